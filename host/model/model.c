@@ -23,8 +23,10 @@ gembed_status model_create(const name_table *names, const gembed_train_options *
         .struct_size = sizeof created->info, .nodes = names->count, .format_version = MODEL_FORMAT_VERSION};
     created->width = row_width(options->space, options->dim);
     created->rows = allocate_table(names->count, created->width * sizeof(float));
-    gembed_status status = created->rows ? name_table_copy(names, &created->names, err)
-                                         : OUT_OF_MEMORY(err, "the model's vectors");
+    if (options->context) created->context = allocate_table(names->count, created->width * sizeof(float));
+    gembed_status status = created->rows && (created->context || !options->context)
+                               ? name_table_copy(names, &created->names, err)
+                               : OUT_OF_MEMORY(err, "the model's vectors");
     if (status == GEMBED_OK)
         *model = created;
     else
@@ -52,5 +54,6 @@ void gembed_model_free(gembed_model *model) {
     if (!model) return;
     name_table_free(&model->names);
     free(model->rows);
+    free(model->context);
     free(model);
 }

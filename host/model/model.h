@@ -11,6 +11,7 @@ struct gembed_model {
     /* One row of `width` numbers for each node, as the kernels hold them: half-space rows (h, z...) in
      * hyperbolic space, unit vectors with the pole first on the sphere, plain coordinates otherwise. */
     float *rows;
+    float *context; /* NULL, or as many rows again, which stand for the nodes as targets */
     uint32_t width;
     gembed_train_options options; /* every default resolved; those on how the work is run are left default */
     gembed_model_info info;
@@ -22,6 +23,11 @@ static inline uint32_t row_width(gembed_space space, int32_t dim) {
 
 static inline const float *model_row(const gembed_model *model, uint32_t node) {
     return model->rows + (size_t)node * model->width;
+}
+
+/* The rows that a link's target is scored by. */
+static inline const float *model_target_rows(const gembed_model *model) {
+    return model->context ? model->context : model->rows;
 }
 
 /* A model with a copy of `names` and zeroed rows. The caller fills the rows, and `edges`, `samples`,

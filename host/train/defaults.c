@@ -70,6 +70,12 @@ void train_resolve_defaults(gembed_train_options *o, const gembed_graph_info *gr
     fill_integer(&o->negatives, DEFAULT_NEGATIVES);
     const bool hard = o->sampler == GEMBED_SAMPLER_AUTO && graph->directed;
     fill_integer(&o->hard_negatives, hard ? share_of_negatives(4, o->negatives) : 0);
+    fill_integer(&o->window, 1);
+    fill_real(&o->p, 1.0);
+    fill_real(&o->q, 1.0);
+    fill_real(&o->negative_weight, 1.0);
+    fill_real(&o->weight_decay, 0.0);
+    fill_real(&o->warm_up, 0.2);
     fill_real(&o->noise_positive, 0.0);
     fill_real(&o->noise_negative, 0.0);
     if (o->sampler == GEMBED_SAMPLER_SKIPGRAM) fill_real(&o->alpha, 0.75);

@@ -46,7 +46,14 @@ void gembed_train_options_init(gembed_train_options *options, size_t size) {
                                            .epochs = (double)NAN,
                                            .learning_rate = (double)NAN,
                                            .threads = GEMBED_DEFAULT,
-                                           .in_flight = GEMBED_DEFAULT};
+                                           .in_flight = GEMBED_DEFAULT,
+                                           .p = (double)NAN,
+                                           .q = (double)NAN,
+                                           .negative_weight = (double)NAN,
+                                           .weight_decay = (double)NAN,
+                                           .warm_up = (double)NAN,
+                                           .window = GEMBED_DEFAULT,
+                                           .preset = GEMBED_PRESET_NONE};
     sized_init(options, size, &defaults);
 }
 

@@ -7,7 +7,12 @@
 
 typedef struct gembed_model gembed_model;
 
-enum { GEMBED_MAX_DIM = 1024, GEMBED_MAX_NEGATIVES = 1024, GEMBED_MAX_POSITIVES = 1024 };
+enum {
+    GEMBED_MAX_DIM = 1024,
+    GEMBED_MAX_NEGATIVES = 1024,
+    GEMBED_MAX_POSITIVES = 1024,
+    GEMBED_MAX_WINDOW = 100
+};
 
 /* An integer option with this value, or a real one that is NaN, is chosen to suit the graph and the other
  * options. */
@@ -34,6 +39,13 @@ typedef enum {
     GEMBED_SAMPLER_SIMPLE = 1,
     GEMBED_SAMPLER_SKIPGRAM = 2
 } gembed_sampler;
+
+typedef enum {
+    GEMBED_PRESET_NONE = -1,
+    GEMBED_PRESET_LINE = 0,
+    GEMBED_PRESET_DEEPWALK = 1,
+    GEMBED_PRESET_NODE2VEC = 2
+} gembed_preset;
 
 typedef struct {
     size_t struct_size;
@@ -64,6 +76,15 @@ typedef struct {
      * order, and then the new ones. Options left to their default follow it where they shape the space. */
     const gembed_model *init;
     bool freeze; /* its nodes stay where they are */
+    /* node2vec's biases: a walk steps back with weight 1 / p, and away from its last node with 1 / q. */
+    double p;
+    double q;
+    double negative_weight; /* of each skipgram negative in the loss */
+    double weight_decay;    /* for inner products without a radius */
+    double warm_up;         /* the share of the run in which the learning rate rises */
+    int32_t window;         /* a positive pair is the two ends of a walk of 1 to this many steps */
+    gembed_preset preset;   /* whose defaults apply; gembed_train_options_preset() sets it */
+    bool context;           /* targets have a table of their own */
 } gembed_train_options;
 
 typedef struct {
@@ -83,9 +104,13 @@ typedef struct {
 GEMBED_API const char *gembed_space_name(int32_t space);
 GEMBED_API const char *gembed_loss_name(int32_t loss);
 GEMBED_API const char *gembed_sampler_name(int32_t sampler);
+GEMBED_API const char *gembed_preset_name(int32_t preset);
 
 /* Sets the defaults. `size` is `sizeof *options`. */
 GEMBED_API void gembed_train_options_init(gembed_train_options *options, size_t size);
+
+/* Changes initialised options to those of a published method. Set your own after it. */
+GEMBED_API void gembed_train_options_preset(gembed_train_options *options, gembed_preset preset);
 
 /* Checks all that can be checked without a graph, including that a GPU which was asked for can be used. */
 GEMBED_API gembed_status gembed_train_options_check(const gembed_train_options *options, gembed_error *err);
