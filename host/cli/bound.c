@@ -50,10 +50,10 @@ static void take_given_options(const cli_settings *settings, gembed_train_option
     if (IS_GIVEN(settings, train.seed)) setting->seed = given->seed;
 }
 
-/* The paper's setting or the model's, under the options that were given. Returns whether `auto` trained it.
- */
-static bool choose_setting(const cli_settings *settings, const gembed_model *model,
-                           gembed_train_options *setting, gembed_bound_options *options) {
+/* The paper's setting or the model's, under the options that were given. */
+static void choose_setting(const cli_settings *settings, const gembed_model *model,
+                           gembed_train_options *setting, gembed_bound_options *options,
+                           bound_outcome *outcome) {
     gembed_bound_setting_init(setting, sizeof *setting);
     gembed_train_options trained = *setting;
     if (model) {
@@ -61,7 +61,10 @@ static bool choose_setting(const cli_settings *settings, const gembed_model *mod
         gembed_model_describe(model, &info);
         gembed_model_options(model, &trained, sizeof trained);
         options->zero_one = gembed_bound_setting_of_model(model, setting, sizeof *setting);
-        if (isnan(options->samples) && trained.sampler != GEMBED_SAMPLER_AUTO && !trained.fixed_samples)
+        outcome->outside_theory = options->zero_one;
+        outcome->trained_with_auto = trained.sampler == GEMBED_SAMPLER_AUTO;
+        outcome->two_tables = trained.context;
+        if (isnan(options->samples) && !outcome->outside_theory && !trained.fixed_samples)
             options->samples = (double)info.samples;
     }
     change_loss_and_sampler(settings, &trained, setting, &options->zero_one);
@@ -69,7 +72,6 @@ static bool choose_setting(const cli_settings *settings, const gembed_model *mod
     options->setting = setting;
     options->device = settings->device;
     options->threads = settings->threads;
-    return trained.sampler == GEMBED_SAMPLER_AUTO;
 }
 
 static gembed_status check_before_reading(const cli_settings *settings, gembed_error *err) {
@@ -96,8 +98,8 @@ static gembed_status bound_graph(const cli_settings *settings, const gembed_mode
                              .graph.struct_size = sizeof outcome.graph,
                              .bounds.struct_size = sizeof outcome.bounds,
                              .risk.struct_size = sizeof outcome.risk,
-                             .has_model = model != NULL,
-                             .trained_with_auto = choose_setting(settings, model, &setting, &options)};
+                             .has_model = model != NULL};
+    choose_setting(settings, model, &setting, &options, &outcome);
     const gembed_read_options read = read_options(settings, model);
     gembed_graph *graph = NULL;
     gembed_status status = gembed_bound_options_check(&options, err);
@@ -180,8 +182,8 @@ const cli_command bound_command = {
         "which is "
         "the expected loss. With --model, it also measures that model on fresh sequences and certifies its "
         "risk, "
-        "which is far tighter. A model trained with the auto sampler is judged by its errors on simple "
-        "pairs. The "
+        "which is far tighter. A model trained with the auto sampler, walks, a context table or a negative "
+        "weight is judged by its errors on simple pairs. The "
         "published bound is the paper's as printed: it is shown for comparison, and is not a guarantee.",
     .examples = {"data/mammals.tsv --model mammals.safetensors",
                  "data/mammals.tsv --space euclidean --radius 1 --samples 1e6 --target 0.1",

@@ -85,6 +85,7 @@ static void add_certificate(const bound_outcome *o, report *result) {
         report_real(&item, "gap", risk->gap);
         report_count_if_any(&item, "training_samples", risk->training_samples);
         report_flag(&item, "trained_with_auto", o->trained_with_auto);
+        report_flag(&item, "outside_theory", o->outside_theory);
         report_count(&item, "seed", o->options->setting->seed);
         report_text(&item, "device", risk->device);
         report_real(&item, "seconds", risk->seconds);
@@ -186,10 +187,18 @@ static void say_certificate(const bound_outcome *o, report *result) {
                      o->bounds.positives, o->bounds.negatives,
                      gembed_sampler_name(o->options->setting->sampler));
     report_say(result, "\n");
-    if (o->trained_with_auto)
+    if (o->two_tables)
+        report_paragraph(result,
+                         "The model has a context table, which the theory lacks. The bounds below describe a "
+                         "fit of one table to such sequences instead, and not this model.");
+    else if (o->trained_with_auto)
         report_paragraph(result,
                          "The model was trained with the auto sampler, whose draws are not independent. The "
                          "bounds below describe a fit to such sequences instead, and not its run.");
+    else if (o->outside_theory)
+        report_paragraph(
+            result, "The model was trained with walks or a weight on negatives, which the theory lacks. The "
+                    "bounds below describe a fit to such sequences instead, and not its run.");
 }
 
 static void say_best_bound(const bound_outcome *o, report *result) {

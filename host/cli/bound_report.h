@@ -10,6 +10,8 @@ typedef struct {
     gembed_bounds bounds;
     gembed_risk risk;
     bool has_model;
+    bool outside_theory; /* the bounds do not describe the model's run */
+    bool two_tables;
     bool trained_with_auto;
 } bound_outcome;
 

@@ -32,6 +32,7 @@ static void describe_export(const gembed_model *model, const cli_settings *setti
     report_count(result, "nodes", info.nodes);
     report_count(result, "vector_size", gembed_model_vector_size(model, settings->export.coords));
     report_text(result, "format", gembed_export_format_name(files->format));
+    report_flag(result, "context", settings->export.context);
     report_text(result, "vectors_file", settings->output);
     report_text(result, "names_file", *files->names_path ? files->names_path : NULL);
 }
@@ -68,6 +69,8 @@ static const option_group format_options = {"The format", (const cli_option[]){
      .automatic = "npy for .npy, word2vec for .vec, .w2v and .emb, word2vec-bin for .bin, else tsv"},
     {"coords", SETS(OPTION_CHOICE, export.coords), .value_name = "NAME", .choice_name = gembed_coords_name,
      .help = "the coordinates of a hyperbolic model", .automatic = "poincare"},
+    {"context", SETS(OPTION_FLAG, export.context),
+     .help = "write the context table of a model trained with one, in place of the vectors"},
     {"labels", SETS(OPTION_TEXT, labels), .value_name = "FILE",
      .help = "rows of node and label, for a second column in the projector's metadata"},
     {0}}};

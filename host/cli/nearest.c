@@ -146,7 +146,8 @@ static const option_group search_options = {"Searching", (const cli_option[]){
     {"minus", SETS(OPTION_TEXT_LIST, minus), .value_name = "NODE", .help = "see --plus; may be repeated"},
     {"parents", SETS(OPTION_FLAG, search.parents),
      .help = "only nodes nearer the origin than the query, in a hyperbolic model"},
-    {"known", SETS(OPTION_TEXT, known), .value_name = "EDGES", .help = "leave out a query's neighbours in this graph"},
+    {"known", SETS(OPTION_TEXT, known), .value_name = "EDGES",
+     .help = "suggest links: leave out a query's neighbours in this graph, and score the rest as score does"},
     {0}}};
 /* clang-format on */
 

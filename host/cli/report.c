@@ -95,9 +95,11 @@ void report_paragraph(report *result, const char *format, ...) {
 void report_model_options(report *result, const gembed_model *model) {
     gembed_train_options options;
     gembed_model_options(model, &options, sizeof options);
+    report_text(result, "preset", gembed_preset_name(options.preset));
     report_text(result, "space", gembed_space_name(options.space));
     report_count(result, "dim", (uint64_t)options.dim);
     report_real(result, "radius", options.radius);
+    report_flag(result, "context", options.context);
     /* "loss" is the key of its value. */
     report_text(result, "loss_function", gembed_loss_name(options.loss));
     report_count(result, "power", (uint64_t)options.power);
@@ -110,9 +112,17 @@ void report_model_options(report *result, const gembed_model *model) {
     report_real(result, "alpha", options.alpha);
     report_real(result, "noise_positive", options.noise_positive);
     report_real(result, "noise_negative", options.noise_negative);
+    const bool walks = options.window > 1, skipgram = options.sampler == GEMBED_SAMPLER_SKIPGRAM;
+    const bool can_decay = options.space == GEMBED_SPACE_INNER && isinf(options.radius);
+    report_count(result, "window", (uint64_t)options.window);
+    report_real(result, "p", walks ? options.p : (double)NAN);
+    report_real(result, "q", walks ? options.q : (double)NAN);
+    report_real(result, "negative_weight", skipgram ? options.negative_weight : (double)NAN);
     report_count_if_any(result, "fixed_samples", options.fixed_samples);
     report_real(result, "epochs", options.epochs);
     report_real(result, "learning_rate", options.learning_rate);
+    report_real(result, "warm_up", options.warm_up);
+    report_real(result, "weight_decay", can_decay ? options.weight_decay : (double)NAN);
     report_count(result, "seed", options.seed);
 }
 

@@ -77,7 +77,9 @@ const cli_command score_command = {
         "Reads PAIRS as an edge list and writes a row for each pair, in order: both names and their "
         "distance, or "
         "minus their inner product, separated by tabs. For a hyperbolic model, the distance of each from the "
-        "origin follows. A pair with a node that the model lacks gets nan.",
+        "origin follows. A pair with a node that the model lacks gets nan. In a model with a context table, "
+        "the "
+        "target is its context vector.",
     .examples = {"mammals.safetensors data/mammals-tree.tsv > scores.tsv"},
     .groups = {&reading_options, &common_options},
     .run = run_score,

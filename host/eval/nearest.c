@@ -16,6 +16,7 @@ enum { BLOCK_RESULTS = 1 << 22 };
 typedef struct {
     const gembed_model *model;
     gembed_search_options options;
+    rank_job job;
     const uint64_t *queries; /* NULL for every node */
     size_t query_count;
     matched_graph known;
@@ -104,7 +105,7 @@ static gembed_status hand_on(const search_task *task, size_t first, uint32_t cou
             buffer->nodes[i] = best[i].node;
             buffer->dissimilarities[i] =
                 row_dissimilarity(model->options.space, buffer->rows + (size_t)query * model->width,
-                                  model_row(model, (uint32_t)best[i].node), model->width);
+                                  task->job.rows + best[i].node * model->width, model->width);
         }
         if (!task->found(task->user, &neighbours))
             return FAILURE(err, GEMBED_CANCELLED, "interrupted while searching");
@@ -112,11 +113,11 @@ static gembed_status hand_on(const search_task *task, size_t first, uint32_t cou
     return GEMBED_OK;
 }
 
-static gembed_status search_blocks(const search_task *task, const rank_job *job, search_buffer *buffer,
+static gembed_status search_blocks(const search_task *task, search_buffer *buffer,
                                    const gembed_monitor *monitor, gembed_error *err) {
     const backend *on = task->on.backend;
     void *ranker = NULL;
-    gembed_status status = on->rank_open(&task->on.settings, job, &ranker, err);
+    gembed_status status = on->rank_open(&task->on.settings, &task->job, &ranker, err);
     const double started = clock_seconds();
     gembed_progress progress = {
         .stage = "searching", .unit = "nodes", .total = task->query_count, .loss = (double)NAN};
@@ -134,8 +135,8 @@ static gembed_status search_blocks(const search_task *task, const rank_job *job,
     return status;
 }
 
-static gembed_status search_all(const search_task *task, const rank_job *job, const gembed_monitor *monitor,
-                                gembed_error *err) {
+static gembed_status search_all(const search_task *task, const gembed_monitor *monitor, gembed_error *err) {
+    const rank_job *job = &task->job;
     const uint32_t k = (uint32_t)fmin((double)task->options.k, job->node_count);
     const uint32_t queries = (uint32_t)fmin(
         fmin(queries_per_block(job, &task->on), (double)task->query_count), ceil((double)BLOCK_RESULTS / k));
@@ -149,8 +150,7 @@ static gembed_status search_all(const search_task *task, const rank_job *job, co
                        .dissimilarities = allocate(k, sizeof(double))};
     const bool has_room =
         b.rows && b.excluded_offsets && b.depth_limits && b.best && b.nodes && b.dissimilarities;
-    gembed_status status =
-        has_room ? search_blocks(task, job, &b, monitor, err) : OUT_OF_MEMORY(err, "searching");
+    gembed_status status = has_room ? search_blocks(task, &b, monitor, err) : OUT_OF_MEMORY(err, "searching");
     free(b.rows);
     free(b.excluded_offsets);
     free(b.excluded);
@@ -175,6 +175,11 @@ static gembed_status check_task(const search_task *task, gembed_error *err) {
         return FAILURE(err, GEMBED_ERROR_ARGUMENT,
                        "--parents needs a hyperbolic model, and this one's space is %s",
                        gembed_space_name(model->options.space));
+    if (options->parents && model->context)
+        return FAILURE(
+            err, GEMBED_ERROR_ARGUMENT,
+            "--parents needs a model trained without --context: with two tables, a node's vector is "
+            "not placed near its ancestors' vectors");
     if ((task->queries && !are_nodes(model, task->queries, task->query_count)) ||
         !are_nodes(model, options->plus, options->plus_count) ||
         !are_nodes(model, options->minus, options->minus_count))
@@ -190,22 +195,23 @@ void gembed_search_options_init(gembed_search_options *options, size_t size) {
 gembed_status gembed_nearest(const gembed_model *model, const uint64_t *queries, size_t query_count,
                              const gembed_search_options *options, const gembed_monitor *monitor,
                              gembed_neighbours_callback found, void *user, gembed_error *err) {
-    const rank_job job = model_rank_job(model);
     search_task task = {.model = model,
                         .queries = queries,
-                        .query_count = queries ? query_count : job.node_count,
+                        .query_count = queries ? query_count : model->names.count,
                         .found = found,
                         .user = user};
     gembed_search_options_init(&task.options, sizeof task.options);
     gembed_status status = sized_import(&task.options, options, err);
+    /* With known edges the results are suggested links, so they are scored as links. */
+    task.job = model_rank_job(model, task.options.known ? model_target_rows(model) : model->rows);
     if (status == GEMBED_OK) status = check_task(&task, err);
     if (status == GEMBED_OK)
-        status =
-            device_choose(task.options.device, task.options.threads,
-                          ranking_gains_from_gpu(&job, (double)task.query_count), monitor, &task.on, err);
+        status = device_choose(task.options.device, task.options.threads,
+                               ranking_gains_from_gpu(&task.job, (double)task.query_count), monitor, &task.on,
+                               err);
     if (status == GEMBED_OK && task.options.known)
         status = match_graph(model, task.options.known, &task.known, err);
-    if (status == GEMBED_OK) status = search_all(&task, &job, monitor, err);
+    if (status == GEMBED_OK) status = search_all(&task, monitor, err);
     matched_graph_free(&task.known);
     return status;
 }

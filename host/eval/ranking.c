@@ -19,6 +19,7 @@
 enum { BLOCK_TARGETS = 1 << 22 };
 
 typedef struct {
+    const gembed_model *model;
     rank_job job;
     matched_graph edges;
     matched_graph known; /* zeroed for reconstruction */
@@ -53,7 +54,7 @@ static void fill_block(const ranking_task *task, uint32_t *next, block_buffer *b
     uint64_t used = 0;
     for (; *next < job->node_count && count < buffer->most_queries && used < BLOCK_TARGETS; ++*next) {
         if (task->passed_over && task->passed_over[*next]) continue;
-        const float *row = job->rows + (size_t)*next * job->width;
+        const float *row = model_row(task->model, *next);
         const uint64_t first = used;
         for (matched_targets each = matched_targets_of(&task->edges, *next); matched_next(&each, &target);)
             buffer->keys[used++] = rank_key(job, row, target);
@@ -184,7 +185,7 @@ static gembed_status sample_queries(ranking_task *task, uint64_t count, uint64_t
 static gembed_status rank_edges(const gembed_model *model, const gembed_graph *edges,
                                 const gembed_eval_options *options, const gembed_monitor *monitor,
                                 metric_sums *sums, gembed_ranking *result, gembed_error *err) {
-    ranking_task task = {.job = model_rank_job(model)};
+    ranking_task task = {.model = model, .job = model_rank_job(model, model_target_rows(model))};
     const double queries =
         fmin(edges->names.count, options->queries ? (double)options->queries : (double)INFINITY);
     device on;

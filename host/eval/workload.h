@@ -7,8 +7,9 @@
 #include "backend/device.h"
 #include "model/model.h"
 
-static inline rank_job model_rank_job(const gembed_model *model) {
-    return (rank_job){model->options.space, model->width, model->names.count, model->rows};
+/* `candidates` is one of the model's tables. */
+static inline rank_job model_rank_job(const gembed_model *model, const float *candidates) {
+    return (rank_job){model->options.space, model->width, model->names.count, candidates};
 }
 
 /* An estimate: with fewer coordinates to compare, the CPU is done before a GPU and cuBLAS have started. */

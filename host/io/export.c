@@ -25,6 +25,7 @@ static const double NOTICEABLE_DISTANCE_ERROR = 0.01;
 
 typedef struct {
     const gembed_model *model;
+    const float *rows; /* one of its tables */
     const export_plan *plan;
     size_t vector_size;
     bool hyperbolic; /* other spaces' coordinates are floats already */
@@ -53,7 +54,7 @@ static size_t encode_row(const export_job *job, uint32_t node, char *slot, doubl
     const size_t size = job->vector_size;
     double vector[MAX_VECTOR_SIZE];
     float floats[MAX_VECTOR_SIZE];
-    model_vector(job->model, node, coords, vector);
+    row_vector(job->model, job->rows + (size_t)node * job->model->width, coords, vector);
     for (size_t i = 0; i < size; i++) floats[i] = (float)vector[i];
     if (job->hyperbolic && format->read_as_floats) {
         if (format->binary) round_inward(vector, size, coords, floats);
@@ -167,6 +168,7 @@ static gembed_status export_planned(const gembed_model *model, const char *path,
     int wanted = plan->options.threads;
     export_job job = {
         .model = model,
+        .rows = plan->options.context ? model->context : model->rows,
         .plan = plan,
         .vector_size = gembed_model_vector_size(model, plan->options.coords),
         .hyperbolic = model->options.space == GEMBED_SPACE_HYPERBOLIC,
@@ -191,6 +193,7 @@ gembed_status gembed_export(const gembed_model *model, const char *path, const g
     export_plan plan;
     gembed_status status = export_plan_make(path, options, &plan, err);
     if (status == GEMBED_OK) status = model_check_coords(model, plan.options.coords, err);
+    if (status == GEMBED_OK && plan.options.context) status = model_require_context(model, err);
     if (status != GEMBED_OK) return status;
     if (plan.options.format == GEMBED_EXPORT_PROJECTOR &&
         gembed_model_vector_size(model, plan.options.coords) < 2)

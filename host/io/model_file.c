@@ -1,7 +1,6 @@
 /* A model as a safetensors file. docs/model-file.md specifies it. */
 #include <fcntl.h>
 #include <inttypes.h>
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -12,13 +11,13 @@
 #include "base/utf8.h"
 #include "io/model_metadata.h"
 #include "io/safetensors.h"
+#include "model/row_check.h"
 
 static const char VECTORS[] = "vectors";
+static const char CONTEXT[] = "context";
 static const char NAMES[] = "names";
 static const char NAME_OFFSETS[] = "name_offsets";
 static const char CHECKSUM[] = "checksum";
-
-static const double UNIT_LENGTH_TOLERANCE = 1e-3;
 
 enum { CHECKSUM_BYTES = sizeof "crc32:01234567" };
 
@@ -27,28 +26,6 @@ static gembed_status checksum_text(tensor_set *set, char text[CHECKSUM_BYTES], g
     gembed_status status = tensor_set_checksum(set, CHECKSUM, &checksum, err);
     snprintf(text, CHECKSUM_BYTES, "crc32:%08" PRIx32, checksum);
     return status;
-}
-
-/* Why a row is no point of its space, or NULL. */
-static const char *row_fault(gembed_space space, const float *row, uint32_t width) {
-    double norm2 = 0;
-    for (uint32_t i = 0; i < width; i++) norm2 += (double)row[i] * (double)row[i];
-    if (!isfinite(norm2)) return "is not finite";
-    if (space == GEMBED_SPACE_HYPERBOLIC && row[0] <= 0) return "lies outside the half-space";
-    if (space == GEMBED_SPACE_SPHERE && fabs(norm2 - 1) > UNIT_LENGTH_TOLERANCE)
-        return "is not of unit length";
-    return NULL;
-}
-
-static gembed_status check_rows(const gembed_model *model, const char *label, gembed_status on_fault,
-                                gembed_error *err) {
-    for (uint32_t node = 0; node < model->names.count; node++) {
-        const char *fault = row_fault(model->options.space, model_row(model, node), model->width);
-        if (fault)
-            return FAILURE(err, on_fault, "%s: the vector of \"%.100s\" %s", label,
-                           name_table_name(&model->names, node), fault);
-    }
-    return GEMBED_OK;
 }
 
 /* The names end to end, without their NULs. The caller frees both tensors' data. */
@@ -85,25 +62,23 @@ static gembed_status seal_and_write(tensor_set *set, const char *path, gembed_er
     return status;
 }
 
+static tensor table_tensor(const gembed_model *model, const char *name, float *rows) {
+    return (tensor){
+        .name = name, .dtype = "F32", .rank = 2, .shape = {model->names.count, model->width}, .data = rows};
+}
+
 gembed_status gembed_model_save(const gembed_model *model, const char *path, gembed_error *err) {
-    gembed_status status = check_rows(model, "the model was not saved", GEMBED_ERROR_DIVERGED, err);
+    gembed_status status = model_check_rows(model, "the model was not saved", GEMBED_ERROR_DIVERGED, err);
     if (status != GEMBED_OK) return status;
     json_t *metadata = model_metadata_format(&(model_metadata){model->options, model->info});
     if (!metadata) return OUT_OF_MEMORY(err, "the model's metadata");
     tensor names, offsets;
     status = pack_names(&model->names, &names, &offsets, err);
     if (status == GEMBED_OK) {
-        tensor tensors[] = {
-            {.name = VECTORS,
-             .dtype = "F32",
-             .rank = 2,
-             .shape = {model->names.count, model->width},
-             .data = model->rows},
-            names,
-            offsets,
-        };
-        status =
-            seal_and_write(&(tensor_set){metadata, tensors, sizeof tensors / sizeof *tensors}, path, err);
+        tensor tensors[] = {table_tensor(model, VECTORS, model->rows), names, offsets,
+                            table_tensor(model, CONTEXT, model->context)};
+        const size_t count = sizeof tensors / sizeof *tensors - !model->context;
+        status = seal_and_write(&(tensor_set){metadata, tensors, count}, path, err);
     }
     free(names.data);
     free(offsets.data);
@@ -178,6 +153,20 @@ static gembed_status unpack_vectors(safetensors_reader *reader, gembed_model *mo
     return GEMBED_OK;
 }
 
+static gembed_status unpack_context(safetensors_reader *reader, gembed_model *model, gembed_error *err) {
+    tensor *context = tensor_set_find(&reader->content, CONTEXT);
+    if (!context) return GEMBED_OK;
+    if (strcmp(context->dtype, "F32") != 0 || context->rank != 2 || context->shape[0] != model->info.nodes ||
+        context->shape[1] != model->width)
+        return FAILURE(err, GEMBED_ERROR_INPUT,
+                       "%s: the tensor \"%s\" does not have the type and shape of \"%s\"", reader->label,
+                       CONTEXT, VECTORS);
+    model->options.context = true;
+    model->context = context->data;
+    context->data = NULL;
+    return GEMBED_OK;
+}
+
 static gembed_status read_model(safetensors_reader *reader, gembed_model *model, gembed_error *err) {
     const json_t *strings = reader->content.metadata;
     model_metadata metadata;
@@ -189,8 +178,9 @@ static gembed_status read_model(safetensors_reader *reader, gembed_model *model,
     model->options = metadata.options;
     model->info = metadata.info;
     status = unpack_vectors(reader, model, err);
+    if (status == GEMBED_OK) status = unpack_context(reader, model, err);
     if (status == GEMBED_OK) status = unpack_names(reader, model, err);
-    return status == GEMBED_OK ? check_rows(model, reader->label, GEMBED_ERROR_INPUT, err) : status;
+    return status == GEMBED_OK ? model_check_rows(model, reader->label, GEMBED_ERROR_INPUT, err) : status;
 }
 
 gembed_status gembed_model_load(const char *path, gembed_model **model, gembed_error *err) {

@@ -21,10 +21,14 @@ typedef struct {
     const char *key;
     size_t offset;
     field_kind kind;
-    int32_t min, max;
-    bool optional; /* an integer that is left out when 0 */
+    double min, max;   /* of an int32, and of a real that has a `usual`; choices count from `min` */
+    const char *usual; /* NULL, or the value at which the key is left out */
     const char *(*choice_name)(int32_t);
 } field;
+
+static const char *preset_name(int32_t preset) {
+    return preset == GEMBED_PRESET_NONE ? "none" : gembed_preset_name(preset);
+}
 
 #define OPTION(member) .key = #member, .offset = offsetof(model_metadata, options.member)
 #define INFO(member) .key = #member, .offset = offsetof(model_metadata, info.member)
@@ -48,11 +52,19 @@ static const field fields[] = {
     {OPTION(learning_rate), .kind = FIELD_REAL},
     {OPTION(fixed_samples), .kind = FIELD_UINT64},
     {OPTION(seed), .kind = FIELD_UINT64},
+    {OPTION(window), .kind = FIELD_INT32, .min = 1, .max = GEMBED_MAX_WINDOW, .usual = "1"},
+    {OPTION(p), .kind = FIELD_REAL, .min = DBL_MIN, .max = DBL_MAX, .usual = "1"},
+    {OPTION(q), .kind = FIELD_REAL, .min = DBL_MIN, .max = DBL_MAX, .usual = "1"},
+    {OPTION(negative_weight), .kind = FIELD_REAL, .max = DBL_MAX, .usual = "1"},
+    {OPTION(weight_decay), .kind = FIELD_REAL, .max = DBL_MAX, .usual = "0"},
+    {OPTION(warm_up), .kind = FIELD_REAL, .max = 1, .usual = "0.2"},
+    {OPTION(preset), .kind = FIELD_CHOICE, .choice_name = preset_name, .min = GEMBED_PRESET_NONE,
+     .usual = "none"},
     {INFO(directed), .kind = FIELD_BOOL},
     {INFO(closure), .kind = FIELD_BOOL},
     {INFO(edges), .kind = FIELD_UINT64},
     {INFO(samples), .kind = FIELD_UINT64},
-    {INFO(graph_checksum), .kind = FIELD_UINT64, .optional = true},
+    {INFO(graph_checksum), .kind = FIELD_UINT64, .usual = "0"},
 };
 
 enum { FIELD_COUNT = sizeof fields / sizeof *fields };
@@ -101,7 +113,7 @@ json_t *model_metadata_format(const model_metadata *metadata) {
     for (size_t i = 0; strings && i < FIELD_COUNT; i++) {
         char buffer[VALUE_BYTES];
         const char *text = format_field(&fields[i], (const char *)metadata + fields[i].offset, buffer);
-        if (fields[i].optional && strcmp(text, "0") == 0) continue;
+        if (fields[i].usual && strcmp(text, fields[i].usual) == 0) continue;
         if (json_object_set_new(strings, fields[i].key, json_string(text)) == 0) continue;
         json_decref(strings);
         strings = NULL;
@@ -131,7 +143,7 @@ static bool parse_count(const char *text, uint64_t *value) {
 }
 
 static bool parse_choice(const field *entry, const char *text, int32_t *value) {
-    for (*value = 0; entry->choice_name(*value); ++*value)
+    for (*value = (int32_t)entry->min; entry->choice_name(*value); ++*value)
         if (strcmp(text, entry->choice_name(*value)) == 0) return true;
     return false;
 }
@@ -154,7 +166,8 @@ static bool parse_field(const field *entry, const char *text, locale_t c_locale,
         return true;
     case FIELD_REAL:
         *(double *)value = strtod_l(text, &end, c_locale);
-        return end != text && !*end;
+        return end != text && !*end &&
+               (!entry->usual || (*(double *)value >= entry->min && *(double *)value <= entry->max));
     }
     return false;
 }
@@ -175,10 +188,11 @@ gembed_status model_metadata_check_version(const json_t *strings, const char *la
 
 /* The key of the first value that is missing or wrong, or NULL. */
 static const char *parse_fields(const json_t *strings, locale_t c_locale, model_metadata *metadata) {
-    for (const field *entry = fields; entry < fields + FIELD_COUNT; entry++)
-        if ((!entry->optional || json_object_get(strings, entry->key)) &&
-            !parse_field(entry, text_of(strings, entry->key), c_locale, (char *)metadata + entry->offset))
-            return entry->key;
+    for (const field *entry = fields; entry < fields + FIELD_COUNT; entry++) {
+        const bool left_out = entry->usual && !json_object_get(strings, entry->key);
+        const char *text = left_out ? entry->usual : text_of(strings, entry->key);
+        if (!parse_field(entry, text, c_locale, (char *)metadata + entry->offset)) return entry->key;
+    }
     if (!(metadata->options.radius > 0)) return "radius";
     if (strcmp(text_of(strings, "coordinates"), coordinates_name(metadata->options.space)) != 0)
         return "coordinates";

@@ -17,7 +17,7 @@ json_t *model_metadata_format(const model_metadata *metadata);
 /* Refuses a file that is not a model, or that is of a newer version. `label` names it in messages. */
 gembed_status model_metadata_check_version(const json_t *strings, const char *label, gembed_error *err);
 
-/* Leaves the node count, which the tensors give, at 0. */
+/* Leaves the node count and `context`, which the tensors give, at 0. */
 gembed_status model_metadata_parse(const json_t *strings, const char *label, model_metadata *metadata,
                                    gembed_error *err);
 

@@ -19,6 +19,12 @@ gembed_status model_check_coords(const gembed_model *model, gembed_coords coords
                    gembed_coords_name(coords), gembed_space_name(model->options.space));
 }
 
+gembed_status model_require_context(const gembed_model *model, gembed_error *err) {
+    if (model->context) return GEMBED_OK;
+    return FAILURE(err, GEMBED_ERROR_ARGUMENT,
+                   "the model has no context table: it was trained without --context");
+}
+
 size_t gembed_model_vector_size(const gembed_model *model, gembed_coords coords) {
     if (model_check_coords(model, coords, NULL) != GEMBED_OK) return 0;
     return (size_t)model->width + (coords == GEMBED_COORDS_LORENTZ);
@@ -36,16 +42,15 @@ static void from_half_space(const float *row, uint32_t dim, gembed_coords coords
     for (uint32_t i = 1; i < dim; i++) vector[i] = 2 * (double)row[i] / divisor;
 }
 
-void model_vector(const gembed_model *model, uint32_t node, gembed_coords coords, double *vector) {
-    const float *row = model_row(model, node);
+void row_vector(const gembed_model *model, const float *row, gembed_coords coords, double *vector) {
     if (model->options.space == GEMBED_SPACE_HYPERBOLIC)
         from_half_space(row, model->width, coords, vector);
     else
         for (uint32_t i = 0; i < model->width; i++) vector[i] = (double)row[i];
 }
 
-gembed_status gembed_model_vector(const gembed_model *model, uint64_t node, gembed_coords coords,
-                                  double *vector, size_t capacity, gembed_error *err) {
+static gembed_status read_vector(const gembed_model *model, const float *rows, uint64_t node,
+                                 gembed_coords coords, double *vector, size_t capacity, gembed_error *err) {
     gembed_status status = model_check_coords(model, coords, err);
     if (status != GEMBED_OK) return status;
     if (node >= model->names.count)
@@ -54,6 +59,18 @@ gembed_status gembed_model_vector(const gembed_model *model, uint64_t node, gemb
     if (capacity < size)
         return FAILURE(err, GEMBED_ERROR_ARGUMENT, "a vector needs room for %zu numbers, not %zu", size,
                        capacity);
-    model_vector(model, (uint32_t)node, coords, vector);
+    row_vector(model, rows + node * model->width, coords, vector);
     return GEMBED_OK;
+}
+
+gembed_status gembed_model_vector(const gembed_model *model, uint64_t node, gembed_coords coords,
+                                  double *vector, size_t capacity, gembed_error *err) {
+    return read_vector(model, model->rows, node, coords, vector, capacity, err);
+}
+
+gembed_status gembed_model_context_vector(const gembed_model *model, uint64_t node, gembed_coords coords,
+                                          double *vector, size_t capacity, gembed_error *err) {
+    const gembed_status status = model_require_context(model, err);
+    return status == GEMBED_OK ? read_vector(model, model->context, node, coords, vector, capacity, err)
+                               : status;
 }

@@ -8,8 +8,14 @@
 enum { MAX_VECTOR_SIZE = GEMBED_MAX_DIM + 1 };
 
 gembed_status model_check_coords(const gembed_model *model, gembed_coords coords, gembed_error *err);
+gembed_status model_require_context(const gembed_model *model, gembed_error *err);
 
-/* gembed_model_vector, for arguments that are already checked. */
-void model_vector(const gembed_model *model, uint32_t node, gembed_coords coords, double *vector);
+/* A row of either of the model's tables, in coordinates that are already checked. */
+void row_vector(const gembed_model *model, const float *row, gembed_coords coords, double *vector);
+
+static inline void model_vector(const gembed_model *model, uint32_t node, gembed_coords coords,
+                                double *vector) {
+    row_vector(model, model_row(model, node), coords, vector);
+}
 
 #endif

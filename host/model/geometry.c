@@ -24,7 +24,7 @@ double row_dissimilarity(gembed_space space, const float *x, const float *y, uin
 double gembed_model_dissimilarity(const gembed_model *model, uint64_t source, uint64_t target) {
     if (source >= model->names.count || target >= model->names.count) return (double)NAN;
     return row_dissimilarity(model->options.space, model_row(model, (uint32_t)source),
-                             model_row(model, (uint32_t)target), model->width);
+                             model_target_row(model, (uint32_t)target), model->width);
 }
 
 double gembed_model_depth(const gembed_model *model, uint64_t node) {

@@ -30,6 +30,10 @@ static inline const float *model_target_rows(const gembed_model *model) {
     return model->context ? model->context : model->rows;
 }
 
+static inline const float *model_target_row(const gembed_model *model, uint32_t node) {
+    return model_target_rows(model) + (size_t)node * model->width;
+}
+
 /* A model with a copy of `names` and zeroed rows. The caller fills the rows, and `edges`, `samples`,
  * `directed` and `closure` in its info. */
 gembed_status model_create(const name_table *names, const gembed_train_options *options, gembed_model **model,

@@ -23,6 +23,12 @@ void gembed_select_options_init(gembed_select_options *options, size_t size) {
     sized_init(options, size, &defaults);
 }
 
+/* For checks that hold for every candidate. Only some can take a weight decay. */
+static gembed_train_options without_decay(gembed_train_options options) {
+    options.weight_decay = (double)NAN;
+    return options;
+}
+
 static gembed_status import_training(const gembed_train_options *theirs, gembed_train_options *train,
                                      gembed_error *err) {
     gembed_train_options defaults;
@@ -33,10 +39,16 @@ static gembed_status import_training(const gembed_train_options *theirs, gembed_
     if (train->init)
         return FAILURE(err, GEMBED_ERROR_ARGUMENT,
                        "select cannot start from a model, which may have seen the held-out edges");
+    if (train->preset != GEMBED_PRESET_NONE)
+        return FAILURE(
+            err, GEMBED_ERROR_ARGUMENT,
+            "select cannot take a preset, which fixes the space, dimension and radius; give its other "
+            "options one by one");
     train->space = defaults.space;
     train->dim = defaults.dim;
     train->radius = defaults.radius;
-    return gembed_train_options_check(train, err);
+    const gembed_train_options shared = without_decay(*train);
+    return gembed_train_options_check(&shared, err);
 }
 
 gembed_status select_request_import(const gembed_select_options *theirs, select_request *request,
@@ -127,14 +139,15 @@ static gembed_status enter_dims(gembed_selection *selection, const gembed_select
     return status;
 }
 
-/* A radius that flat space takes and this one does not is left out, with the reason in `refusal`. */
+/* A radius that flat space takes and this one does not, or that rules out the weight decay, is left out, with
+ * the reason in `refusal`. */
 static gembed_status enter_space(gembed_selection *selection, const select_request *request,
                                  gembed_space space, const gembed_monitor *monitor, gembed_error *refusal,
                                  gembed_error *err) {
-    gembed_train_options options = request->train, flat = request->train, checked;
-    options.space = space;
+    gembed_train_options options = request->train, flat = without_decay(request->train), checked;
+    options.space = flat.space = space;
+    gembed_status status = train_options_import(&flat, &checked, err);
     flat.space = GEMBED_SPACE_EUCLIDEAN;
-    gembed_status status = train_options_import(&options, &checked, err);
     const size_t radii = request->options.radius_count ? request->options.radius_count : DEFAULT_RADII;
     for (size_t i = 0; status == GEMBED_OK && i < radii; i++) {
         const double listed = flat.radius = options.radius = listed_radius(request, &options, i);

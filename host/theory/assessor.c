@@ -8,7 +8,7 @@
 
 enum { PIECE_PAIRS = 1 << 21, THRESHOLD_PAIRS = 1 << 17 };
 
-gembed_status assessor_open(assessor *self, const gembed_graph *graph, const double *rows,
+gembed_status assessor_open(assessor *self, const gembed_graph *graph, const double *rows, bool two_tables,
                             const theory_setting *setting, const device *on, const gembed_monitor *monitor,
                             gembed_error *err) {
     *self = (assessor){.arcs = &graph->arcs,
@@ -21,7 +21,8 @@ gembed_status assessor_open(assessor *self, const gembed_graph *graph, const dou
     gembed_status status = train_plan_build(self->arcs, graph->info.edges, &sampling, &self->plan, err);
     if (status == GEMBED_OK) status = slot_laws_build(graph, &sampling, &self->laws, err);
     self->job =
-        (risk_job){self->plan.job, rows, self->laws.negative.independent ? self->laws.negative.target : NULL};
+        (risk_job){self->plan.job, rows, self->laws.negative.independent ? self->laws.negative.target : NULL,
+                   two_tables ? (size_t)self->arcs->node_count * self->plan.job.width : 0};
     return status == GEMBED_OK ? on->backend->risk_open(&on->settings, &self->job, &self->opened, err)
                                : status;
 }

@@ -20,8 +20,8 @@ typedef struct {
     const gembed_monitor *monitor;
 } assessor;
 
-/* `graph` and `rows` must outlive it. */
-gembed_status assessor_open(assessor *self, const gembed_graph *graph, const double *rows,
+/* `graph` and `rows` must outlive it. With `two_tables`, the targets' rows follow the sources'. */
+gembed_status assessor_open(assessor *self, const gembed_graph *graph, const double *rows, bool two_tables,
                             const theory_setting *setting, const device *on, const gembed_monitor *monitor,
                             gembed_error *err);
 void assessor_close(assessor *self);

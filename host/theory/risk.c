@@ -20,9 +20,14 @@ static const double most_exact_work = 1e9, work_per_pair = 30;
 /* The graph's nodes in the model's order, so that the order of its lines changes no draw. */
 typedef struct {
     gembed_graph *graph;
-    double *rows;
+    double *rows;  /* the vectors, and then any context table */
     double radius; /* of these rows themselves */
 } placed_graph;
+
+static void place_row(const gembed_model *model, const float *row, size_t place, placed_graph *placed) {
+    for (size_t i = 0; i < model->width; i++) placed->rows[place * model->width + i] = (double)row[i];
+    placed->radius = fmax(placed->radius, row_depth(model->options.space, row, model->width));
+}
 
 static gembed_status place_graph(const gembed_model *model, const gembed_graph *graph, placed_graph *placed,
                                  gembed_error *err) {
@@ -35,16 +40,15 @@ static gembed_status place_graph(const gembed_model *model, const gembed_graph *
                 err, GEMBED_ERROR_INPUT,
                 "the model lacks %llu of the graph's nodes, such as \"%.100s\"; a risk needs them all",
                 (unsigned long long)matched.unknown_nodes, name_table_name(&graph->names, node));
-    if (status == GEMBED_OK && !(placed->rows = allocate(graph->names.count, model->width * sizeof(double))))
+    const size_t nodes = graph->names.count, tables = model->context ? 2 : 1;
+    if (status == GEMBED_OK && !(placed->rows = allocate(tables * nodes, model->width * sizeof(double))))
         status = OUT_OF_MEMORY(err, "measuring the risk");
     for (uint32_t node = 0, place = 0; status == GEMBED_OK && node < model->names.count; node++) {
         if (matched.to_graph[node] < 0) continue;
-        const float *row = model_row(model, node);
         status = name_table_intern(&names, name_table_name(&model->names, node),
                                    name_table_length(&model->names, node), &place, err);
-        for (size_t i = 0; i < model->width; i++)
-            placed->rows[(size_t)place * model->width + i] = (double)row[i];
-        placed->radius = fmax(placed->radius, row_depth(model->options.space, row, model->width));
+        place_row(model, model_row(model, node), place, placed);
+        if (model->context) place_row(model, model_target_row(model, node), nodes + place, placed);
     }
     if (status == GEMBED_OK) status = graph_renumber(graph, &names, &placed->graph, err);
     name_table_free(&names);
@@ -78,7 +82,7 @@ static uint64_t training_sequences(const gembed_model *model, const assessor *se
                       was->negatives == is->negatives && was->noise_positive == is->noise_positive &&
                       was->noise_negative == is->noise_negative &&
                       (was->sampler != GEMBED_SAMPLER_SKIPGRAM || was->alpha == is->alpha);
-    if (!same) return 0;
+    if (!same || !theory_describes_run(was)) return 0;
     if (model->info.samples < was->fixed_samples)
         monitor_note(self->monitor, "warning: training ended before one pass over its sample, so the gap "
                                     "counts sequences that it never saw");
@@ -120,7 +124,7 @@ static gembed_status measure(const gembed_model *model, const theory_setting *se
 
 /* An estimate: with less work, the CPU is done before a GPU has started. */
 static bool gains_from_gpu(const gembed_model *model, const theory_setting *setting, uint64_t fresh_samples) {
-    const bool replays = model->options.sampler != GEMBED_SAMPLER_AUTO;
+    const bool replays = theory_describes_run(&model->options);
     const uint64_t trained =
         model->options.fixed_samples ? model->options.fixed_samples : model->info.samples;
     const double pairs = ((double)fresh_samples + (replays ? (double)trained : 0)) *
@@ -149,7 +153,8 @@ gembed_status gembed_measure_risk(const gembed_model *model, const gembed_graph 
                      "certificate does",
                      placed.radius, setting.model.radius);
     if (status == GEMBED_OK)
-        status = assessor_open(&self, placed.graph, placed.rows, &setting, &on, monitor, err);
+        status = assessor_open(&self, placed.graph, placed.rows, model->context != NULL, &setting, &on,
+                               monitor, err);
     if (status == GEMBED_OK) status = measure(model, &setting, placed.radius, &self, &result, err);
     assessor_close(&self);
     gembed_graph_free(placed.graph);

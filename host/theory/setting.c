@@ -26,13 +26,36 @@ void gembed_bound_setting_init(gembed_train_options *setting, size_t size) {
     sized_init(setting, size, &paper);
 }
 
+/* The flag of an option that changes the risk in a way that the theory lacks, or NULL. */
+static const char *flag_outside_theory(const gembed_train_options *o) {
+    if (o->context) return "--context";
+    if (o->window != GEMBED_DEFAULT && o->window != 1) return "--window";
+    if (!isnan(o->negative_weight) && o->negative_weight != 1) return "--negative-weight";
+    return NULL;
+}
+
+bool theory_describes_run(const gembed_train_options *trained) {
+    return trained->sampler != GEMBED_SAMPLER_AUTO && !flag_outside_theory(trained);
+}
+
+/* Those options, and the ones that only steer the descent and so are no part of a risk. */
+static void keep_to_theory(gembed_train_options *o) {
+    o->context = false;
+    o->window = GEMBED_DEFAULT;
+    o->p = o->q = o->negative_weight = o->weight_decay = o->warm_up = (double)NAN;
+    o->preset = GEMBED_PRESET_NONE;
+}
+
 bool gembed_bound_setting_of_model(const gembed_model *model, gembed_train_options *setting, size_t size) {
     gembed_train_options judged = model->options;
-    const bool by_errors = judged.sampler == GEMBED_SAMPLER_AUTO;
+    const bool by_errors = !theory_describes_run(&judged);
+    keep_to_theory(&judged);
     if (by_errors) {
         judged.sampler = GEMBED_SAMPLER_SIMPLE;
         judged.loss = GEMBED_LOSS_RAMP;
-        judged.threshold = (double)NAN;
+        judged.threshold = judged.alpha = (double)NAN;
+        judged.noise_positive = judged.noise_negative = 0;
+        judged.fixed_samples = 0;
         judged.positives = judged.negatives = 1;
         judged.hard_negatives = 0;
     }
@@ -50,11 +73,23 @@ static gembed_status check_request(const gembed_bound_options *request, gembed_e
     return GEMBED_OK;
 }
 
+static gembed_status refuse_outside_theory(const gembed_train_options *o, gembed_error *err) {
+    const char *flag = o->preset != GEMBED_PRESET_NONE ? "--preset" : flag_outside_theory(o);
+    if (!flag && fabs(o->p - 1) > 0) flag = "--p";
+    if (!flag && fabs(o->q - 1) > 0) flag = "--q";
+    if (!flag) return GEMBED_OK;
+    return FAILURE(
+        err, GEMBED_ERROR_ARGUMENT,
+        "a bound cannot take %s: the theory has no walks, no context table and no weight on negatives", flag);
+}
+
 static gembed_status import_model(const gembed_bound_options *request, gembed_train_options *model,
                                   gembed_error *err) {
     gembed_bound_setting_init(model, sizeof *model);
     gembed_status status = sized_import(model, request->setting, err);
+    if (status == GEMBED_OK) status = refuse_outside_theory(model, err);
     if (status != GEMBED_OK) return status;
+    keep_to_theory(model);
     if (model->sampler == GEMBED_SAMPLER_AUTO)
         return FAILURE(err, GEMBED_ERROR_ARGUMENT,
                        "a bound needs independent sequences: use --sampler simple or skipgram");

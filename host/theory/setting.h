@@ -13,6 +13,9 @@ typedef struct {
     exact_loss loss;
 } theory_setting;
 
+/* Whether a model's options are a setting: independent sequences, one table, no walks and no weights. */
+bool theory_describes_run(const gembed_train_options *trained);
+
 /* Checks a caller's options (the defaults if NULL) and resolves them for this graph. */
 gembed_status theory_setting_resolve(const gembed_bound_options *options, const gembed_graph_info *graph,
                                      theory_setting *setting, gembed_error *err);

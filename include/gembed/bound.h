@@ -9,7 +9,8 @@
 typedef struct {
     size_t struct_size;
     /* The space, radius, loss and sampler that the statement is about; NULL for the paper's. Its sampler is
-     * `simple` or `skipgram`. Start one with gembed_bound_setting_init or gembed_bound_setting_of_model. */
+     * `simple` or `skipgram`, and it has no preset, walks, context table or negative weight. Start one with
+     * gembed_bound_setting_init or gembed_bound_setting_of_model. */
     const gembed_train_options *setting;
     bool zero_one;  /* counts the pairs on the wrong side of the threshold, in place of the setting's loss */
     double samples; /* M; NaN for the setting's `fixed_samples`, or else the number of edges */
@@ -78,8 +79,9 @@ GEMBED_API gembed_status gembed_bound_options_check(const gembed_bound_options *
 GEMBED_API void gembed_bound_setting_init(gembed_train_options *setting, size_t size);
 
 /* The setting in which to judge a model, and whether to do so by `zero_one`. For one trained with `simple` or
- * `skipgram` these are its own options. The `auto` sampler's samples are not independent, so such a model is
- * judged by its errors on `simple` pairs, one of each kind, with the threshold left NaN. */
+ * `skipgram` these are its own options. The `auto` sampler's samples are not independent, and the theory has
+ * no walks, context table or negative weight, so a model trained with any of these is judged by its errors on
+ * `simple` pairs, one of each kind, with the threshold left NaN. */
 GEMBED_API bool gembed_bound_setting_of_model(const gembed_model *model, gembed_train_options *setting,
                                               size_t size);
 

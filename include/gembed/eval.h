@@ -32,8 +32,8 @@ typedef struct {
 /* Sets the defaults. `size` is `sizeof *options`. */
 GEMBED_API void gembed_eval_options_init(gembed_eval_options *options, size_t size);
 
-/* Ranks each edge's target among all of the model's nodes, exactly. Nodes are matched by name. `options` may
- * be NULL. */
+/* Ranks each edge's target among all of the model's nodes by gembed_model_dissimilarity, exactly. Nodes are
+ * matched by name. `options` may be NULL. */
 GEMBED_API gembed_status gembed_evaluate(const gembed_model *model, const gembed_graph *edges,
                                          const gembed_eval_options *options, const gembed_monitor *monitor,
                                          gembed_ranking *ranking, gembed_error *err);

@@ -28,6 +28,7 @@ typedef struct {
     gembed_coords coords;
     int32_t threads;
     const gembed_labels *labels; /* for a second column in the projector's metadata */
+    bool context;                /* writes the context table in place of the vectors */
 } gembed_export_options;
 
 typedef struct {
@@ -48,6 +49,11 @@ GEMBED_API size_t gembed_model_vector_size(const gembed_model *model, gembed_coo
 /* Writes one node's coordinates to `vector`, which has room for `capacity` numbers. */
 GEMBED_API gembed_status gembed_model_vector(const gembed_model *model, uint64_t node, gembed_coords coords,
                                              double *vector, size_t capacity, gembed_error *err);
+
+/* The same from the context table, which a model has if its options say `context`. */
+GEMBED_API gembed_status gembed_model_context_vector(const gembed_model *model, uint64_t node,
+                                                     gembed_coords coords, double *vector, size_t capacity,
+                                                     gembed_error *err);
 
 /* Sets the defaults. `size` is `sizeof *options`. */
 GEMBED_API void gembed_export_options_init(gembed_export_options *options, size_t size);

@@ -23,9 +23,9 @@ typedef struct {
     bool expected_is_exact;
 } gembed_risk;
 
-/* Measures a model on a graph, all of whose nodes it must have. Without a setting in the options, it takes
- * gembed_bound_setting_of_model. The fresh sequences follow the setting's seed, in a stream that training
- * never uses; `fresh_samples` of 0 means a million. */
+/* Measures a model on a graph, all of whose nodes it must have. A target is scored by its context vector, if
+ * there is one. Without a setting in the options, it takes gembed_bound_setting_of_model. The fresh sequences
+ * follow the setting's seed, in a stream that training never uses; `fresh_samples` of 0 means a million. */
 GEMBED_API gembed_status gembed_measure_risk(const gembed_model *model, const gembed_graph *graph,
                                              const gembed_bound_options *options, uint64_t fresh_samples,
                                              const gembed_monitor *monitor, gembed_risk *risk,

@@ -7,11 +7,12 @@
 #include "gembed/graph.h"
 #include "gembed/model.h"
 
-/* The distance, or minus the inner product in that space. NaN if either node is past the last. */
+/* The distance, or minus the inner product in that space, from the source's vector to the target's, or to its
+ * context vector if the model has those. NaN if either node is past the last. */
 GEMBED_API double gembed_model_dissimilarity(const gembed_model *model, uint64_t source, uint64_t target);
 
-/* The distance from the origin, which in a hyperbolic model of a hierarchy grows with a node's level. NaN
- * past the last node. */
+/* A vector's distance from the origin, which in a hyperbolic model of a hierarchy grows with a node's level.
+ * NaN past the last node. */
 GEMBED_API double gembed_model_depth(const gembed_model *model, uint64_t node);
 
 /* gembed_model_find_node, but an unknown name is GEMBED_ERROR_INPUT with the nearest spellings in its
@@ -22,7 +23,9 @@ GEMBED_API gembed_status gembed_model_require_node(const gembed_model *model, co
 typedef struct {
     size_t struct_size;
     uint64_t k;
-    const gembed_graph *known; /* a query's neighbours here are left out */
+    /* For suggesting links: a query's neighbours here are left out, and the rest are scored as by
+     * gembed_model_dissimilarity. Otherwise a context table plays no part. */
+    const gembed_graph *known;
     /* For analogies: each query first moves as from minus[i] to plus[i], for each i. The origin stands in
      * where one list is shorter, and these nodes are left out. */
     const uint64_t *plus;
@@ -31,7 +34,7 @@ typedef struct {
     size_t minus_count;
     const char *device; /* NULL for "auto" */
     int32_t threads;
-    bool parents; /* only nodes nearer the origin than the query; for hyperbolic models */
+    bool parents; /* only nodes nearer the origin than the query; for hyperbolic models with one table */
 } gembed_search_options;
 
 /* What one query found, nearest first. It lasts until the callback returns, and can gain members at its end.

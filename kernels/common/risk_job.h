@@ -13,7 +13,8 @@ typedef struct {
     train_job sampling; /* its space, width, sampler and tables count */
     const double *rows;
     const double
-        *target_law; /* with `skipgram`, each node's chance of being a negative's target; else NULL */
+        *target_law;      /* with `skipgram`, each node's chance of being a negative's target; else NULL */
+    size_t target_offset; /* where in `rows` the targets' table starts: 0, unless they have their own */
 } risk_job;
 
 typedef enum {
@@ -42,7 +43,8 @@ FORMULA size_t risk_results_each(const risk_job *job, risk_measure measure) {
 
 FORMULA double risk_delta(const risk_job *job, const exact_loss *loss, uint32_t source, uint32_t target) {
     const uint32_t width = job->sampling.width;
-    const double *x = job->rows + (size_t)source * width, *y = job->rows + (size_t)target * width;
+    const double *x = job->rows + (size_t)source * width,
+                 *y = job->rows + job->target_offset + (size_t)target * width;
     pair_sums pair = {0.0, 0.0, 0.0};
     for (uint32_t i = 0; i < width; i++) pair_sums_add(&pair, x[i], y[i]);
     const double distance = exact_distance(job->sampling.space, pair, x[0], y[0]);

@@ -87,6 +87,12 @@ Model CrowdedModel(gembed_space kind, int32_t dim, uint32_t nodes, uint32_t seed
     return {model, gembed_model_free};
 }
 
+void AddContext(const Model &model, uint32_t seed) {
+    const Model other = CrowdedModel(model->options.space, model->options.dim, model->names.count, seed);
+    std::swap(model->context, other->rows);
+    model->options.context = true;
+}
+
 Problem::Problem(const Graph &graph, gembed_train_options options) {
     gembed_error err;
     Require(gembed_train_options_check(&options, &err), err);

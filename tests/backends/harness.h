@@ -47,6 +47,9 @@ gembed_train_options DefaultOptions();
 // repeat another row, which makes ties.
 Model CrowdedModel(gembed_space kind, int32_t dim, uint32_t nodes, uint32_t seed);
 
+// Gives the model a context table of other such rows.
+void AddContext(const Model &model, uint32_t seed);
+
 struct Problem {
     Problem(const Graph &graph, gembed_train_options options);
     ~Problem();

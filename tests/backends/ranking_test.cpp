@@ -26,7 +26,7 @@ gembed_ranking BruteForce(const Model &model, const Graph &edges, const gembed_g
         for (uint32_t node = 0; node < nodes; node++) {
             const Exact distance =
                 StoredDistance(model->options.space, model->width, model_row(model.get(), query),
-                               model_row(model.get(), node));
+                               (model->context ? model->context : model->rows) + size_t(node) * model->width);
             if (targets[query].count(node))
                 wanted.push_back(distance);
             else if (node != query && !seen[query].count(node))
@@ -77,6 +77,17 @@ TEST_P(Ranking, EqualsBruteForceWithTiesAndKnownEdges) {
                 EXPECT_EQ(reconstruction.unknown_nodes, 3U);
                 ExpectSame(Evaluate(model, edges, known.get()), BruteForce(model, edges, known.get()));
             }
+}
+
+TEST_P(Ranking, RanksTheContextTableWhereThereIsOne) {
+    for (gembed_space space : kSpaces) {
+        const Model model = CrowdedModel(space, 5, 60, 1);
+        const Graph edges = RandomGraph(60, 150, space % 2, false, 2),
+                    known = RandomGraph(60, 200, space % 2, false, 3);
+        AddContext(model, 2);
+        ExpectSame(Evaluate(model, edges), BruteForce(model, edges, nullptr));
+        ExpectSame(Evaluate(model, edges, known.get()), BruteForce(model, edges, known.get()));
+    }
 }
 
 TEST_P(Ranking, StaysExactAcrossTilesOfNodesAndOfQueries) {

@@ -41,7 +41,7 @@ protected:
         double risk = 0;
         Require(theory_setting_resolve(&options, &graph->info, &setting, &err), err);
         Require(device_choose(Device(), 1, false, nullptr, &on, &err), err);
-        Require(assessor_open(&opened, graph.get(), rows.data(), &setting, &on, nullptr, &err), err);
+        Require(assessor_open(&opened, graph.get(), rows.data(), false, &setting, &on, nullptr, &err), err);
         Require(exact_risk(&opened, &risk, &err), err);
         assessor_close(&opened);
         return risk;
@@ -220,7 +220,59 @@ TEST_P(Risk, TwoCliquesBreakThePublishedBoundAndKeepTheCorrectedOne) {
     EXPECT_LT(minimiser.expected_risk, bounds.corrected.value);
 }
 
+TEST_P(Risk, AModelOutsideTheTheoryIsJudgedByItsErrorsOnItsOwnLinkScores) {
+    constexpr uint32_t kNodes = 12;
+    for (gembed_space space : kSpaces) {
+        const Graph graph = RandomGraph(kNodes, 25, space % 2, false, 1);
+        const Model model = CrowdedModel(space, 3, kNodes + 2, 1);
+        model->options.sampler = GEMBED_SAMPLER_SKIPGRAM, model->options.alpha = 0.75;
+        model->info.samples = 100, model->info.graph_checksum = arcs_checksum(&graph->arcs);
+        if (space == GEMBED_SPACE_EUCLIDEAN)
+            model->options.window = 3;
+        else
+            AddContext(model, 2);
+        const gembed_risk risk = Measure(model, graph, Request(nullptr), 4000);
+        double errors[2] = {}, pairs[2] = {};
+        const adjacency &arcs = graph->arcs;
+        for (uint32_t source = 0; source < kNodes; source++)
+            for (uint32_t target = 0; target < kNodes; target++) {
+                if (source == target) continue;
+                const bool linked = std::count(arcs.targets + arcs.offsets[source],
+                                               arcs.targets + arcs.offsets[source + 1], target);
+                errors[linked] +=
+                    linked != (gembed_model_dissimilarity(model.get(), source, target) < risk.threshold);
+                pairs[linked]++;
+            }
+        EXPECT_NEAR(risk.expected_risk, errors[0] / pairs[0] + errors[1] / pairs[1], 1e-12) << space;
+        EXPECT_NEAR(risk.risk_estimate, risk.expected_risk, 0.05) << space;
+        gembed_train_options own_sampler = DefaultOptions();
+        own_sampler.space = space, own_sampler.sampler = GEMBED_SAMPLER_SKIPGRAM;
+        EXPECT_EQ(Measure(model, graph, Request(&own_sampler), 10).training_samples, 0U);
+    }
+}
+
 TEST_ON_EVERY_DEVICE(Risk);
+
+TEST(BoundSetting, RefusesWhatTheTheoryLacks) {
+    const Graph graph = RandomGraph(9, 12, false, false, 1);
+    const std::pair<void (*)(gembed_train_options &), const char *> cases[] = {
+        {[](gembed_train_options &o) { o.context = true; }, "take --context:"},
+        {[](gembed_train_options &o) { o.window = 2; }, "take --window:"},
+        {[](gembed_train_options &o) { o.p = 2; }, "take --p:"},
+        {[](gembed_train_options &o) { o.q = 0.5; }, "take --q:"},
+        {[](gembed_train_options &o) { o.negative_weight = 5; }, "take --negative-weight:"},
+        {[](gembed_train_options &o) { o.preset = GEMBED_PRESET_LINE; }, "take --preset:"}};
+    for (const auto &[change, message] : cases) {
+        gembed_train_options setting = Paper(GEMBED_SPACE_INNER);
+        change(setting);
+        gembed_bound_options options;
+        gembed_bound_options_init(&options, sizeof options);
+        options.setting = &setting;
+        gembed_error err;
+        EXPECT_EQ(gembed_bound(graph.get(), &options, nullptr, nullptr, &err), GEMBED_ERROR_ARGUMENT);
+        EXPECT_THAT(err.message, testing::HasSubstr(message));
+    }
+}
 
 class DefaultRisk : public Risk {};
 

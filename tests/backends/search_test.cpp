@@ -16,9 +16,10 @@ gembed_search_options SearchOptions(uint64_t k) {
     return options;
 }
 
-Exact Between(const Model &model, uint32_t a, uint32_t b) {
+Exact Between(const Model &model, uint32_t a, uint32_t b, bool as_link) {
+    const float *targets = as_link && model->context ? model->context : model->rows;
     return StoredDistance(model->options.space, model->width, model_row(model.get(), a),
-                          model_row(model.get(), b));
+                          targets + size_t(b) * model->width);
 }
 
 std::vector<uint64_t> BruteForce(const Model &model, uint32_t query, const gembed_search_options &options) {
@@ -35,7 +36,7 @@ std::vector<uint64_t> BruteForce(const Model &model, uint32_t query, const gembe
         if (known && std::count(known->targets + known->offsets[query],
                                 known->targets + known->offsets[query + 1], node))
             continue;
-        others.emplace_back(Between(model, query, node), node);
+        others.emplace_back(Between(model, query, node, known), node);
     }
     std::sort(others.begin(), others.end());
     std::vector<uint64_t> nearest;
@@ -63,7 +64,7 @@ protected:
     }
 };
 
-TEST_P(Search, EqualsBruteForceWithTiesKnownEdgesAndParents) {
+TEST_P(Search, EqualsBruteForceWithTiesKnownEdgesParentsAndContext) {
     const Graph known = RandomGraph(75, 400, true, false, 1);
     uint32_t seed = 0;
     for (gembed_space space : kSpaces)
@@ -74,15 +75,28 @@ TEST_P(Search, EqualsBruteForceWithTiesKnownEdgesAndParents) {
             gembed_search_options options = SearchOptions(k);
             options.known = seed % 2 ? known.get() : nullptr;
             options.parents = space == GEMBED_SPACE_HYPERBOLIC && k > 1;
+            if (!options.parents && k < 1000) AddContext(model, seed + 50);
             const std::vector<Found> found = Nearest(model, {}, options);
             ASSERT_EQ(found.size(), 75U);
             for (uint32_t query = 0; query < 75; query++) {
                 ASSERT_EQ(found[query].nodes, BruteForce(model, query, options)) << query;
                 for (size_t i = 0; i < found[query].nodes.size(); i++)
-                    ASSERT_NEAR(found[query].dissimilarities[i], Between(model, query, found[query].nodes[i]),
-                                1e-5);
+                    ASSERT_NEAR(found[query].dissimilarities[i],
+                                Between(model, query, found[query].nodes[i], options.known), 1e-5);
             }
         }
+}
+
+TEST(SearchWithContext, ScoresLinksByItAndRefusesParents) {
+    const Model model = CrowdedModel(GEMBED_SPACE_HYPERBOLIC, 3, 9, 1);
+    AddContext(model, 2);
+    EXPECT_NEAR(gembed_model_dissimilarity(model.get(), 2, 7), Between(model, 2, 7, true), 1e-9);
+    gembed_search_options options = SearchOptions(1);
+    options.parents = true;
+    gembed_error err;
+    EXPECT_EQ(gembed_nearest(model.get(), nullptr, 0, &options, nullptr, nullptr, nullptr, &err),
+              GEMBED_ERROR_ARGUMENT);
+    EXPECT_THAT(err.message, testing::HasSubstr("without --context"));
 }
 
 TEST_P(Search, KeepsItsBestAcrossTiles) {

@@ -3,6 +3,7 @@
 
 extern "C" {
 #include "eval/ranking.h"
+#include "select/field.h"
 #include "select/holdout.h"
 #include "select/schedule.h"
 }
@@ -188,6 +189,30 @@ TEST_P(Selecting, TheChoiceNeedsNoTestEdgeAndTheTestedModelSawNone) {
 }
 
 TEST_ON_EVERY_DEVICE(Selecting);
+
+TEST(SelectWithWalks, TrainsTwoTablesKeepsTheCandidatesThatCanDecayAndRefusesAPreset) {
+    const Graph graph = RandomGraph(20, 60, false, false, 3);
+    gembed_train_options train = DefaultOptions();
+    train.sampler = GEMBED_SAMPLER_SKIPGRAM, train.epochs = 9, train.device = "cpu";
+    train.window = 3, train.q = 2, train.context = true, train.negative_weight = 2, train.weight_decay = 0.01;
+    const gembed_space spaces[] = {kCurved, GEMBED_SPACE_INNER};
+    const double radii[] = {2, INFINITY};
+    gembed_select_options options;
+    gembed_select_options_init(&options, sizeof options);
+    options.train = &train;
+    options.spaces = spaces, options.radii = radii, options.space_count = options.radius_count = 2;
+    gembed_selection *selection = nullptr;
+    gembed_model *winner = nullptr;
+    gembed_error err;
+    Require(gembed_select(graph.get(), &options, nullptr, &selection, &winner, &err), err);
+    EXPECT_EQ(selection->info.candidates, 5U); // the default dimensions
+    EXPECT_TRUE(winner->context && winner->options.window == 3 && winner->options.weight_decay == 0.01);
+    gembed_selection_free(selection);
+    gembed_model_free(winner);
+    train.preset = GEMBED_PRESET_LINE;
+    EXPECT_EQ(gembed_select_options_check(&options, &err), GEMBED_ERROR_ARGUMENT);
+    EXPECT_THAT(err.message, HasSubstr("cannot take a preset"));
+}
 
 TEST(SelectInThePlane, AHierarchyIsHyperbolicAndAGridIsNot) {
 #ifdef __SANITIZE_ADDRESS__

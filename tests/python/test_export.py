@@ -1,6 +1,7 @@
 """The model file and every export, as other tools' readers see them."""
 
 import csv
+import json
 import re
 import zlib
 from pathlib import Path
@@ -37,9 +38,11 @@ FORMATS = ["tsv", "word2vec", "word2vec-bin", "npy", "projector"]
 def rewrite(model: Path, **changed: Table) -> None:
     """Saves the model with other tensors, and with the checksum that the manual specifies."""
     kinds = {"name_offsets": "I64", "names": "U8", "vectors": "F32"}
+    if "context" in changed:
+        kinds = {"context": "F32"} | kinds
     with safe_open(model, framework="numpy") as file:
         metadata = {key: value for key, value in file.metadata().items() if key != "checksum"}
-        tensors = {name: file.get_tensor(name) for name in kinds} | changed
+        tensors = {name: file.get_tensor(name) for name in kinds if name not in changed} | changed
     summed = "".join(f"{key}\0{value}\0" for key, value in sorted(metadata.items())).encode()
     for name, kind in kinds.items():
         shape = ",".join(map(str, tensors[name].shape))
@@ -111,6 +114,44 @@ def test_every_reader_gets_the_same_vectors(
             np.testing.assert_allclose(vectors, expected, 2**-23 if form == "word2vec-bin" else 1e-14, 1e-15)
         else:
             np.testing.assert_array_equal(vectors.astype(np.float32), expected)
+
+
+@pytest.mark.parametrize("form", FORMATS)
+def test_the_context_table_is_exported_as_the_vectors_would_be(
+    gembed: Path, tmp_path: Path, form: str
+) -> None:
+    def exported(*options: str) -> bytes:
+        run(gembed, "export", MODEL, "--format", form, "-o", "out", *options, cwd=tmp_path)
+        return (tmp_path / "out").read_bytes()
+
+    train(gembed, tmp_path, ["a", "b", "c"], "--dim", 2)
+    other = np.array([[1, 0], [0.5, 2], [3, -1]], np.float32)
+    with safe_open(tmp_path / MODEL, framework="numpy") as file:
+        trained = file.get_tensor("vectors")
+    expected = exported()
+    rewrite(tmp_path / MODEL, vectors=other, context=trained)
+    assert exported("--context") == expected != exported()
+
+
+def test_the_golden_model_with_a_context_table_reads_the_same(gembed: Path, source_dir: Path) -> None:
+    model = source_dir / "tests/golden/format-1-context.safetensors"
+    assert (
+        result_of(gembed, "info", model).items() >= json.loads(model.with_suffix(".json").read_text()).items()
+    )
+    with safe_open(model, framework="numpy") as file:
+        vectors, context = (file.get_tensor(name).astype(np.float64) for name in ("vectors", "context"))
+    graph = source_dir / "data/karate.tsv"
+    rows = [line.split("\t") for line in run(gembed, "export", model, "--context").stdout.splitlines()]
+    np.testing.assert_allclose(np.array([row[1:] for row in rows], np.float64), context, 1e-8)
+    place = {row[0]: node for node, row in enumerate(rows)}
+    for pair in result_of(gembed, "score", model, graph)["pairs"]:
+        assert pair["dissimilarity"] == pytest.approx(
+            -vectors[place[pair["source"]]] @ context[place[pair["target"]]]
+        )
+    bound = [gembed, "bound", graph, "--model", model, "--fresh-samples", 1000]
+    assert "The model has a context table" in run(*bound).stdout
+    certificate = result_of(*bound)["certificate"]
+    assert certificate["outside_theory"] and certificate["gap"] is None
 
 
 def test_the_documented_lines_load_the_exports(
@@ -213,6 +254,7 @@ def test_labels_are_a_second_column_under_a_header(gembed: Path, tmp_path: Path)
         (["a\nb", "a_b"], "-o v.npy", 2, '"a_b" would name two nodes'),
         (["a", "b"], "--format npy", 2, "writes two files"),
         (["a", "b"], "--format projector -o /dev/stdout", 2, "writes two files"),
+        (["a", "b"], "-o v.npy --context", 2, "no context table"),
         (["a", "b"], "-o v.vec.gz", 2, "gzip"),
         (["a", "b"], "-o blocked.npy", 1, "blocked.names.txt: Is a directory"),
         (["a", "b"], "-o v.npy --labels v.metadata.tsv", 2, "--format projector"),

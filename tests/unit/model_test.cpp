@@ -37,15 +37,19 @@ gembed_train_options Options(gembed_space space, int32_t dim) {
     options.alpha = 0.75, options.noise_positive = DBL_TRUE_MIN, options.noise_negative = 1.0 / 3;
     options.epochs = 12.5, options.learning_rate = 0.35, options.fixed_samples = 1ULL << 40,
     options.seed = UINT64_MAX;
+    options.window = 1, options.p = options.q = options.negative_weight = 1;
+    options.weight_decay = 0, options.warm_up = 0.2;
     return options;
 }
 
 // Every row starts at (1, 0, ...), which is a point of every space.
-Model MakeModel(gembed_space space, int32_t dim, const std::vector<std::string> &names) {
+Model MakeModel(gembed_space space, int32_t dim, const std::vector<std::string> &names,
+                bool context = false) {
     name_table table = {};
     uint32_t node = 0;
     for (const std::string &name : names) name_table_intern(&table, name.data(), name.size(), &node, nullptr);
-    const gembed_train_options options = Options(space, dim);
+    gembed_train_options options = Options(space, dim);
+    options.context = context;
     gembed_model *model = nullptr;
     const gembed_status status = model_create(&table, &options, &model, nullptr);
     name_table_free(&table);
@@ -205,6 +209,30 @@ TEST_F(ModelFile, HoldsWhatIsDocumented) {
     EXPECT_EQ(file.find(parts.tensors["vectors"].bytes) % 8, 0);
 }
 
+TEST_F(ModelFile, AContextTableAndTheOptionsOfWalksComeBack) {
+    const Model model = MakeModel(GEMBED_SPACE_INNER, 2, {"a", "b"}, true);
+    gembed_train_options &o = model->options;
+    o.window = 5, o.p = 0.25, o.q = 4, o.negative_weight = 3, o.weight_decay = 0.005, o.warm_up = 0;
+    o.preset = GEMBED_PRESET_LINE;
+    model->context[3] = -7;
+    const std::string file = Saved(model);
+    const std::map<std::string, std::string> added = {
+        {"window", "5"},           {"p", "0.25"},    {"q", "4"},        {"negative_weight", "3"},
+        {"weight_decay", "0.005"}, {"warm_up", "0"}, {"preset", "line"}};
+    Parts parts(file);
+    for (const auto &[key, value] : added) EXPECT_EQ(parts.metadata[key], value);
+    const Model loaded = Load(file);
+    ASSERT_NE(loaded, nullptr) << err_.message;
+    EXPECT_TRUE(loaded->options.context && Saved(loaded) == file);
+    double vector[2];
+    ASSERT_EQ(gembed_model_context_vector(loaded.get(), 1, GEMBED_COORDS_DEFAULT, vector, 2, &err_),
+              GEMBED_OK);
+    EXPECT_THAT(vector, testing::ElementsAre(0, -7));
+    EXPECT_EQ(gembed_model_context_vector(MakeModel(GEMBED_SPACE_INNER, 2, {"a"}).get(), 0,
+                                          GEMBED_COORDS_DEFAULT, vector, 2, &err_),
+              GEMBED_ERROR_ARGUMENT);
+}
+
 TEST_F(ModelFile, OrderAndAdditionsDoNotMatter) {
     const std::string file = Saved(MakeModel(GEMBED_SPACE_SPHERE, 2, {"a", "bc"}));
     Parts parts(file);
@@ -242,6 +270,17 @@ TEST_F(ModelFile, WrongContentIsRefusedDespiteItsChecksum) {
         {[](Parts &p) { p.metadata["epochs"] = "1,5"; }, "epochs is"},
         {[](Parts &p) { p.metadata["directed"] = "1"; }, "directed is"},
         {[](Parts &p) { p.metadata["coordinates"] = "cartesian"; }, "coordinates is"},
+        {[](Parts &p) { p.metadata["window"] = "0"; }, "window is"},
+        {[](Parts &p) { p.metadata["p"] = "0"; }, "p is"},
+        {[](Parts &p) { p.metadata["q"] = "inf"; }, "q is"},
+        {[](Parts &p) { p.metadata["negative_weight"] = "nan"; }, "negative_weight is"},
+        {[](Parts &p) { p.metadata["weight_decay"] = "-1"; }, "weight_decay is"},
+        {[](Parts &p) { p.metadata["warm_up"] = "1.5"; }, "warm_up is"},
+        {[](Parts &p) { p.metadata["preset"] = "glove"; }, "preset is"},
+        {[](Parts &p) { (p.tensors["context"] = p.tensors["vectors"]).shape = "2,3"; }, "type and shape"},
+        {[](Parts &p) { (p.tensors["context"] = p.tensors["vectors"]).dtype = "I32"; }, "type and shape"},
+        {[](Parts &p) { p.tensors["context"] = p.tensors["vectors"], p.Put("context", 2, -1.0F); },
+         "context vector of \"b\" lies outside"},
         {[](Parts &p) { p.tensors.erase("names"); }, "tensor \"names\""},
         {[](Parts &p) { p.tensors["vectors"].dtype = "I32"; }, "F32 tensor \"vectors\""},
         {[](Parts &p) { p.tensors["vectors"].shape = "1152921504606846976,2"; }, "do not agree"},
@@ -294,6 +333,13 @@ TEST_F(ModelFile, ARowThatIsNotFiniteIsNeverWritten) {
     model->rows[3] = INFINITY;
     EXPECT_EQ(gembed_model_save(model.get(), folder_.Path("saved").c_str(), &err_), GEMBED_ERROR_DIVERGED);
     EXPECT_TRUE(ReadFile(folder_.Path("saved")) == file);
+}
+
+TEST_F(ModelFile, ThreadsNameTheFirstFaultyRow) {
+    const Model model = MakeModel(GEMBED_SPACE_INNER, 1024, Numbered(4096), true);
+    for (const size_t node : {700, 900, 4000}) model->context[node * 1024 + 1023] = NAN;
+    EXPECT_EQ(gembed_model_save(model.get(), folder_.Path("saved").c_str(), &err_), GEMBED_ERROR_DIVERGED);
+    EXPECT_THAT(err_.message, HasSubstr("context vector of \"700\" is not finite"));
 }
 
 TEST_F(ModelFile, ACallersDecimalCommaChangesNothing) {

@@ -19,7 +19,8 @@ gembed_status cuda_risk_open(const device_settings *settings, const risk_job *jo
     if (!self) return OUT_OF_MEMORY(err, doing);
     *self = (cuda_assessor){.ordinal = settings->ordinal, .job = *job};
     const size_t nodes = job->sampling.tables.node_count;
-    staging_copy(&self->memory, &self->job.rows, nodes * job->sampling.width * sizeof(double));
+    staging_copy(&self->memory, &self->job.rows,
+                 (job->target_offset + nodes * job->sampling.width) * sizeof(double));
     staging_copy(&self->memory, &self->job.target_law, nodes * sizeof(double));
     staging_copy_tables(&self->memory, &self->job.sampling.tables);
     gembed_status status = cuda_check(cudaSetDevice(self->ordinal), "starting", err);
