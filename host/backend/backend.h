@@ -16,6 +16,12 @@ typedef struct {
     uint32_t in_flight; /* the most samples at once; `train_open` sets it to what it will use */
 } device_settings;
 
+/* Without padding. */
+typedef struct {
+    float *vectors;
+    float *context; /* NULL, or the rows of the nodes as targets */
+} train_rows;
+
 /* Row after row, in double precision. */
 typedef struct {
     uint32_t rows, columns;
@@ -38,13 +44,14 @@ typedef struct {
     /* Fills all of `info` but its name. Fails for a device that cannot run the kernels. */
     gembed_status (*describe)(int32_t ordinal, gembed_device_info *info, gembed_error *err);
 
-    /* Stages the job's tables, which must outlive the trainer, and the unpadded starting rows. */
-    gembed_status (*train_open)(device_settings *settings, const train_job *job, const float *rows,
+    /* The job's tables and the rows must outlive the trainer, which may train the rows where they are. */
+    gembed_status (*train_open)(device_settings *settings, const train_job *job, train_rows rows,
                                 void **trainer, gembed_error *err);
-    /* Takes the steps and gives the sum of their losses. `trace`, if not NULL, gets every slot drawn. */
-    gembed_status (*train_run)(void *trainer, const train_range *range, double *loss, node_pair *trace,
-                               gembed_error *err);
-    gembed_status (*train_read)(void *trainer, float *rows, gembed_error *err);
+    /* Takes the steps. `trace`, if not NULL, gets every slot drawn. */
+    gembed_status (*train_run)(void *trainer, const train_range *range, train_totals *totals,
+                               node_pair *trace, gembed_error *err);
+    /* Brings the rows that it was opened with up to date. */
+    gembed_status (*train_read)(void *trainer, gembed_error *err);
     void (*train_close)(void *trainer);
 
     /* Keeps a copy of the matrix on the device. */

@@ -36,10 +36,28 @@ static gembed_status check_before_reading(const cli_settings *settings, gembed_e
         return FAILURE(err, GEMBED_ERROR_ARGUMENT, "train needs -o MODEL, the file to write");
     if (settings->directed == 0 && (settings->read.directed || settings->read.closure))
         return FAILURE(err, GEMBED_ERROR_ARGUMENT, "--undirected contradicts --directed and --closure");
+    if (settings->train.context && settings->no_context)
+        return FAILURE(err, GEMBED_ERROR_ARGUMENT, "--no-context contradicts --context");
     const named_input inputs[] = {{"EDGES", settings->operands[0]}, {"--init", settings->init}, {0}};
     gembed_status status = check_standard_input(inputs, err);
     if (status == GEMBED_OK) status = gembed_read_options_check(&settings->read, err);
     return status == GEMBED_OK ? check_output(settings, settings->output, OUTPUT_BINARY, err) : status;
+}
+
+/* A preset applies before the other options, wherever it stands among them. */
+static gembed_train_options options_after_preset(const cli_settings *settings, const gembed_model *earlier) {
+    gembed_train_options options = settings->train, trained = options;
+    if (earlier && !IS_GIVEN(settings, train.preset)) gembed_model_options(earlier, &trained, sizeof trained);
+    gembed_train_options_preset(&options, trained.preset);
+    if (IS_GIVEN(settings, train.space)) options.space = settings->train.space;
+    if (IS_GIVEN(settings, train.dim)) options.dim = settings->train.dim;
+    if (IS_GIVEN(settings, train.loss)) options.loss = settings->train.loss;
+    if (IS_GIVEN(settings, train.sampler)) options.sampler = settings->train.sampler;
+    if (IS_GIVEN(settings, train.negatives)) options.negatives = settings->train.negatives;
+    if (settings->no_context) options.context = false;
+    options.device = settings->device;
+    options.threads = settings->threads;
+    return options;
 }
 
 /* The library does the same for the options that it can tell were not given. */
@@ -51,20 +69,19 @@ static void follow_earlier_model(const gembed_model *earlier, const cli_settings
     if (!IS_GIVEN(settings, train.space)) options->space = trained.space;
     if (!IS_GIVEN(settings, train.dim)) options->dim = trained.dim;
     if (!IS_GIVEN(settings, train.loss)) options->loss = trained.loss;
+    if (!settings->train.context && !settings->no_context) options->context = trained.context;
     if (!read->directed && !read->closure) *read = read_options_for(earlier, settings);
 }
 
 static gembed_status run_train(const cli_settings *settings, const gembed_monitor *monitor, report *result,
                                gembed_error *err) {
-    gembed_train_options options = settings->train;
     gembed_read_options read = settings->read;
-    options.device = settings->device;
-    options.threads = settings->threads;
     gembed_graph *graph = NULL;
     gembed_model *model = NULL, *earlier = NULL;
     gembed_train_report run = {.struct_size = sizeof run};
     gembed_status status = check_before_reading(settings, err);
     if (status == GEMBED_OK && settings->init) status = gembed_model_load(settings->init, &earlier, err);
+    gembed_train_options options = options_after_preset(settings, earlier);
     if (earlier) follow_earlier_model(earlier, settings, &options, &read);
     if (status == GEMBED_OK) status = gembed_train_options_check(&options, err);
     if (status == GEMBED_OK) status = read_edge_list(settings->operands[0], &read, monitor, &graph, err);
@@ -88,6 +105,29 @@ static const option_group in_flight_options = {"Running", (const cli_option[]){
     {"in-flight", SETS(OPTION_INT32, train.in_flight), .value_name = "N", .min = 1,
      .help = "the most samples worked on at once; more is faster and less accurate",
      .automatic = "by the node count"},
+    {0}}};
+
+static const option_group walk_options = {"Walks and published methods", (const cli_option[]){
+    {"preset", SETS(OPTION_CHOICE, train.preset), .value_name = "NAME", .choice_name = gembed_preset_name,
+     .help = "start from that method's settings, which other options overrule: inner products in 128 "
+             "dimensions, a context table, the logistic loss and one skipgram negative",
+     .automatic = "none"},
+    {"window", SETS(OPTION_INT32, train.window), .value_name = "N", .min = 1, .max = GEMBED_MAX_WINDOW,
+     .help = "pair a node with the end of a random walk of 1 to N steps",
+     .automatic = "1, the edges; by the mean degree for deepwalk and node2vec"},
+    {"p", SETS(OPTION_REAL, train.p), .value_name = "P", .min = 0.01, .max = 100,
+     .help = "a walk steps back with weight 1/P", .automatic = "1"},
+    {"q", SETS(OPTION_REAL, train.q), .value_name = "Q", .min = 0.01, .max = 100,
+     .help = "a walk steps away from its last node with weight 1/Q", .automatic = "1; 0.5 for node2vec"},
+    {"context", SETS(OPTION_FLAG, train.context), .help = "give each node a second vector, for when it is a target"},
+    {"no-context", SETS(OPTION_FLAG, no_context), .help = "one vector for each node, even with a preset"},
+    {"negative-weight", SETS(OPTION_REAL, train.negative_weight), .value_name = "W", .above_min = true,
+     .help = "how much each skipgram negative counts", .automatic = "1; with a preset, 5 in all"},
+    {"weight-decay", SETS(OPTION_REAL, train.weight_decay), .value_name = "L",
+     .help = "hold inner products in by a penalty on their vectors, in place of a radius",
+     .automatic = "0; with a preset, 0.005"},
+    {"warm-up", SETS(OPTION_REAL, train.warm_up), .value_name = "F", .max = 0.4,
+     .help = "the share of the run in which the learning rate rises", .automatic = "0.2; with a preset, 0"},
     {0}}};
 
 static const option_group init_options = {"Starting from a model", (const cli_option[]){
@@ -117,9 +157,9 @@ const cli_command train_command = {
     .examples = {"data/mammals.tsv --directed --dim 5 -o mammals.safetensors",
                  "data/mammals-tree.tsv --closure -o tree.safetensors",
                  "data/lesmis.tsv --space euclidean -o lesmis.safetensors",
-                 "data/karate.tsv -o karate.safetensors"},
+                 "data/karate.tsv --preset deepwalk -o karate.safetensors"},
     .groups = {&direction_options, &reading_options, &embedding_options, &loss_options, &sampling_options,
-               &schedule_options, &init_options, &device_options, &thread_options, &in_flight_options,
-               &seed_options, &output_options, &common_options},
+               &schedule_options, &walk_options, &init_options, &device_options, &thread_options,
+               &in_flight_options, &seed_options, &output_options, &common_options},
     .run = run_train,
 };

@@ -4,6 +4,7 @@
 
 #include "model/model.h"
 #include "train/options.h"
+#include "train/presets.h"
 
 /* A small graph gets more epochs, up to this many steps. */
 static const double least_epochs = 100, most_epochs = 2000, small_graph_steps = 1e6;
@@ -23,14 +24,6 @@ static const struct {
     [GEMBED_SPACE_SPHERE] = {M_PI, {{0.4, 0.18, 0}, {0.15, 0.08, 0}}, {{0.5, 0.15, 0.2}, {0.05, 0.05, 0.04}}},
     [GEMBED_SPACE_INNER] = {1.5, {{0.7, 0.38, 0}, {0.1, 0.04, 0}}, {{0.4, 0.2, -1.7}, {0.1, 0.04, -1}}},
 };
-
-static void fill_integer(int32_t *option, int32_t value) {
-    if (*option == GEMBED_DEFAULT) *option = value;
-}
-
-static void fill_real(double *option, double value) {
-    if (isnan(*option)) *option = value;
-}
 
 /* Carries the tuned values over to the other power, and shrinks them with a ball too small for them. */
 static loss_scale default_scale(const gembed_train_options *o, bool directed) {
@@ -54,6 +47,11 @@ static loss_scale default_scale(const gembed_train_options *o, bool directed) {
 /* The earlier rows mean what they do only at the scale of the loss that placed them. */
 static void follow_earlier_model(gembed_train_options *o) {
     const gembed_train_options *earlier = &o->init->options;
+    if (train_options_may_walk(o)) fill_integer(&o->window, earlier->window);
+    if (o->window > 1 && earlier->window > 1) {
+        fill_real(&o->p, earlier->p);
+        fill_real(&o->q, earlier->q);
+    }
     fill_real(&o->radius, earlier->radius);
     if (o->loss != earlier->loss) return;
     fill_integer(&o->power, earlier->power);
@@ -68,9 +66,12 @@ void train_resolve_defaults(gembed_train_options *o, const gembed_graph_info *gr
     o->sampler = train_options_sampler(o);
     fill_integer(&o->positives, 1);
     fill_integer(&o->negatives, DEFAULT_NEGATIVES);
-    const bool hard = o->sampler == GEMBED_SAMPLER_AUTO && graph->directed;
-    fill_integer(&o->hard_negatives, hard ? share_of_negatives(4, o->negatives) : 0);
+    if (o->weight_decay > 0) fill_real(&o->radius, (double)INFINITY);
+    preset_resolve(o, graph);
     fill_integer(&o->window, 1);
+    /* Hard negatives are nearby nodes, which a walk makes positives of. */
+    const bool hard = o->sampler == GEMBED_SAMPLER_AUTO && graph->directed && o->window == 1;
+    fill_integer(&o->hard_negatives, hard ? share_of_negatives(4, o->negatives) : 0);
     fill_real(&o->p, 1.0);
     fill_real(&o->q, 1.0);
     fill_real(&o->negative_weight, 1.0);

@@ -29,6 +29,11 @@ const char *gembed_sampler_name(int32_t sampler) {
     return NAME_IN(names, sampler);
 }
 
+const char *gembed_preset_name(int32_t preset) {
+    static const char *const names[] = {"line", "deepwalk", "node2vec"};
+    return NAME_IN(names, preset);
+}
+
 void gembed_train_options_init(gembed_train_options *options, size_t size) {
     const gembed_train_options defaults = {.struct_size = sizeof defaults,
                                            .space = GEMBED_SPACE_HYPERBOLIC,
@@ -62,6 +67,11 @@ gembed_sampler train_options_sampler(const gembed_train_options *options) {
     return options->fixed_samples ? GEMBED_SAMPLER_SIMPLE : GEMBED_SAMPLER_AUTO;
 }
 
+bool train_options_may_walk(const gembed_train_options *options) {
+    return train_options_sampler(options) != GEMBED_SAMPLER_SIMPLE && !options->fixed_samples &&
+           !(options->noise_positive > 0);
+}
+
 /* NaN, which is in every range, where the option is left to its default. */
 static double given(int32_t value) {
     return value == GEMBED_DEFAULT ? (double)NAN : value;
@@ -85,6 +95,12 @@ static gembed_status check_ranges(const gembed_train_options *o, gembed_error *e
                   {"noise-neg", o->noise_negative, 0, 1},
                   {"epochs", o->epochs, 1e-9, 1e12},
                   {"lr", o->learning_rate, 1e-12, 1e6},
+                  {"window", given(o->window), 1, GEMBED_MAX_WINDOW},
+                  {"p", o->p, 0.01, 100},
+                  {"q", o->q, 0.01, 100},
+                  {"negative-weight", o->negative_weight, 1e-6, 1e6},
+                  {"weight-decay", o->weight_decay, 0, 1e3},
+                  {"warm-up", o->warm_up, 0, 0.4},
                   {"in-flight", given(o->in_flight), 1, INT32_MAX}};
     for (size_t i = 0; i < sizeof ranges / sizeof *ranges; i++)
         if (ranges[i].value < ranges[i].least || ranges[i].value > ranges[i].most)
@@ -93,11 +109,19 @@ static gembed_status check_ranges(const gembed_train_options *o, gembed_error *e
     return GEMBED_OK;
 }
 
+static bool differs_from_one(double option) {
+    return !isnan(option) && option != 1;
+}
+
 /* An option that would have no effect is refused, since whoever gave it expects one. */
 static gembed_status check_combination(const gembed_train_options *o, gembed_error *err) {
     const gembed_sampler sampler = train_options_sampler(o);
     const bool tuned = sampler == GEMBED_SAMPLER_AUTO, simple = sampler == GEMBED_SAMPLER_SIMPLE;
     const bool softmax = o->loss == GEMBED_LOSS_SOFTMAX;
+    const bool walks = o->window == GEMBED_DEFAULT
+                           ? o->preset == GEMBED_PRESET_DEEPWALK || o->preset == GEMBED_PRESET_NODE2VEC
+                           : o->window > 1;
+    const bool follows_walks = o->window == GEMBED_DEFAULT && o->init && o->init->options.window > 1;
     const struct {
         bool broken;
         const char *message;
@@ -120,6 +144,15 @@ static gembed_status check_combination(const gembed_train_options *o, gembed_err
         {!isnan(o->alpha) && sampler != GEMBED_SAMPLER_SKIPGRAM, "--alpha needs --sampler skipgram"},
         {o->noise_positive > 0 && tuned, "--noise-pos needs --sampler simple or skipgram"},
         {o->noise_negative > 0 && !simple, "--noise-neg needs --sampler simple"},
+        {o->preset != GEMBED_PRESET_NONE && !gembed_preset_name(o->preset), "unknown preset"},
+        {walks && !train_options_may_walk(o), "walks (--window, deepwalk, node2vec) need --sampler auto or "
+                                              "skipgram, without --samples or --noise-pos"},
+        {(differs_from_one(o->p) || differs_from_one(o->q)) && !walks && !follows_walks,
+         "--p and --q need walks: give --window 2 or more"},
+        {differs_from_one(o->negative_weight) && sampler != GEMBED_SAMPLER_SKIPGRAM,
+         "--negative-weight needs --sampler skipgram"},
+        {o->weight_decay > 0 && (o->space != GEMBED_SPACE_INNER || isfinite(o->radius) || simple),
+         "--weight-decay takes the place of --radius, for --space inner with --sampler auto or skipgram"},
     };
     for (size_t i = 0; i < sizeof rules / sizeof *rules; i++)
         if (rules[i].broken) return FAILURE(err, GEMBED_ERROR_ARGUMENT, "%s", rules[i].message);

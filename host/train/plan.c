@@ -1,15 +1,19 @@
 #include "train/plan.h"
 
 #include <math.h>
+#include <omp.h>
+#include <stdlib.h>
 
 #include "base/error.h"
 #include "model/model.h"
 #include "train/options.h"
 #include "train/rows.h"
 #include "train/tables.h"
+#include "train/walk_plan.h"
 
 /* Shares of the run. */
-static const double warm_up_share = 0.2, late_share = 0.3, growth_share = 0.5, stand_in_share = 0.9;
+static const double late_share = 0.3, stand_in_share = 0.9;
+static const double growth_in_warm_ups = 2.5;
 static const double first_temperature = 0.25;
 
 /* With `auto`. The weights apply to softmax, where a drawn negative stands for many that were not. */
@@ -24,14 +28,15 @@ static uint64_t arc_chance(double arcs, double others) {
 
 static schedule schedule_of(const gembed_train_options *options, uint64_t steps) {
     const bool grows = options->loss != GEMBED_LOSS_SOFTMAX;
-    return (schedule){.inverse_steps = (float)(1.0 / (double)steps),
-                      .rate = (float)options->learning_rate,
-                      .inverse_warm_up = (float)(1.0 / warm_up_share),
-                      .threshold = grows ? (float)options->threshold : 0.0f,
-                      .temperature = (float)options->temperature,
-                      .first_temperature = (float)(grows ? fmin(options->temperature, first_temperature)
-                                                         : options->temperature),
-                      .inverse_growth = options->init ? INFINITY : (float)(1.0 / growth_share)};
+    return (schedule){
+        .inverse_steps = (float)(1.0 / (double)steps),
+        .rate = (float)options->learning_rate,
+        .inverse_warm_up = (float)(1.0 / options->warm_up),
+        .threshold = grows ? (float)options->threshold : 0.0f,
+        .temperature = (float)options->temperature,
+        .first_temperature =
+            (float)(grows ? fmin(options->temperature, first_temperature) : options->temperature),
+        .inverse_growth = options->init ? INFINITY : (float)(1.0 / (growth_in_warm_ups * options->warm_up))};
 }
 
 static uint32_t cached_negatives(const gembed_train_options *options) {
@@ -66,9 +71,17 @@ gembed_status train_plan_build(const adjacency *arcs, uint64_t edges, const gemb
                             .negative_arc_chance = arc_chance(options->noise_negative * arc_count, nonarcs),
                             .fixed_sample = shuffle_of(options->fixed_samples),
                             .least_strength = options->sampler == GEMBED_SAMPLER_AUTO ? least_strength : 0.0f,
+                            .negative_weight = (float)options->negative_weight,
+                            .weight_decay = (float)options->weight_decay,
+                            .walks = walk_rule_of(options),
                             .seed = options->seed,
                             .pace = schedule_of(options, plan->steps)};
-    return sampling_tables_build(arcs, edges == adjacency_arc_count(arcs), options, &plan->job.tables, err);
+    const gembed_status status =
+        sampling_tables_build(arcs, edges == adjacency_arc_count(arcs), options, &plan->job.tables, err);
+    if (status != GEMBED_OK || options->window == 1 || !arcs->weights) return status;
+    return step_bounds_build(arcs,
+                             (uint32_t)(options->threads > 0 ? options->threads : omp_get_max_threads()),
+                             &plan->job.tables.step_bounds, err);
 }
 
 static negative_mix mix_of(const train_plan *plan, bool late) {
@@ -107,5 +120,6 @@ uint32_t train_plan_concurrency(const train_plan *plan) {
 }
 
 void train_plan_free(train_plan *plan) {
+    free((void *)plan->job.tables.step_bounds);
     sampling_tables_free(&plan->job.tables);
 }

@@ -1,12 +1,14 @@
 #include "train/rows.h"
 
 #include <float.h>
+#include <string.h>
 
 #include "base/error.h"
 #include "common/spaces.h"
 #include "model/geometry.h"
 
 static const double start_radius = 1e-3;
+enum { PARALLEL_FROM_NODES = 20000, NEARLY_ROUND_WIDTH = 32 };
 /* Large enough to survive rounding at the default radius. */
 static const double neighbour_distance = 0.1;
 
@@ -19,20 +21,34 @@ ball ball_of(gembed_space space, double radius) {
     return (ball){(float)radius, 0.0f};
 }
 
-/* Normal coordinates by Box and Muller, scaled to length 1. Returns the length of the tail. */
+static double tail_squared(const float *row, uint32_t width) {
+    double sum = 0.0;
+#pragma omp simd reduction(+ : sum)
+    for (uint32_t i = 1; i < width; i++) sum += (double)row[i] * (double)row[i];
+    return sum;
+}
+
+/* Normal coordinates by Box and Muller, scaled to length 1. In many dimensions uniform ones are as good, and
+ * take a fraction of the time. Returns the length of the tail. */
 static double random_direction(uint64_t seed, uint32_t node, uint32_t width, float *row) {
     double squares = 0.0, tail_squares = 0.0;
     random_block random = {{0}};
     for (uint32_t i = 0; i < width; i += 2) {
         if (i % 4 == 0) random = philox(seed, STREAM_START, node, i / 4);
+        if (width >= NEARLY_ROUND_WIDTH) {
+            row[i] = random_fraction(random.word[i % 4]) - 0.5f;
+            if (i + 1 < width) row[i + 1] = random_fraction(random.word[i % 4 + 1]) - 0.5f;
+            continue;
+        }
         const float length = sqrtf(-2.0f * logf(random_fraction(random.word[i % 4])));
         const float angle = 2.0f * (float)M_PI * random_fraction(random.word[i % 4 + 1]);
         row[i] = length * cosf(angle);
         if (i + 1 < width) row[i + 1] = length * sinf(angle);
     }
-    for (uint32_t i = 1; i < width; i++) tail_squares += (double)row[i] * (double)row[i];
+    tail_squares = tail_squared(row, width);
     squares = tail_squares + (double)row[0] * (double)row[0];
-    for (uint32_t i = 0; i < width; i++) row[i] /= (float)sqrt(squares);
+    const float scale = (float)(1 / sqrt(squares));
+    for (uint32_t i = 0; i < width; i++) row[i] *= scale;
     return sqrt(tail_squares / squares);
 }
 
@@ -44,7 +60,7 @@ static void change_row(float *row, uint32_t width, row_change change) {
 void rows_start(gembed_model *model, uint32_t threads) {
     const gembed_train_options *options = &model->options;
     const float length = (float)fmin(start_radius, options->radius / 2);
-#pragma omp parallel for num_threads(threads) if (model->names.count > 100000)
+#pragma omp parallel for num_threads(threads) if (model->names.count > PARALLEL_FROM_NODES)
     for (uint32_t node = 0; node < model->names.count; node++) {
         float *row = model->rows + (size_t)node * model->width;
         const double tail = random_direction(options->seed, node, model->width, row);
@@ -59,10 +75,17 @@ void rows_start(gembed_model *model, uint32_t threads) {
     }
 }
 
+void context_start(gembed_model *model, const gembed_model *earlier, uint32_t threads) {
+    const uint32_t known = earlier ? earlier->names.count : 0;
+#pragma omp parallel for num_threads(threads) if (model->names.count > PARALLEL_FROM_NODES)
+    for (size_t node = 0; node < model->names.count; node++)
+        memcpy(model->context + node * model->width,
+               (node < known ? earlier->context : model->rows) + node * model->width,
+               model->width * sizeof(float));
+}
+
 static void project_row(gembed_space space, ball limit, float *row, uint32_t width) {
-    double tail_squared = 0.0;
-    for (uint32_t i = 1; i < width; i++) tail_squared += (double)row[i] * (double)row[i];
-    change_row(row, width, space_project(space, limit, row[0], (float)tail_squared));
+    change_row(row, width, space_project(space, limit, row[0], (float)tail_squared(row, width)));
 }
 
 void row_start_beside(gembed_model *model, uint32_t node, uint32_t other) {
@@ -77,21 +100,29 @@ void row_start_beside(gembed_model *model, uint32_t node, uint32_t other) {
     project_row(space, ball_of(space, model->options.radius), row, model->width);
 }
 
-gembed_status rows_finish(gembed_model *model, const uint8_t *fixed, gembed_error *err) {
+/* Returns whether the row is now finite and within the radius. */
+static bool finish_row(gembed_space space, double radius, ball limit, float *row, uint32_t width) {
+    if (isinf(radius)) return isfinite(tail_squared(row, width) + (double)row[0]);
+    project_row(space, limit, row, width);
+    double depth = row_depth(space, row, width);
+    for (int bit = 0; bit < FLT_MANT_DIG - 1 && depth > radius; bit++) {
+        project_row(space, ball_of(space, radius * (1.0 - ldexp((double)FLT_EPSILON, bit))), row, width);
+        depth = row_depth(space, row, width);
+    }
+    return depth <= radius;
+}
+
+gembed_status rows_finish(gembed_model *model, const uint8_t *fixed, uint32_t threads, gembed_error *err) {
     const gembed_space space = model->options.space;
     const double radius = model->options.radius;
     const ball limit = ball_of(space, radius);
-    for (uint32_t node = 0; node < model->names.count; node++) {
+    bool sound = true;
+#pragma omp parallel for num_threads(threads) reduction(&& : sound) if (model->names.count > PARALLEL_FROM_NODES)
+    for (size_t node = 0; node < model->names.count; node++) {
         if (fixed && fixed[node]) continue;
-        float *row = model->rows + (size_t)node * model->width;
-        project_row(space, limit, row, model->width);
-        double depth = row_depth(space, row, model->width);
-        for (int bit = 0; bit < FLT_MANT_DIG - 1 && depth > radius; bit++) {
-            project_row(space, ball_of(space, radius * (1.0 - ldexp((double)FLT_EPSILON, bit))), row,
-                        model->width);
-            depth = row_depth(space, row, model->width);
-        }
-        if (!isfinite(depth) || depth > radius) return DIVERGED(err);
+        const size_t first = node * model->width;
+        sound = sound && finish_row(space, radius, limit, model->rows + first, model->width) &&
+                (!model->context || finish_row(space, radius, limit, model->context + first, model->width));
     }
-    return GEMBED_OK;
+    return sound ? GEMBED_OK : DIVERGED(err);
 }

@@ -14,12 +14,15 @@ ball ball_of(gembed_space space, double radius);
 /* Points in random directions just off the origin; on the sphere, spread over all that the radius allows. */
 void rows_start(gembed_model *model, uint32_t threads);
 
+/* A node's context row starts where its vector does, unless the `earlier` model (or NULL) has one. */
+void context_start(gembed_model *model, const gembed_model *earlier, uint32_t threads);
+
 /* A short step from another node's row, in a random direction. */
 void row_start_beside(gembed_model *model, uint32_t node, uint32_t other);
 
 /* Lock-free writes can mix two versions of a row, and the kernels round. This brings every row into the space
  * and within the radius as double precision sees it, and fails if one is not finite. It passes over those
  * marked `fixed`, which may be NULL. */
-gembed_status rows_finish(gembed_model *model, const uint8_t *fixed, gembed_error *err);
+gembed_status rows_finish(gembed_model *model, const uint8_t *fixed, uint32_t threads, gembed_error *err);
 
 #endif

@@ -56,21 +56,24 @@ static gembed_status take_all_steps(const train_plan *plan, const device *on, vo
         if (progress.done < final_step && most > final_step - progress.done)
             most = final_step - progress.done;
         const train_range range = train_plan_range(plan, progress.done, most);
-        double loss = 0.0;
-        gembed_status status = on->backend->train_run(trainer, &range, &loss, NULL, err);
+        train_totals totals;
+        gembed_status status = on->backend->train_run(trainer, &range, &totals, NULL, err);
         if (status != GEMBED_OK) return status;
-        if (!isfinite(loss)) return DIVERGED(err);
-        if (range.first >= final_step) final_loss += loss;
+        if (!isfinite(totals.loss)) return DIVERGED(err);
+        if (range.first >= final_step) final_loss += totals.loss;
+        report->rows_written += totals.rows_written;
         const double seconds = clock_seconds() - started;
         length = fmax(1024.0,
                       fmin(8.0 * length, (double)range.count * range_seconds / (seconds - progress.seconds)));
         progress.done += range.count;
         progress.seconds = seconds;
-        progress.loss = loss / (double)range.count;
+        progress.loss = totals.loss / (double)range.count;
         status = monitor_progress(monitor, &progress, err);
         if (status != GEMBED_OK) return status;
     }
     report->samples = plan->steps;
+    report->rows_read =
+        plan->steps * (plan->job.slots + (plan->job.sampler == GEMBED_SAMPLER_SIMPLE ? plan->job.slots : 1));
     report->seconds = progress.seconds;
     report->loss = final_loss / (double)(plan->steps - final_step);
     return GEMBED_OK;
@@ -83,18 +86,23 @@ static gembed_status run_plan(const train_plan *plan, const warm_start *start, c
     if (status != GEMBED_OK) return status;
     rows_start(model, on.settings.threads);
     if (plan->options.init) status = warm_start_place(start, plan->options.init, model, err);
+    if (model->context) context_start(model, plan->options.init, on.settings.threads);
+    if (status == GEMBED_OK && plan->options.init &&
+        model->options.radius < plan->options.init->options.radius)
+        status = rows_finish(model, NULL, on.settings.threads, err);
     void *trainer = NULL;
     if (status == GEMBED_OK)
-        status = on.backend->train_open(&on.settings, &plan->job, model->rows, &trainer, err);
+        status = on.backend->train_open(&on.settings, &plan->job, (train_rows){model->rows, model->context},
+                                        &trainer, err);
     if (status != GEMBED_OK) return status;
     snprintf(report->device, sizeof report->device, "%s", on.info.name);
     snprintf(report->device_description, sizeof report->device_description, "%s", on.info.description);
     report->threads = on.is_gpu ? 0 : on.settings.threads;
     report->in_flight = on.settings.in_flight;
     status = take_all_steps(plan, &on, trainer, monitor, report, err);
-    if (status == GEMBED_OK) status = on.backend->train_read(trainer, model->rows, err);
+    if (status == GEMBED_OK) status = on.backend->train_read(trainer, err);
     on.backend->train_close(trainer);
-    return status == GEMBED_OK ? rows_finish(model, start->fixed, err) : status;
+    return status == GEMBED_OK ? rows_finish(model, start->fixed, on.settings.threads, err) : status;
 }
 
 /* Edges are drawn in proportion to their weights, which flows and counts can spread over many orders of size.

@@ -1,5 +1,6 @@
 #include "train/warm_start.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -16,6 +17,13 @@ gembed_status warm_start_check(const gembed_train_options *options, gembed_error
         return FAILURE(err, GEMBED_ERROR_ARGUMENT,
                        "the --init model has --space %s --dim %d, which cannot change",
                        gembed_space_name(earlier->space), earlier->dim);
+    if (options->context != earlier->context)
+        return FAILURE(err, GEMBED_ERROR_ARGUMENT,
+                       "the --init model was trained %s --context, which cannot change",
+                       earlier->context ? "with" : "without");
+    if (options->weight_decay > 0 && isnan(options->radius) && isfinite(earlier->radius))
+        return FAILURE(err, GEMBED_ERROR_ARGUMENT,
+                       "the --init model has a radius, so --weight-decay needs --radius inf");
     if (options->freeze && options->radius < earlier->radius)
         return FAILURE(err, GEMBED_ERROR_ARGUMENT,
                        "with --freeze, --radius cannot be under the --init model's %g", earlier->radius);
@@ -108,9 +116,7 @@ gembed_status warm_start_place(const warm_start *start, const gembed_model *earl
     adjacency_free(&reversed);
     free(p.queue);
     free(p.states);
-    return status == GEMBED_OK && model->options.radius < earlier->options.radius
-               ? rows_finish(model, NULL, err)
-               : status;
+    return status;
 }
 
 void warm_start_free(warm_start *start) {

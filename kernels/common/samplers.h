@@ -1,7 +1,7 @@
 /* The three samplers. A sample is a row of slots, each a pair of nodes: first the positive ones, then the
  * negative ones. With `auto` and `skipgram` all of them share their source, the anchor.
  *
- * Nothing is ever redrawn, so a sample takes a bounded time on any graph. */
+ * No pair is ever redrawn, so a sample takes a bounded time on any graph. */
 #ifndef GEMBED_COMMON_SAMPLERS_H
 #define GEMBED_COMMON_SAMPLERS_H
 
@@ -23,6 +23,8 @@ typedef struct {
     neighbour_lists out;     /* an arc's number is its place in out.nodes */
     const uint32_t *sources; /* of each arc */
     neighbour_lists in;
+    /* For weighted walks: out of 2^32, the share of a row's weight up to the end of each arc. */
+    const uint32_t *step_bounds;
     alias_table arcs;           /* by weight */
     alias_table late_arcs;      /* the same, favouring rare targets, once hard negatives are drawn */
     alias_table popular;        /* nodes, by a power of how often they are a target */
@@ -50,6 +52,10 @@ FORMULA bool sorted_contains(const uint32_t *nodes, uint32_t count, uint32_t nod
     if (count == 0) return false;
     for (; count > 1; count -= count / 2) nodes += nodes[count / 2] <= node ? count / 2 : 0;
     return *nodes == node;
+}
+
+FORMULA bool has_arc(neighbour_lists lists, uint32_t source, uint32_t target) {
+    return sorted_contains(lists.nodes + lists.offsets[source], neighbour_count(lists, source), target);
 }
 
 /* ---- `simple` and `skipgram`: slot k takes Philox block k of its sequence ---- */
@@ -138,8 +144,7 @@ FORMULA float auto_weight(const negative_mix *mix, uint32_t slot) {
 
 /* A negative that is the anchor or one of its targets gets weight 0. */
 FORMULA bool auto_is_masked(const sampling_tables *tables, uint32_t anchor, uint32_t node) {
-    const uint32_t *targets = tables->out.nodes + tables->out.offsets[anchor];
-    return node == anchor || sorted_contains(targets, neighbour_count(tables->out, anchor), node);
+    return node == anchor || has_arc(tables->out, anchor, node);
 }
 
 /* An empty place of the cache holds the anchor, which is masked. */

@@ -7,8 +7,8 @@
 #ifndef GEMBED_COMMON_TRAIN_JOB_H
 #define GEMBED_COMMON_TRAIN_JOB_H
 
-#include "common/samplers.h"
 #include "common/schedule.h"
+#include "common/walks.h"
 
 /* The radius R, as sinh R and cosh R - 1, as sin R and 1 - cos R, or as R and 0. */
 typedef struct {
@@ -30,6 +30,9 @@ typedef struct {
     uint64_t negative_arc_chance;
     shuffle fixed_sample; /* of count 0 when every step draws a fresh sequence */
     float least_strength;
+    float negative_weight; /* with `skipgram` */
+    float weight_decay;
+    walk_rule walks;
     uint64_t seed;
     schedule pace;
     const uint8_t *fixed; /* NULL, or for each node whether its row is never written */
@@ -46,6 +49,19 @@ FORMULA node_pair draw_exact_slot(const train_job *job, uint32_t slot, uint32_t 
     return pair;
 }
 
+FORMULA float exact_weight(const train_job *job, uint32_t slot) {
+    return slot < job->positives ? 1.0f : job->negative_weight;
+}
+
+/* Weight decay: a pair that pulls takes this share off both its rows. */
+FORMULA float pair_decay(const train_job *job, moment now, float strength) {
+    return now.rate * job->weight_decay * (strength > 0.0f ? 1.0f : job->negative_weight);
+}
+
+FORMULA float kept_after(float decay) {
+    return decay < 1.0f ? 1.0f - decay : 0.0f;
+}
+
 /* One thread gives the same result however a run is cut into ranges, if they start at multiples of this. */
 enum { STEP_ALIGNMENT = 64 };
 
@@ -56,5 +72,11 @@ typedef struct {
     gembed_loss loss;
     negative_mix mix;
 } train_range;
+
+/* Sums over the steps of a range. */
+typedef struct {
+    double loss;
+    uint64_t rows_written;
+} train_totals;
 
 #endif

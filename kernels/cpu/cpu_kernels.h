@@ -12,7 +12,8 @@ enum { CPU_MOST_IN_FLIGHT = 8 };
 
 /* What training changes. Threads share it without locks. */
 typedef struct {
-    float *rows; /* aligned to a cache line, each padded with zeros to a multiple of `lanes` */
+    float *rows;        /* aligned to a cache line, each padded with zeros to a multiple of `lanes` */
+    float *target_rows; /* the context table, or `rows` again */
     uint32_t *negative_cache;
     uint32_t in_flight; /* for each thread */
 } cpu_train_state;
@@ -52,9 +53,9 @@ typedef struct {
     uint32_t lanes;
     /* The size of one thread's `workspace`, which must start zeroed and aligned to a cache line. */
     size_t (*train_workspace_bytes)(const train_job *job);
-    /* Takes the steps in order and returns the sum of their losses. `trace`, if not NULL, gets every slot. */
-    double (*train)(const train_job *job, const train_range *range, cpu_train_state state, void *workspace,
-                    node_pair *trace);
+    /* Takes the steps in order. `trace`, if not NULL, gets every slot. */
+    train_totals (*train)(const train_job *job, const train_range *range, cpu_train_state state,
+                          void *workspace, node_pair *trace);
     /* A slab times SLAB_VECTORS vectors of `columns` numbers. */
     void (*slab_multiply)(const double *slab, uint32_t columns, const double *const *vectors,
                           slab_vectors *results);

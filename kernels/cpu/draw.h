@@ -16,7 +16,7 @@ enum {
 typedef struct {
     uint32_t padded_slots;
     uint32_t *words;   /* word w of sample i at [w * BATCH + i] */
-    uint32_t *sources; /* with `auto`, only the first */
+    uint32_t *sources; /* unless the sampler is `simple`, only the first */
     uint32_t *targets;
     float *weights;
     float *unmasked_weights; /* of one sample */
@@ -30,22 +30,65 @@ static void draw_words(const train_job *job, const uint64_t sequences[BATCH], ui
             philox_lanes(seed, sequences + i, block, words + i, BATCH);
 }
 
-static void draw_exact(const train_job *job, uint64_t first, uint32_t count, const sample_batch *batch) {
-    uint64_t sequences[BATCH] = {0};
-    for (uint32_t i = 0; i < count; i++)
-        sequences[i] = sequence_of_step(job->fixed_sample, job->seed, first + i);
-    draw_words(job, sequences, job->slots, batch->words);
-    for (uint32_t slot = 0; slot < job->slots; slot++) {
-        for (uint32_t i = 0; i < count; i++) {
-            random_block random;
-            for (uint32_t w = 0; w < 4; w++) random.word[w] = batch->words[(4 * slot + w) * BATCH + i];
-            size_t at = (size_t)i * batch->padded_slots + slot;
-            batch->weights[at] = 1.0f;
-            const node_pair pair = draw_exact_slot(job, slot, batch->sources[at - slot], random);
-            batch->sources[at] = pair.source;
-            batch->targets[at] = pair.target;
+/* Moves each sample's positive target to the end of its walk. The walks take their steps side by side. */
+static void draw_walks(const train_job *job, const uint64_t sequences[BATCH], uint32_t count,
+                       const sample_batch *batch) {
+    const sampling_tables tables = job->tables;
+    const walk_rule rule = job->walks;
+    const size_t stride = batch->padded_slots;
+    walk walks[BATCH];
+    uint64_t arcs[BATCH];
+    uint32_t walking[BATCH], left = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        walks[i] = walk_start(&rule, job->seed, sequences[i],
+                              (node_pair){batch->sources[i * stride], batch->targets[i * stride]});
+        __builtin_prefetch(tables.out.offsets + walks[i].current);
+        walking[left] = i;
+        left += walks[i].steps_left > 0;
+    }
+    for (uint32_t still = 0; left > 0; left = still, still = 0) {
+        for (uint32_t k = 0; k < left; k++) {
+            arcs[k] = walk_propose(&tables, &walks[walking[k]]);
+            __builtin_prefetch(tables.out.nodes + (arcs[k] == DEAD_END ? 0 : arcs[k]));
+        }
+        for (uint32_t k = 0; k < left; k++) {
+            walk *w = &walks[walking[k]];
+            walk_settle(&tables, &rule, w, arcs[k]);
+            __builtin_prefetch(tables.out.offsets + w->current);
+            walking[still] = walking[k];
+            still += w->steps_left > 0;
         }
     }
+    for (uint32_t i = 0; i < count; i++)
+        batch->targets[i * stride] = walk_end(&rule, &walks[i], batch->sources[i * stride]);
+}
+
+FORMULA random_block block_of_slot(const uint32_t *words, uint32_t slot, uint32_t sample) {
+    words += (size_t)4 * slot * BATCH + sample;
+    return (random_block){{words[0], words[BATCH], words[(size_t)2 * BATCH], words[(size_t)3 * BATCH]}};
+}
+
+static void draw_exact(const train_job *shared_job, uint64_t first, uint32_t count,
+                       const sample_batch *batch) {
+    const train_job job = *shared_job; /* a copy, which the stores below cannot alias */
+    const size_t stride = batch->padded_slots;
+    const uint32_t *words = batch->words, paired = job.sampler == GEMBED_SAMPLER_SIMPLE ? job.slots : 1;
+    uint32_t *sources = batch->sources, *targets = batch->targets;
+    uint64_t sequences[BATCH] = {0};
+    for (uint32_t i = 0; i < count; i++)
+        sequences[i] = sequence_of_step(job.fixed_sample, job.seed, first + i);
+    draw_words(shared_job, sequences, job.slots, batch->words);
+    for (uint32_t slot = 0; slot < paired; slot++) {
+        for (uint32_t i = 0; i < count; i++) {
+            const node_pair pair = draw_exact_slot(&job, slot, 0, block_of_slot(words, slot, i));
+            sources[i * stride + slot] = pair.source;
+            targets[i * stride + slot] = pair.target;
+        }
+    }
+    for (uint32_t slot = paired; slot < job.slots; slot++)
+        for (uint32_t i = 0; i < count; i++)
+            targets[i * stride + slot] = draw_skipgram_negative(&job.tables, block_of_slot(words, slot, i));
+    if (job.walks.window > 1) draw_walks(shared_job, sequences, count, batch);
 }
 
 static void draw_auto_positives(const train_job *job, const negative_mix *mix, uint64_t first, uint32_t count,
@@ -112,6 +155,7 @@ static void draw_auto(const train_job *job, const negative_mix *shared_mix, cons
     for (uint32_t i = 0; i < BATCH; i++) steps[i] = first + i;
     draw_words(job, steps, (mix.two_hop_end + 3) / 4, batch->words);
     draw_auto_positives(job, &mix, first, count, batch);
+    if (job->walks.window > 1) draw_walks(job, steps, count, batch);
     for (uint32_t slot = 1; slot < mix.two_hop_end; slot++)
         for (uint32_t i = 0; i < count; i++)
             targets[i * stride + slot] = auto_negative(&tables, &mix, slot, anchors[i * stride],

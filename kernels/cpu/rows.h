@@ -13,9 +13,19 @@ typedef struct {
     gembed_space space;
     uint32_t chunks;
     real *rows;
+    real *target_rows;
     ball limit;
     const uint8_t *fixed;
 } row_table;
+
+FORMULA row_table targets_of(row_table table) {
+    table.rows = table.target_rows;
+    return table;
+}
+
+FORMULA bool is_fixed(row_table table, uint32_t node) {
+    return table.fixed && table.fixed[node];
+}
 
 FORMULA real *table_row(row_table table, uint32_t node) {
     return table.rows + (size_t)node * table.chunks;
@@ -38,8 +48,12 @@ FORMULA void prefetch_row(row_table table, uint32_t node) {
 /* The lanes of the result add up to the pair's measure. */
 FORMULA real measure_rows(row_table table, const real *x, const real *y) {
     real sum = space_term(table.space, x[0], y[0]);
-    for (uint32_t chunk = 1; chunk < table.chunks; chunk++)
-        sum += space_term(table.space, x[chunk], y[chunk]);
+    uint32_t chunk = 1;
+    for (; chunk + 3 <= table.chunks; chunk += 3) /* one long chain of sums would wait for each */
+        sum += space_term(table.space, x[chunk], y[chunk]) +
+               space_term(table.space, x[chunk + 1], y[chunk + 1]) +
+               space_term(table.space, x[chunk + 2], y[chunk + 2]);
+    for (; chunk < table.chunks; chunk++) sum += space_term(table.space, x[chunk], y[chunk]);
     return sum;
 }
 
@@ -60,7 +74,7 @@ FORMULA real move_tail(row_table table, const pair_move *move, uint32_t lane, co
 }
 
 FORMULA void store_row(row_table table, uint32_t node, real head, real factor, const real *tail) {
-    if (table.fixed && table.fixed[node]) return;
+    if (is_fixed(table, node)) return;
     real *row = table_row(table, node);
     row[0] = real_select(head_lane(0), head, factor * tail[0]);
     for (uint32_t chunk = 1; chunk < table.chunks; chunk++) row[chunk] = factor * tail[chunk];

@@ -31,7 +31,7 @@ FORMULA uint32_t slot_vectors(const train_job *job) {
 }
 
 FORMULA void measure_slots(row_table table, bool anchored, const train_job *job, const sample *s) {
-    if (anchored) copy_row(table, s->anchor, s->sources[0]);
+    const real *anchor = table_row(table, s->sources[0]);
     for (uint32_t v = 0; v < slot_vectors(job); v++) {
         real measures[REAL_LANES];
         float sources[REAL_LANES], targets[REAL_LANES]; /* their heads */
@@ -40,13 +40,14 @@ FORMULA void measure_slots(row_table table, bool anchored, const train_job *job,
             measures[lane] = real_of(0.0f);
             sources[lane] = targets[lane] = 1.0f;
             if (slot >= job->slots) continue;
-            const real *x = anchored ? s->anchor : table_row(table, s->sources[slot]);
-            const real *y = table_row(table, s->targets[slot]);
+            const real *x = anchored ? anchor : table_row(table, s->sources[slot]);
+            const real *y = table_row(targets_of(table), s->targets[slot]);
             measures[lane] = measure_rows(table, x, y);
             sources[lane] = *(const float *)x;
             targets[lane] = *(const float *)y;
         }
-        const real source_heads = anchored ? real_of(s->anchor[0][0]) : (real){EACH_LANE(LANE_OF, sources)};
+        const real source_heads =
+            anchored ? real_of(*(const float *)anchor) : (real){EACH_LANE(LANE_OF, sources)};
         const real target_heads = {EACH_LANE(LANE_OF, targets)};
         real distance =
             space_separation(table.space, lanes_sum_each(measures), source_heads, target_heads).distance;
@@ -113,7 +114,7 @@ FORMULA real move_group(row_table table, bool anchored, const pair_group *group,
         real *x = anchored ? s->anchor : s->source_copies + lane * table.chunks;
         real *y = s->target_copies + lane * table.chunks;
         if (!anchored) copy_row(table, x, s->sources[slot]);
-        copy_row(table, y, s->targets[slot]);
+        copy_row(targets_of(table), y, s->targets[slot]);
         measures[lane] = measure_rows(table, x, y);
         if (!anchored) source_heads = real_select(here, real_of(x[0][0]), source_heads);
         target_heads = real_select(here, real_of(y[0][0]), target_heads);
@@ -122,8 +123,8 @@ FORMULA real move_group(row_table table, bool anchored, const pair_group *group,
     separation pairs = space_separation(table.space, lanes_sum_each(measures), source_heads, target_heads);
     pair_move move = space_pair_move(table.space, pairs, target_heads, source_heads, strengths);
     if (!anchored) {
-        move_ends(table, group, &move, s->targets, s->target_copies, s->source_copies, table.chunks,
-                  s->moved);
+        move_ends(targets_of(table), group, &move, s->targets, s->target_copies, s->source_copies,
+                  table.chunks, s->moved);
         move = space_pair_move(table.space, pairs, source_heads, target_heads, strengths);
         move_ends(table, group, &move, s->sources, s->source_copies, s->target_copies, table.chunks,
                   s->moved);
@@ -135,7 +136,7 @@ FORMULA real move_group(row_table table, bool anchored, const pair_group *group,
             s->anchor_offsets[chunk] +=
                 on_anchor.along[lane] *
                 space_offset(table.space, s->anchor[chunk], s->target_copies[lane * table.chunks + chunk]);
-    move_ends(table, group, &move, s->targets, s->target_copies, s->anchor, 0, s->moved);
+    move_ends(targets_of(table), group, &move, s->targets, s->target_copies, s->anchor, 0, s->moved);
     return on_anchor.bend;
 }
 
@@ -170,7 +171,7 @@ FORMULA void move_slots(row_table table, bool anchored, const sample *s, const u
             const uint32_t slot = moving[next];
             const int32_t target = (int32_t)s->targets[slot],
                           source = (int32_t)s->sources[anchored ? 0 : slot];
-            if (anchored && target == source) {
+            if (anchored && target == source && table.rows == table.target_rows) {
                 for (uint32_t chunk = 0; chunk < table.chunks; chunk++)
                     s->anchor_offsets[chunk] += space_self_offset(table.space, s->anchor[chunk],
                                                                   real_of(((float *)s->strengths)[slot]));

@@ -4,7 +4,7 @@
 
 #include "cpu/cpu_kernels.h"
 #include "cpu/draw.h"
-#include "cpu/step.h"
+#include "cpu/linear_step.h"
 
 enum { PREFETCH_FROM_BYTES = 256 << 10 }; /* a smaller table stays in the cache */
 
@@ -12,6 +12,7 @@ typedef struct {
     sample_batch batch;
     sample room;
     uint32_t *moving;
+    linear_move *linear_moves;
     size_t bytes;
 } train_workspace;
 
@@ -44,6 +45,7 @@ static train_workspace lay_out_workspace(const train_job *job, char *memory) {
     w.room.target_copies = carve(memory, &w.bytes, row * REAL_LANES);
     w.room.moved = carve(memory, &w.bytes, row * REAL_LANES);
     w.moving = carve(memory, &w.bytes, slots * CPU_MOST_IN_FLIGHT);
+    w.linear_moves = carve(memory, &w.bytes, slots * sizeof(linear_move) / 4);
     return w;
 }
 
@@ -51,12 +53,15 @@ static size_t train_workspace_bytes(const train_job *job) {
     return lay_out_workspace(job, NULL).bytes;
 }
 
-FORMULA void prefetch_sample(row_table table, bool anchored, const train_job *job, const sample_batch *batch,
-                             uint32_t i) {
+/* Half 0 or half 1 of a sample's rows. */
+FORMULA void prefetch_half(row_table table, bool anchored, const train_job *job, const sample_batch *batch,
+                           uint32_t i, uint32_t half) {
     const size_t first = (size_t)i * batch->padded_slots;
-    for (uint32_t slot = 0; slot < (anchored ? 1 : job->slots); slot++)
+    const uint32_t middle = anchored ? job->slots / 2 : 0;
+    for (uint32_t slot = 0; half == 0 && slot < (anchored ? 1 : job->slots); slot++)
         prefetch_row(table, batch->sources[first + slot]);
-    for (uint32_t slot = 0; slot < job->slots; slot++) prefetch_row(table, batch->targets[first + slot]);
+    for (uint32_t slot = half ? middle : 0; slot < (half ? job->slots : middle); slot++)
+        prefetch_row(targets_of(table), batch->targets[first + slot]);
 }
 
 /* What the steps of one batch need. */
@@ -69,6 +74,8 @@ typedef struct {
     uint32_t count;
 } batch_work;
 
+typedef enum { STEP_PAIRS, STEP_ANCHORED, STEP_LINEAR } step_kind;
+
 /* Points `s` at sample `i` of the batch, and at the room of the `place`-th sample in flight. */
 FORMULA void select_sample(const train_workspace *workspace, uint32_t i, uint32_t place, sample *s) {
     const size_t slots = workspace->batch.padded_slots, vectors = slots / REAL_LANES;
@@ -80,71 +87,113 @@ FORMULA void select_sample(const train_workspace *workspace, uint32_t i, uint32_
     s->strengths = workspace->room.strengths + place * vectors;
 }
 
+/* The samples that a thread has in flight. */
+typedef struct {
+    uint32_t first, count; /* in the batch */
+    uint32_t *cache;       /* NULL unless the range draws cached negatives */
+    uint32_t moving_counts[CPU_MOST_IN_FLIGHT];
+    moment moments[CPU_MOST_IN_FLIGHT];
+} flight;
+
+/* Lists the pairs that move, with their strengths. The lanes of the result add up to the loss. It is the same
+ * for every space, so one copy of it serves. */
+static __attribute__((noinline)) real score_flight(const train_job *restrict job,
+                                                   const batch_work *restrict work, flight *restrict f) {
+    const train_range *restrict range = work->range;
+    const train_workspace workspace = *work->workspace;
+    sample s = workspace.room;
+    real losses = real_of(0.0f);
+    for (uint32_t place = 0; place < f->count; place++) {
+        select_sample(&workspace, f->first + place, place, &s);
+        const moment now = f->moments[place] = schedule_at(&job->pace, work->first + f->first + place);
+        losses += range->loss == GEMBED_LOSS_SOFTMAX ? score_softmax(job, now, &s)
+                                                     : score_separable(job, range->loss, now, &s);
+        if (f->cache) cache_nearest_negative(job, &range->mix, f->cache, &s);
+    }
+    for (uint32_t place = 0; place < f->count; place++) {
+        select_sample(&workspace, f->first + place, place, &s);
+        f->moving_counts[place] = list_moving_slots(
+            job, f->moments[place], random_fraction(workspace.batch.words[f->first + place]), &s,
+            workspace.moving + (size_t)place * workspace.batch.padded_slots);
+    }
+    return losses;
+}
+
 /* One step is a long chain of dependent operations. Taking a few samples through each stage together lets the
  * processor overlap them; only their strengths are then a few steps stale, since rows are read again to move.
- */
-FORMULA float take_steps(gembed_space space, uint32_t chunks, bool anchored, const batch_work *work) {
+ * The next flight's rows are asked for in two halves, so that memory is never idle for long. */
+FORMULA train_totals take_steps(gembed_space space, uint32_t chunks, step_kind kind, const batch_work *work) {
+    const bool anchored = kind != STEP_PAIRS;
     const train_job job = *work->job; /* copies, which stores to rows cannot alias */
-    const train_range range = *work->range;
+    const negative_mix mix = work->range->mix;
     const train_workspace workspace = *work->workspace;
-    const row_table table = {space, chunks, (real *)work->state.rows, job.limit, job.fixed};
-    const size_t slots = workspace.batch.padded_slots;
-    uint32_t *cache = job.sampler == GEMBED_SAMPLER_AUTO && range.mix.two_hop_end < job.slots
-                          ? work->state.negative_cache
-                          : NULL;
+    const row_table table = {space,     chunks,   (real *)work->state.rows, (real *)work->state.target_rows,
+                             job.limit, job.fixed};
     const bool prefetching = (size_t)job.tables.node_count * chunks * sizeof(real) > PREFETCH_FROM_BYTES;
     sample s = workspace.room;
     real losses = real_of(0.0f);
+    uint64_t written = 0;
+    flight f;
+    f.cache =
+        job.sampler == GEMBED_SAMPLER_AUTO && mix.two_hop_end < job.slots ? work->state.negative_cache : NULL;
     for (uint32_t first = 0, count = 0; first < work->count; first += count) {
         count = work->count - first < work->state.in_flight ? work->count - first : work->state.in_flight;
-        uint32_t moving_counts[CPU_MOST_IN_FLIGHT];
+        const uint32_t ahead = prefetching ? work->count - first - count : 0;
         for (uint32_t place = 0; place < count; place++) {
+            if (place < ahead)
+                prefetch_half(table, anchored, &job, &workspace.batch, first + place + count, 0);
             select_sample(&workspace, first + place, place, &s);
-            if (cache) read_cached_negatives(&job, &range.mix, cache, &s);
+            if (f.cache) read_cached_negatives(&job, &mix, f.cache, &s);
             measure_slots(table, anchored, &job, &s);
         }
+        f.first = first;
+        f.count = count;
+        losses += score_flight(work->job, work, &f);
         for (uint32_t place = 0; place < count; place++) {
+            if (place < ahead)
+                prefetch_half(table, anchored, &job, &workspace.batch, first + place + count, 1);
             select_sample(&workspace, first + place, place, &s);
-            const moment now = schedule_at(&job.pace, work->first + first + place);
-            losses += range.loss == GEMBED_LOSS_SOFTMAX ? score_softmax(&job, now, &s)
-                                                        : score_separable(&job, range.loss, now, &s);
-            if (cache) cache_nearest_negative(&job, &range.mix, cache, &s);
-        }
-        for (uint32_t place = 0; place < count; place++) {
-            select_sample(&workspace, first + place, place, &s);
-            moving_counts[place] = list_moving_slots(
-                &job, schedule_at(&job.pace, work->first + first + place),
-                random_fraction(workspace.batch.words[first + place]), &s, workspace.moving + place * slots);
-        }
-        for (uint32_t place = 0; place < count; place++) {
-            if (prefetching && first + place + count < work->count)
-                prefetch_sample(table, anchored, &job, &workspace.batch, first + place + count);
-            select_sample(&workspace, first + place, place, &s);
-            move_slots(table, anchored, &s, workspace.moving + place * slots, moving_counts[place]);
+            const uint32_t *moving = workspace.moving + (size_t)place * workspace.batch.padded_slots;
+            const uint32_t pairs = f.moving_counts[place];
+            if (kind == STEP_LINEAR)
+                move_linear(table, &job, f.moments[place], &s, moving, pairs, workspace.linear_moves);
+            else
+                move_slots(table, anchored, &s, moving, pairs);
+            written += pairs + (anchored ? pairs > 0 : pairs);
         }
     }
-    return lanes_sum(losses)[0];
+    return (train_totals){(double)lanes_sum(losses)[0], written};
 }
 
-FORMULA float take_steps_in(gembed_space space, const batch_work *work) {
-    const uint32_t chunks = row_chunks(work->job);
-    if (work->job->sampler == GEMBED_SAMPLER_SIMPLE) return take_steps(space, chunks, false, work);
-    if (chunks == 1) return take_steps(space, 1, true, work);
-    if (chunks == 2) return take_steps(space, 2, true, work);
-    return take_steps(space, chunks, true, work);
-}
-
-static float take_batch(const batch_work *work) {
-    switch (work->job->space) {
-    case GEMBED_SPACE_HYPERBOLIC:
-        return take_steps_in(GEMBED_SPACE_HYPERBOLIC, work);
-    case GEMBED_SPACE_EUCLIDEAN:
-        return take_steps_in(GEMBED_SPACE_EUCLIDEAN, work);
-    case GEMBED_SPACE_SPHERE:
-        return take_steps_in(GEMBED_SPACE_SPHERE, work);
-    default:
-        return take_steps_in(GEMBED_SPACE_INNER, work);
+/* Each is a function of its own: a compiler takes far longer over one that holds them all. */
+#define STEPS(name, space, chunks, kind)                                                                     \
+    static train_totals name(const batch_work *work) {                                                       \
+        return take_steps(space, chunks, kind, work);                                                        \
     }
+#define STEPS_IN(prefix, space)                                                                              \
+    STEPS(prefix##_pairs, space, row_chunks(work->job), STEP_PAIRS)                                          \
+    STEPS(prefix##_one_chunk, space, 1, STEP_ANCHORED)                                                       \
+    STEPS(prefix##_two_chunks, space, 2, STEP_ANCHORED)                                                      \
+    STEPS(prefix##_any_chunks, space, row_chunks(work->job), STEP_ANCHORED)
+#define STEPS_OF(prefix)                                                                                     \
+    { prefix##_pairs, prefix##_one_chunk, prefix##_two_chunks, prefix##_any_chunks }
+
+STEPS_IN(hyperbolic, GEMBED_SPACE_HYPERBOLIC)
+STEPS_IN(euclidean, GEMBED_SPACE_EUCLIDEAN)
+STEPS_IN(sphere, GEMBED_SPACE_SPHERE)
+STEPS_IN(inner, GEMBED_SPACE_INNER)
+STEPS(linear_steps, GEMBED_SPACE_INNER, row_chunks(work->job), STEP_LINEAR)
+
+static train_totals take_batch(const batch_work *work) {
+    static train_totals (*const steps[][4])(const batch_work *) = {
+        [GEMBED_SPACE_HYPERBOLIC] = STEPS_OF(hyperbolic),
+        [GEMBED_SPACE_EUCLIDEAN] = STEPS_OF(euclidean),
+        [GEMBED_SPACE_SPHERE] = STEPS_OF(sphere),
+        [GEMBED_SPACE_INNER] = STEPS_OF(inner)};
+    const train_job *job = work->job;
+    if (job->sampler == GEMBED_SAMPLER_SIMPLE) return steps[job->space][0](work);
+    if (job->space == GEMBED_SPACE_INNER && isinf(job->limit.sine)) return linear_steps(work);
+    return steps[job->space][row_chunks(job) < 3 ? row_chunks(job) : 3](work);
 }
 
 static node_pair *trace_batch(const train_job *job, const sample_batch *batch, uint32_t count,
@@ -169,25 +218,30 @@ static uint32_t swap_float_mode(uint32_t set, uint32_t keep) {
 #endif
 }
 
-static double train(const train_job *job, const train_range *range, cpu_train_state state, void *memory,
-                    node_pair *trace) {
+static train_totals train(const train_job *job, const train_range *range, cpu_train_state state, void *memory,
+                          node_pair *trace) {
     const uint32_t flush_subnormals = 0x8040, callers_mode = swap_float_mode(flush_subnormals, ~0U);
     const train_workspace workspace = lay_out_workspace(job, memory);
     for (uint32_t slot = 0; slot < job->slots; slot++)
         workspace.batch.unmasked_weights[slot] = auto_weight(&range->mix, slot);
+    for (size_t i = 0; job->sampler != GEMBED_SAMPLER_AUTO && i < BATCH; i++)
+        for (uint32_t slot = 0; slot < job->slots; slot++)
+            workspace.batch.weights[i * workspace.batch.padded_slots + slot] = exact_weight(job, slot);
     batch_work work = {job, range, state, &workspace, range->first, 0};
-    double loss = 0.0;
+    train_totals totals = {0};
     for (uint64_t left = range->count; left > 0; left -= work.count, work.first += work.count) {
         work.count = left < BATCH ? (uint32_t)left : BATCH;
         if (job->sampler == GEMBED_SAMPLER_AUTO)
             draw_auto(job, &range->mix, state.negative_cache, work.first, work.count, &workspace.batch);
         else
             draw_exact(job, work.first, work.count, &workspace.batch);
-        loss += (double)take_batch(&work);
+        const train_totals taken = take_batch(&work);
+        totals.loss += taken.loss;
+        totals.rows_written += taken.rows_written;
         if (trace) trace = trace_batch(job, &workspace.batch, work.count, trace);
     }
     swap_float_mode(callers_mode, 0);
-    return loss;
+    return totals;
 }
 
 #endif

@@ -14,11 +14,17 @@ extern "C" {
 #endif
 
 typedef struct {
-    float *rows;     /* padded with zeros to `stride` */
-    uint32_t stride; /* a multiple of 4 */
+    unsigned long long rows_written;
+    float loss;
+} cuda_totals;
+
+typedef struct {
+    float *rows;        /* padded with zeros to `stride` */
+    float *target_rows; /* the context table, or `rows` again */
+    uint32_t stride;    /* a multiple of 4 */
     uint32_t *negative_cache;
-    float *loss;      /* one sum, added to */
-    node_pair *trace; /* NULL, or room for every slot of the range */
+    cuda_totals *totals; /* added to */
+    node_pair *trace;    /* NULL, or room for every slot of the range */
 } cuda_train_state;
 
 /* How many samples of this job the current device can hold at once. */

@@ -1,7 +1,6 @@
 // TrainSamples: draws, scores, takes the loss, steps and projects, as common/train_job.h lays it out.
 // Mapping: a persistent grid of lane groups, each with one sample in flight. Up to 16 numbers a row, a lane
-// has
-//          a slot and holds whole rows; above that a row is spread over 8, 16 or 32 lanes as float4s.
+//          has a slot and holds whole rows; above that a row is spread over 8, 16 or 32 lanes as float4s.
 // Traffic: every slot's row is read once. Those that move are read again, from L2, and written. Nothing else
 //          goes through global memory but look-ups in the sampling tables. Offsets are 64-bit.
 // Races:   groups overwrite each other's rows, so two runs agree in quality and not in bits.
@@ -50,13 +49,25 @@ __global__ void __launch_bounds__(kBlockThreads, ResidentBlocks(kQuads))
                         job.slots);
     const bool tuned = kAnchored && job.sampler == GEMBED_SAMPLER_AUTO;
     float loss = 0.0f;
+    unsigned long long written = 0;
+    Opening ahead;
+    uint32_t turn = 0; // the lane that holds this sample's opening
     for (uint64_t done = group_number; done < range.count; done += arguments.groups) {
         const uint64_t step = range.first + done;
         uint32_t chance = 0;
-        if (tuned)
-            chance = DrawAuto(job, range.mix, arguments.state.negative_cache, step, group, sample);
-        else
-            DrawExact(job, step, group, sample);
+        if (kAnchored) {
+            const uint64_t later = (uint64_t)group.lane * arguments.groups;
+            if (turn == 0 && done + later < range.count) ahead = DrawOpening(job, range.mix, step + later);
+            const Opening opening = ahead.From(group, turn);
+            turn = (turn + 1) & (group.size - 1);
+            if (tuned)
+                chance = DrawAuto(job, range.mix, arguments.state.negative_cache, opening.positive, step,
+                                  group, sample);
+            else
+                DrawSkipgram(job, opening, step, group, sample);
+        } else {
+            DrawSimple(job, step, group, sample);
+        }
         group.Sync();
         if (arguments.state.trace) Trace(job, group, sample, arguments.state.trace + done * job.slots);
 
@@ -67,11 +78,15 @@ __global__ void __launch_bounds__(kBlockThreads, ResidentBlocks(kQuads))
                                                   : ScoreSeparable(job, range.loss, now, group, sample);
         if (tuned && range.mix.two_hop_end < job.slots)
             CacheNearestNegative(job, range.mix, arguments.state.negative_cache, group, sample);
-        rows.Move(PackMovingPairs(job, now, random_fraction(chance), group, sample));
+        const uint32_t pairs = PackMovingPairs(job, now, random_fraction(chance), group, sample);
+        rows.Move(pairs, now);
+        written += pairs + (kAnchored ? pairs > 0 : pairs);
         group.Sync();
     }
     loss = group.Sum(loss);
-    if (group.lane == 0) atomicAdd(arguments.state.loss, loss);
+    if (group.lane != 0) return;
+    atomicAdd(&arguments.state.totals->loss, loss);
+    atomicAdd(&arguments.state.totals->rows_written, written);
 }
 
 struct Layout {

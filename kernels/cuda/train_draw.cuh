@@ -42,19 +42,58 @@ DEVICE uint32_t DrawWord(uint64_t seed, uint64_t sequence, uint32_t word) {
     return word & 2 ? high : low; // an index would put the block in local memory
 }
 
-DEVICE void DrawExact(const train_job &job, uint64_t step, const LaneGroup &group, const Sample &sample) {
+// The start of an anchored sample. It is a chain of dependent look-ups that one lane can do alone, so a group
+// draws one in each lane, for as many samples ahead.
+struct Opening {
+    node_pair positive = {0, 0};
+    uint32_t negative = 0; // the first one of `skipgram`, which often has no other
+
+    DEVICE Opening From(const LaneGroup &group, uint32_t lane) const {
+        return {{group.From(lane, positive.source), group.From(lane, positive.target)},
+                group.From(lane, negative)};
+    }
+};
+
+DEVICE Opening DrawOpening(const train_job &job, const negative_mix &mix, uint64_t step) {
+    const sampling_tables *tables = &job.tables;
     const uint64_t sequence = sequence_of_step(job.fixed_sample, job.seed, step);
-    for (uint32_t slot = group.lane; slot < job.slots; slot += group.size) // only slot 0 gives the anchor
+    Opening opening;
+    if (job.sampler == GEMBED_SAMPLER_AUTO) {
+        const uint64_t pass = step / tables->arc_order.count, place = step - pass * tables->arc_order.count;
+        const uint64_t bucket = shuffle_at(tables->arc_order, shuffle_key(job.seed, pass), place);
+        opening.positive = arc_ends(tables, auto_arc(tables, &mix, pass, bucket));
+    } else {
+        opening.negative = draw_skipgram_negative(tables, DrawBlock(job.seed, sequence, 1));
+        opening.positive = draw_exact_slot(&job, 0, 0, DrawBlock(job.seed, sequence, 0));
+    }
+    if (job.walks.window == 1) return opening;
+    walk path = walk_start(&job.walks, job.seed, sequence, opening.positive);
+    while (path.steps_left > 0) walk_settle(tables, &job.walks, &path, walk_propose(tables, &path));
+    opening.positive.target = walk_end(&job.walks, &path, opening.positive.source);
+    return opening;
+}
+
+DEVICE void DrawSimple(const train_job &job, uint64_t step, const LaneGroup &group, const Sample &sample) {
+    const uint64_t sequence = sequence_of_step(job.fixed_sample, job.seed, step);
+    for (uint32_t slot = group.lane; slot < job.slots; slot += group.size)
         sample.Set(slot, draw_exact_slot(&job, slot, 0, DrawBlock(job.seed, sequence, slot)), 1.0f);
+}
+
+DEVICE void DrawSkipgram(const train_job &job, Opening opening, uint64_t step, const LaneGroup &group,
+                         const Sample &sample) {
+    for (uint32_t slot = group.lane; slot < job.slots; slot += group.size) {
+        uint32_t node = slot == 0 ? opening.positive.target : opening.negative;
+        if (slot > 1)
+            node = draw_skipgram_negative(
+                &job.tables, DrawBlock(job.seed, sequence_of_step(job.fixed_sample, job.seed, step), slot));
+        sample.Set(slot, {opening.positive.source, node}, exact_weight(&job, slot));
+    }
 }
 
 // Returns the sample's word 0.
 DEVICE uint32_t DrawAuto(const train_job &job, const negative_mix &mix, const uint32_t *negative_cache,
-                         uint64_t step, const LaneGroup &group, const Sample &sample) {
+                         node_pair positive, uint64_t step, const LaneGroup &group, const Sample &sample) {
     const sampling_tables *tables = &job.tables;
-    const uint64_t pass = step / tables->arc_order.count, place = step - pass * tables->arc_order.count;
-    const uint64_t bucket = shuffle_at(tables->arc_order, shuffle_key(job.seed, pass), place);
-    const node_pair positive = arc_ends(tables, auto_arc(tables, &mix, pass, bucket));
     const uint32_t anchor = positive.source;
     uint32_t word = DrawWord(job.seed, step, group.lane);
     const uint32_t first_word = group.From(0, word);

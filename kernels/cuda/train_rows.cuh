@@ -20,19 +20,19 @@ public:
     DEVICE void Measure() {
         if (kAnchored) {
             anchor_node_ = sample_.sources[0];
-            anchor_ = Load(anchor_node_);
+            anchor_ = Load(state_.rows, anchor_node_);
         }
         for (uint32_t first = pair_; first < job_.slots; first += kRowsAhead * pairs_) MeasureSlots(first);
         group_.Sync();
     }
 
     // The first `count` slots hold the pairs that move.
-    DEVICE void Move(uint32_t count) {
+    DEVICE void Move(uint32_t count, moment now) {
         Row offsets = {};
         float bend = 0.0f;
         for (uint32_t first = 0; first < count;) {
             const uint32_t together = PairsWithoutClash(first, count);
-            if (pair_ < together && kAnchored) MoveTarget(first + pair_, offsets, bend);
+            if (pair_ < together && kAnchored) MoveTarget(first + pair_, now, offsets, bend);
             if (pair_ < together && !kAnchored) MoveBothEnds(first + pair_);
             first += together;
             group_.Sync();
@@ -42,7 +42,10 @@ public:
         float bends[1] = {bend};
         group_.SumEach(offsets.value, kLanes, busy_lanes);
         group_.SumEach(bends, kLanes, busy_lanes);
-        if (pair_ == 0) MoveAnchor(offsets, bends[0]);
+        float decay = 0.0f;
+        for (uint32_t slot = 0; kMayDecay && slot < count; slot++)
+            decay += pair_decay(&job_, now, sample_.weights[slot]);
+        if (pair_ == 0) MoveAnchor(offsets, bends[0], decay);
     }
 
 private:
@@ -50,13 +53,11 @@ private:
     // Where few rows are read side by side, each lane starts several reads before it waits for one.
     static constexpr uint32_t kRowsAhead = kLanes > 1 && kQuads == 1 ? 4 : 1;
 
-    DEVICE float *Address(uint32_t node) const {
-        return state_.rows + (size_t)node * state_.stride;
-    }
+    static constexpr bool kMayDecay = kSpace == GEMBED_SPACE_INNER && kAnchored;
 
-    DEVICE Row Load(uint32_t node) const {
+    DEVICE Row Load(const float *table, uint32_t node) const {
         Row row;
-        row.Load(Address(node), (job_.width + 3) / 4, lanes_.lane);
+        row.Load(table + (size_t)node * state_.stride, (job_.width + 3) / 4, lanes_.lane);
         return row;
     }
 
@@ -77,7 +78,8 @@ private:
     }
 
     DEVICE separation Separate(const Row &x, const Row &y) const {
-        const float measure = lanes_.Sum(MeasureShare(x, y));
+        // The step along an inner product does not depend on it.
+        const float measure = kSpace == GEMBED_SPACE_INNER ? 0.0f : lanes_.Sum(MeasureShare(x, y));
         const bool needs_heads = kSpace == GEMBED_SPACE_HYPERBOLIC;
         return space_separation(kSpace, measure, needs_heads ? Head(x) : 0.0f, needs_heads ? Head(y) : 0.0f);
     }
@@ -88,9 +90,9 @@ private:
 #pragma unroll
         for (uint32_t ahead = 0; ahead < kRowsAhead; ahead++) {
             const uint32_t slot = first + ahead * pairs_;
-            if (slot < job_.slots) targets[ahead] = Load(sample_.targets[slot]);
+            if (slot < job_.slots) targets[ahead] = Load(state_.target_rows, sample_.targets[slot]);
             if (kAnchored || slot < job_.slots)
-                sources[ahead] = kAnchored ? anchor_ : Load(sample_.sources[slot]);
+                sources[ahead] = kAnchored ? anchor_ : Load(state_.rows, sample_.sources[slot]);
         }
 #pragma unroll
         for (uint32_t ahead = 0; ahead < kRowsAhead; ahead++)
@@ -125,23 +127,31 @@ private:
     }
 
     // Applies a step along `tangent`, projects, and writes the row.
-    DEVICE void Advance(uint32_t node, const Row &row, Row tangent, row_change step) const {
+    DEVICE void Advance(float *table, uint32_t node, const Row &row, Row tangent, row_change step,
+                        float decay) const {
         if (job_.fixed && job_.fixed[node]) return;
+        const float kept = kMayDecay ? kept_after(decay) : 1.0f;
+        // A flat row's head moves like the rest of it, so without a radius no lane needs another.
+        const bool unbounded = kSpace == GEMBED_SPACE_INNER && job_.limit.sine == INFINITY;
         float tail_squared = 0.0f;
 #pragma unroll
         for (uint32_t i = 0; i < Row::kCount; i++) {
-            tangent.value[i] = IsHead(i) ? 0.0f : row.value[i] + step.factor * tangent.value[i];
+            tangent.value[i] =
+                IsHead(i) && !unbounded ? 0.0f : kept * row.value[i] + step.factor * tangent.value[i];
             tail_squared += tangent.value[i] * tangent.value[i];
         }
-        const row_change projected = space_project(kSpace, job_.limit, step.head, lanes_.Sum(tail_squared));
+        if (!unbounded) {
+            const row_change projected =
+                space_project(kSpace, job_.limit, step.head, lanes_.Sum(tail_squared));
 #pragma unroll
-        for (uint32_t i = 0; i < Row::kCount; i++)
-            tangent.value[i] = IsHead(i) ? projected.head : projected.factor * tangent.value[i];
-        tangent.Store(Address(node), (job_.width + 3) / 4, lanes_.lane);
+            for (uint32_t i = 0; i < Row::kCount; i++)
+                tangent.value[i] = IsHead(i) ? projected.head : projected.factor * tangent.value[i];
+        }
+        tangent.Store(table + (size_t)node * state_.stride, (job_.width + 3) / 4, lanes_.lane);
     }
 
-    DEVICE void MoveEnd(uint32_t node, const Row &row, const Row &other, separation pair,
-                        float strength) const {
+    DEVICE void MoveEnd(float *table, uint32_t node, const Row &row, const Row &other, separation pair,
+                        float strength, float decay) const {
         const pair_move move = space_pair_move(kSpace, pair, Head(row), Head(other), strength);
         Row tangent;
 #pragma unroll
@@ -149,44 +159,45 @@ private:
             const float offset = move.toward.along * space_offset(kSpace, row.value[i], other.value[i]);
             tangent.value[i] = space_tangent(kSpace, offset, move.toward.bend, row.value[i], false);
         }
-        Advance(node, row, tangent, move.step);
+        Advance(table, node, row, tangent, move.step, decay);
     }
 
     DEVICE void MoveBothEnds(uint32_t slot) const {
-        const Row x = Load(sample_.sources[slot]), y = Load(sample_.targets[slot]);
+        const Row x = Load(state_.rows, sample_.sources[slot]),
+                  y = Load(state_.target_rows, sample_.targets[slot]);
         const separation pair = Separate(x, y);
-        MoveEnd(sample_.targets[slot], y, x, pair, sample_.weights[slot]);
-        MoveEnd(sample_.sources[slot], x, y, pair, sample_.weights[slot]);
+        MoveEnd(state_.target_rows, sample_.targets[slot], y, x, pair, sample_.weights[slot], 0.0f);
+        MoveEnd(state_.rows, sample_.sources[slot], x, y, pair, sample_.weights[slot], 0.0f);
     }
 
-    DEVICE void MoveTarget(uint32_t slot, Row &offsets, float &bend) const {
+    DEVICE void MoveTarget(uint32_t slot, moment now, Row &offsets, float &bend) const {
         const uint32_t node = sample_.targets[slot];
         const float strength = sample_.weights[slot];
-        if (node == anchor_node_) {
+        if (node == anchor_node_ && state_.rows == state_.target_rows) {
 #pragma unroll
             for (uint32_t i = 0; i < Row::kCount; i++)
                 offsets.value[i] += space_self_offset(kSpace, anchor_.value[i], strength);
             return;
         }
-        const Row y = Load(node);
+        const Row y = Load(state_.target_rows, node);
         const separation pair = Separate(anchor_, y);
         const pull on_anchor = space_pull(kSpace, pair, Head(y), strength);
 #pragma unroll
         for (uint32_t i = 0; i < Row::kCount; i++)
             offsets.value[i] += on_anchor.along * space_offset(kSpace, anchor_.value[i], y.value[i]);
         bend += on_anchor.bend;
-        MoveEnd(node, y, anchor_, pair, strength);
+        MoveEnd(state_.target_rows, node, y, anchor_, pair, strength, pair_decay(&job_, now, strength));
     }
 
-    DEVICE void MoveAnchor(Row tangent, float bend) const {
+    DEVICE void MoveAnchor(Row tangent, float bend, float decay) const {
         float length_squared = 0.0f;
 #pragma unroll
         for (uint32_t i = 0; i < Row::kCount; i++) {
             tangent.value[i] = space_tangent(kSpace, tangent.value[i], bend, anchor_.value[i], IsHead(i));
             length_squared += tangent.value[i] * tangent.value[i];
         }
-        Advance(anchor_node_, anchor_, tangent,
-                space_limited_step(kSpace, Head(anchor_), Head(tangent), lanes_.Sum(length_squared)));
+        Advance(state_.rows, anchor_node_, anchor_, tangent,
+                space_limited_step(kSpace, Head(anchor_), Head(tangent), lanes_.Sum(length_squared)), decay);
     }
 
     const train_job &job_;

@@ -124,19 +124,21 @@ Steps TakeSteps(const backend &on, const Problem &problem, const std::vector<flo
                 uint64_t count, uint32_t at_once) {
     const train_job &job = problem.plan.job;
     Steps steps = {rows, std::vector<node_pair>(count * job.slots)};
+    float *context = problem.plan.options.context ? &steps.rows[rows.size() / 2] : nullptr;
     device_settings settings = {0, at_once, at_once};
     gembed_error err;
     void *opened = nullptr;
-    Require(on.train_open(&settings, &job, rows.data(), &opened, &err), err);
+    Require(on.train_open(&settings, &job, {steps.rows.data(), context}, &opened, &err), err);
     const std::unique_ptr<void, void (*)(void *)> trainer(opened, on.train_close);
     for (uint64_t done = 0; done < count;) {
         const train_range range = train_plan_range(&problem.plan, first + done, count - done);
-        double loss = 0;
-        Require(on.train_run(opened, &range, &loss, steps.slots.data() + done * job.slots, &err), err);
-        steps.loss += loss;
+        train_totals totals = {};
+        Require(on.train_run(opened, &range, &totals, steps.slots.data() + done * job.slots, &err), err);
+        steps.loss += totals.loss;
+        steps.rows_written += totals.rows_written;
         done += range.count;
     }
-    Require(on.train_read(opened, steps.rows.data(), &err), err);
+    Require(on.train_read(opened, &err), err);
     return steps;
 }
 

@@ -57,9 +57,10 @@ struct Problem {
 };
 
 struct Steps {
-    std::vector<float> rows;
+    std::vector<float> rows; // the vectors, then any context rows
     std::vector<node_pair> slots;
     double loss = 0;
+    uint64_t rows_written = 0;
 };
 
 // The parameter names a back end: an instruction set, "wide", "simulator" or "gpu". One that this machine

@@ -94,10 +94,10 @@ TEST_P(Parity, TrainsTheLastRowOfATableOfMoreThan2To31Numbers) {
     const train_range range = train_plan_range(&problem.plan, problem.plan.late_step, 1);
     gembed_error err;
     void *trainer = nullptr;
-    double loss = 0;
-    Require(backend_->train_open(&settings, &problem.plan.job, rows.data(), &trainer, &err), err);
-    Require(backend_->train_run(trainer, &range, &loss, nullptr, &err), err);
-    Require(backend_->train_read(trainer, rows.data(), &err), err);
+    train_totals totals = {};
+    Require(backend_->train_open(&settings, &problem.plan.job, {rows.data(), nullptr}, &trainer, &err), err);
+    Require(backend_->train_run(trainer, &range, &totals, nullptr, &err), err);
+    Require(backend_->train_read(trainer, &err), err);
     backend_->train_close(trainer);
     EXPECT_GT(rows.back(), 5.1);
     EXPECT_LT(rows[dim - 1], 49.9);

@@ -10,11 +10,11 @@ extern const backend cpu_backend;
 /* The widest instruction set that this processor has, or the one named in $GEMBED_CPU_KERNELS. */
 gembed_status cpu_choose_kernels(const cpu_kernels **kernels, gembed_error *err);
 
-gembed_status cpu_train_open(device_settings *settings, const train_job *job, const float *rows,
-                             void **trainer, gembed_error *err);
-gembed_status cpu_train_run(void *trainer, const train_range *range, double *loss, node_pair *trace,
+gembed_status cpu_train_open(device_settings *settings, const train_job *job, train_rows rows, void **trainer,
+                             gembed_error *err);
+gembed_status cpu_train_run(void *trainer, const train_range *range, train_totals *totals, node_pair *trace,
                             gembed_error *err);
-gembed_status cpu_train_read(void *trainer, float *rows, gembed_error *err);
+gembed_status cpu_train_read(void *trainer, gembed_error *err);
 void cpu_train_close(void *trainer);
 
 gembed_status cpu_dense_open(const device_settings *settings, const dense_matrix *matrix, void **resident,

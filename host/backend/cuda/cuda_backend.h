@@ -10,11 +10,11 @@ extern __attribute__((visibility("default"))) const backend gembed_cuda_backend;
 /* Turns a runtime status into ours. `doing` completes "the GPU failed while ...". */
 gembed_status cuda_check(cudaError_t status, const char *doing, gembed_error *err);
 
-gembed_status cuda_train_open(device_settings *settings, const train_job *job, const float *rows,
+gembed_status cuda_train_open(device_settings *settings, const train_job *job, train_rows rows,
                               void **trainer, gembed_error *err);
-gembed_status cuda_train_run(void *trainer, const train_range *range, double *loss, node_pair *trace,
+gembed_status cuda_train_run(void *trainer, const train_range *range, train_totals *totals, node_pair *trace,
                              gembed_error *err);
-gembed_status cuda_train_read(void *trainer, float *rows, gembed_error *err);
+gembed_status cuda_train_read(void *trainer, gembed_error *err);
 void cuda_train_close(void *trainer);
 
 gembed_status cuda_dense_open(const device_settings *settings, const dense_matrix *matrix, void **resident,

@@ -11,6 +11,7 @@ typedef struct {
     int32_t ordinal;
     uint32_t in_flight;
     train_job job; /* with its tables on the device */
+    train_rows given;
     cuda_train_state state;
     staging memory;
 } cuda_trainer;
@@ -28,7 +29,7 @@ static cudaError_t copy_rows(const cuda_trainer *self, void *to, const void *fro
                         direction);
 }
 
-static gembed_status stage_job(cuda_trainer *self, const float *rows, gembed_error *err) {
+static gembed_status stage_job(cuda_trainer *self, gembed_error *err) {
     const size_t nodes = self->job.tables.node_count, cached = nodes * self->job.cached_negatives;
     uint32_t *cache = allocate(cached, sizeof *cache);
     if (!cache) return OUT_OF_MEMORY(err, "the cache of hard negatives");
@@ -36,18 +37,23 @@ static gembed_status stage_job(cuda_trainer *self, const float *rows, gembed_err
     self->state.negative_cache = cached ? cache : NULL;
     self->state.stride = (self->job.width + SECTOR_FLOATS - 1) / SECTOR_FLOATS * SECTOR_FLOATS;
     staging_reserve(&self->memory, &self->state.rows, nodes * self->state.stride * sizeof(float));
-    staging_reserve(&self->memory, &self->state.loss, sizeof(float));
+    if (self->given.context)
+        staging_reserve(&self->memory, &self->state.target_rows, nodes * self->state.stride * sizeof(float));
+    staging_reserve(&self->memory, &self->state.totals, sizeof *self->state.totals);
     staging_copy(&self->memory, &self->state.negative_cache, cached * sizeof *cache);
     staging_copy(&self->memory, &self->job.fixed, nodes);
     staging_copy_tables(&self->memory, &self->job.tables);
     gembed_status status = staging_commit(&self->memory, err);
     free(cache);
     if (status != GEMBED_OK) return status;
-    return cuda_check(copy_rows(self, self->state.rows, rows, cudaMemcpyHostToDevice),
-                      "taking in the vectors", err);
+    if (!self->given.context) self->state.target_rows = self->state.rows;
+    cudaError_t copied = copy_rows(self, self->state.rows, self->given.vectors, cudaMemcpyHostToDevice);
+    if (copied == cudaSuccess && self->given.context)
+        copied = copy_rows(self, self->state.target_rows, self->given.context, cudaMemcpyHostToDevice);
+    return cuda_check(copied, "taking in the vectors", err);
 }
 
-gembed_status cuda_train_open(device_settings *settings, const train_job *job, const float *rows,
+gembed_status cuda_train_open(device_settings *settings, const train_job *job, train_rows rows,
                               void **trainer, gembed_error *err) {
     uint32_t capacity = 0;
     cudaError_t started = cudaSetDevice(settings->ordinal);
@@ -56,8 +62,9 @@ gembed_status cuda_train_open(device_settings *settings, const train_job *job, c
     if (settings->in_flight > capacity) settings->in_flight = capacity;
     cuda_trainer *self = allocate(1, sizeof *self);
     if (!self) return OUT_OF_MEMORY(err, "the trainer");
-    *self = (cuda_trainer){.ordinal = settings->ordinal, .in_flight = settings->in_flight, .job = *job};
-    gembed_status status = stage_job(self, rows, err);
+    *self = (cuda_trainer){
+        .ordinal = settings->ordinal, .in_flight = settings->in_flight, .job = *job, .given = rows};
+    gembed_status status = stage_job(self, err);
     if (status == GEMBED_OK)
         *trainer = self;
     else
@@ -66,16 +73,16 @@ gembed_status cuda_train_open(device_settings *settings, const train_job *job, c
 }
 
 static cudaError_t run_range(const cuda_trainer *self, const train_range *range,
-                             const cuda_train_state *state, double *loss) {
-    float sum = 0.0f;
-    cudaError_t status = cudaMemset(state->loss, 0, sizeof sum);
+                             const cuda_train_state *state, train_totals *totals) {
+    cuda_totals sums = {0};
+    cudaError_t status = cudaMemset(state->totals, 0, sizeof sums);
     if (status == cudaSuccess) status = cuda_launch_train(&self->job, range, state, self->in_flight);
-    if (status == cudaSuccess) status = cudaMemcpy(&sum, state->loss, sizeof sum, cudaMemcpyDeviceToHost);
-    *loss = (double)sum;
+    if (status == cudaSuccess) status = cudaMemcpy(&sums, state->totals, sizeof sums, cudaMemcpyDeviceToHost);
+    *totals = (train_totals){(double)sums.loss, sums.rows_written};
     return status;
 }
 
-gembed_status cuda_train_run(void *trainer, const train_range *range, double *loss, node_pair *trace,
+gembed_status cuda_train_run(void *trainer, const train_range *range, train_totals *totals, node_pair *trace,
                              gembed_error *err) {
     const cuda_trainer *self = trainer;
     const size_t trace_bytes = range->count * self->job.slots * sizeof *trace;
@@ -86,7 +93,7 @@ gembed_status cuda_train_run(void *trainer, const train_range *range, double *lo
         staging_reserve(&traced, &state.trace, trace_bytes);
         status = staging_commit(&traced, err);
     }
-    if (status == GEMBED_OK) status = cuda_check(run_range(self, range, &state, loss), "training", err);
+    if (status == GEMBED_OK) status = cuda_check(run_range(self, range, &state, totals), "training", err);
     if (status == GEMBED_OK && trace)
         status =
             cuda_check(cudaMemcpy(trace, state.trace, trace_bytes, cudaMemcpyDeviceToHost), "training", err);
@@ -94,10 +101,13 @@ gembed_status cuda_train_run(void *trainer, const train_range *range, double *lo
     return status;
 }
 
-gembed_status cuda_train_read(void *trainer, float *rows, gembed_error *err) {
+gembed_status cuda_train_read(void *trainer, gembed_error *err) {
     const cuda_trainer *self = trainer;
     cudaError_t status = cudaSetDevice(self->ordinal);
-    if (status == cudaSuccess) status = copy_rows(self, rows, self->state.rows, cudaMemcpyDeviceToHost);
+    if (status == cudaSuccess)
+        status = copy_rows(self, self->given.vectors, self->state.rows, cudaMemcpyDeviceToHost);
+    if (status == cudaSuccess && self->given.context)
+        status = copy_rows(self, self->given.context, self->state.target_rows, cudaMemcpyDeviceToHost);
     return cuda_check(status, "returning the vectors", err);
 }
 

@@ -32,15 +32,25 @@ static void stage_neighbours(staging *list, neighbour_lists *lists, const sampli
 void staging_copy_tables(staging *list, sampling_tables *tables) {
     stage_neighbours(list, &tables->out, tables);
     stage_neighbours(list, &tables->in, tables);
+    staging_copy(list, &tables->step_bounds, tables->arcs.count * sizeof *tables->step_bounds);
     staging_copy(list, &tables->sources, tables->arcs.count * sizeof *tables->sources);
     alias_table *aliases[] = {&tables->arcs, &tables->late_arcs, &tables->popular, &tables->nonarc_sources};
     for (size_t i = 0; i < sizeof aliases / sizeof(alias_table *); i++)
         staging_copy(list, &aliases[i]->entries, aliases[i]->count * sizeof(uint64_t));
 }
 
+/* The first array that copies what this one does: an undirected graph's lists are also their own reverse. */
+static size_t original_of(const staging *list, size_t index) {
+    for (size_t i = 0; list->arrays[index].content && i < index; i++)
+        if (list->arrays[i].content == list->arrays[index].content &&
+            list->arrays[i].bytes == list->arrays[index].bytes)
+            return i;
+    return index;
+}
+
 gembed_status staging_commit(staging *list, gembed_error *err) {
     size_t needed = 0, available = 0, total = 0;
-    for (size_t i = 0; i < list->count; i++) needed += list->arrays[i].bytes;
+    for (size_t i = 0; i < list->count; i++) needed += original_of(list, i) == i ? list->arrays[i].bytes : 0;
     cudaError_t status = cudaMemGetInfo(&available, &total);
     if (status == cudaSuccess && needed > available)
         return FAILURE(
@@ -48,7 +58,11 @@ gembed_status staging_commit(staging *list, gembed_error *err) {
             "this needs %zu bytes of GPU memory and %zu are free; use --device cpu or a smaller --dim",
             needed, available);
     for (size_t i = 0; i < list->count && status == cudaSuccess; i++) {
-        void *memory = NULL;
+        void *memory = list->arrays[original_of(list, i)].memory;
+        if (memory) {
+            memcpy(list->arrays[i].pointer, &memory, sizeof memory);
+            continue;
+        }
         status = cudaMalloc(&memory, list->arrays[i].bytes);
         if (status != cudaSuccess) break;
         list->arrays[i].memory = memory;
