@@ -3,6 +3,7 @@
 #include "backends/theory_values.h"
 
 extern "C" {
+#include "graph/renumber.h"
 #include "theory/assessor.h"
 }
 
