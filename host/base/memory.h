@@ -11,7 +11,8 @@ void *allocate_zeroed(size_t count, size_t size);
 /* Leaves `block` as it was on failure. */
 void *reallocate(void *block, size_t count, size_t size);
 
-/* For tables read at random: zeroed, aligned to a cache line, and on huge pages when large. */
+/* For tables read at random: zeroed, aligned to a cache line, and on huge pages when large. A large
+ * one takes memory only as it is used. */
 void *allocate_table(size_t count, size_t size);
 
 #endif

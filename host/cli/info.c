@@ -113,6 +113,6 @@ const cli_command info_command = {
         "Describes the graph or the model in FILE. A graph is read as train would read it, and a model is "
         "checked in full. With no FILE, describes this build and the devices that it can use.",
     .examples = {"data/mammals.tsv --directed", "mammals.safetensors --json", ""},
-    .groups = {&file_options, &direction_options, &reading_options, &common_options},
+    .groups = {&file_options, &direction_options, &reading_options, &thread_options, &common_options},
     .run = run_info,
 };

@@ -124,6 +124,7 @@ const cli_command plot_command = {
     .examples =
         {"mammals.safetensors -o mammals.svg --edges data/mammals.tsv --labels data/mammals-labels.tsv",
          "mammals.safetensors -o mammals.html --edges data/mammals.tsv"},
-    .groups = {&picture_options, &overrule_options, &reading_options, &output_options, &common_options},
+    .groups = {&picture_options, &overrule_options, &reading_options, &thread_options, &output_options,
+               &common_options},
     .run = run_plot,
 };

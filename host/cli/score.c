@@ -79,6 +79,6 @@ const cli_command score_command = {
         "minus their inner product, separated by tabs. For a hyperbolic model, the distance of each from the "
         "origin follows. A pair with a node that the model lacks gets nan.",
     .examples = {"mammals.safetensors data/mammals-tree.tsv > scores.tsv"},
-    .groups = {&reading_options, &common_options},
+    .groups = {&reading_options, &thread_options, &common_options},
     .run = run_score,
 };

@@ -87,6 +87,6 @@ const cli_command split_command = {
         "one side. A name that ends in .gz is gzipped.",
     .examples = {"data/lesmis.tsv --train train.tsv --test test.tsv",
                  "data/mammals-tree.tsv --closure --fraction 0.2 --train kept.tsv.gz --test held-out.tsv.gz"},
-    .groups = {&split_options, &direction_options, &reading_options, &common_options},
+    .groups = {&split_options, &direction_options, &reading_options, &thread_options, &common_options},
     .run = run_split,
 };

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "graph/arc_sort.h"
 
 gembed_status adjacency_allocate(adjacency *arcs, uint32_t node_count, uint64_t arc_count, bool weighted,
                                  gembed_error *err) {
@@ -25,18 +26,33 @@ void adjacency_start_filling(adjacency *arcs) {
     }
 }
 
-gembed_status adjacency_transpose(const adjacency *arcs, adjacency *transposed, gembed_error *err) {
+uint32_t adjacency_source(const adjacency *arcs, uint64_t arc) {
+    uint32_t low = 0, high = arcs->node_count;
+    while (high - low > 1) {
+        const uint32_t middle = low + (high - low) / 2;
+        if (arcs->offsets[middle] <= arc)
+            low = middle;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+gembed_status adjacency_transpose_shared(const adjacency *arcs, shared_work *work, adjacency *transposed,
+                                         gembed_error *err) {
     uint64_t arc_count = adjacency_arc_count(arcs);
     gembed_status status = adjacency_allocate(transposed, arcs->node_count, arc_count, arcs->weights, err);
     if (status != GEMBED_OK) return status;
-    for (uint64_t arc = 0; arc < arc_count; arc++)
-        transposed->offsets[(arcs->targets[arc] & ~ARC_MARK) + 1]++;
+    count_keys(work, arc_targets(arcs), transposed->offsets + 1);
     adjacency_start_filling(transposed);
-    for (uint32_t node = 0; node < arcs->node_count; node++)
-        for (uint64_t arc = arcs->offsets[node]; arc < arcs->offsets[node + 1]; arc++)
-            adjacency_append(transposed, arcs->targets[arc] & ~ARC_MARK,
-                             node | (arcs->targets[arc] & ARC_MARK), arcs->weights ? arcs->weights[arc] : 1);
-    return GEMBED_OK;
+    append_reversed_arcs(work, arcs, transposed);
+    if (work->status != GEMBED_OK) adjacency_free(transposed);
+    return work->status;
+}
+
+gembed_status adjacency_transpose(const adjacency *arcs, adjacency *transposed, gembed_error *err) {
+    shared_work alone = work_on(1);
+    return adjacency_transpose_shared(arcs, &alone, transposed, err);
 }
 
 gembed_status adjacency_reverse(const adjacency *arcs, adjacency *reversed, gembed_error *err) {

@@ -2,7 +2,7 @@
 #ifndef GEMBED_GRAPH_ADJACENCY_H
 #define GEMBED_GRAPH_ADJACENCY_H
 
-#include "gembed/core.h"
+#include "base/work.h"
 
 typedef struct {
     uint32_t node_count;
@@ -20,6 +20,11 @@ gembed_status adjacency_reverse(const adjacency *arcs, adjacency *reversed, gemb
 /* The same, with their weights. `arcs` may have unsorted rows and repeats: the result's rows are sorted, and
  * its repeats keep their order. An arc keeps its mark. */
 gembed_status adjacency_transpose(const adjacency *arcs, adjacency *transposed, gembed_error *err);
+gembed_status adjacency_transpose_shared(const adjacency *arcs, shared_work *work, adjacency *transposed,
+                                         gembed_error *err);
+
+/* The node whose row holds this arc, by bisection. */
+uint32_t adjacency_source(const adjacency *arcs, uint64_t arc);
 
 /* A counting sort: allocate, count each row's arcs in `offsets[row + 1]`, start filling, then append them
  * all. Between the last two steps `offsets[row + 1]` is where the row's next arc goes. */

@@ -6,141 +6,192 @@
 #include "base/bits.h"
 #include "base/error.h"
 #include "base/memory.h"
+#include "graph/arc_sort.h"
 #include "graph/graph.h"
 
-/* Also turns each undirected edge to run from its lower node, so that `a b` and `b a` are repeats, and marks
- * it if that changed it. */
-static void drop_loops_and_zeros(edge_list *edges, gembed_graph_info *info) {
-    uint64_t kept = 0;
-    for (uint64_t edge = 0; edge < edges->count; edge++) {
-        edge_ends ends = edges->ends[edge];
-        if (ends.source == ends.target) {
-            info->self_loops_dropped++;
-        } else if (edges->weights && edges->weights[edge] == 0) {
-            info->zero_weights_dropped++;
-        } else {
-            uint32_t lower = ends.source < ends.target ? ends.source : ends.target;
-            uint32_t higher = ends.source ^ ends.target ^ lower;
-            if (edges->weights) edges->weights[kept] = edges->weights[edge];
-            edges->ends[kept++] =
-                info->directed ? ends : (edge_ends){lower | (lower == ends.source ? 0 : ARC_MARK), higher};
+typedef struct {
+    gembed_graph *graph;
+    edge_list *edges;
+    adjacency next; /* what the graph's arcs are being copied into */
+} builder;
+
+/* Gives loops and edges of weight 0 a target past the last node. Also turns each undirected edge to run from
+ * its lower node, so that `a b` and `b a` are repeats, and marks it if that changed it. */
+static double orient_edges(void *context, uint64_t first, uint64_t end) {
+    const builder *build = context;
+    const edge_list edges = *build->edges;
+    gembed_graph_info *info = &build->graph->info;
+    uint64_t loops = 0, zeros = 0;
+    for (uint64_t edge = first; edge < end; edge++) {
+        const edge_ends ends = edges.ends[edge];
+        if (ends.source == ends.target || (edges.weights && edges.weights[edge] == 0)) {
+            loops += ends.source == ends.target;
+            zeros += ends.source != ends.target;
+            edges.ends[edge].target = build->graph->names.count;
+        } else if (!info->directed) {
+            const uint32_t lower = ends.source < ends.target ? ends.source : ends.target;
+            const uint32_t higher = ends.source ^ ends.target ^ lower;
+            edges.ends[edge] = (edge_ends){lower | (lower != ends.source) * ARC_MARK, higher};
         }
     }
-    edges->count = kept;
+#pragma omp atomic
+    info->self_loops_dropped += loops;
+#pragma omp atomic
+    info->zero_weights_dropped += zeros;
+    return 0;
 }
 
-static gembed_status group_by_target(const edge_list *edges, uint32_t node_count, adjacency *incoming,
-                                     gembed_error *err) {
-    gembed_status status = adjacency_allocate(incoming, node_count, edges->count, edges->weights, err);
+static gembed_status group_by_target(const edge_list *edges, uint32_t node_count, shared_work *work,
+                                     adjacency *incoming, gembed_error *err) {
+    gembed_status status = adjacency_allocate(incoming, node_count + 1, edges->count, edges->weights, err);
     if (status != GEMBED_OK) return status;
-    for (uint64_t edge = 0; edge < edges->count; edge++) incoming->offsets[edges->ends[edge].target + 1]++;
+    count_keys(work, edge_targets(edges), incoming->offsets + 1);
     adjacency_start_filling(incoming);
-    for (uint64_t edge = 0; edge < edges->count; edge++)
-        adjacency_append(incoming, edges->ends[edge].target, edges->ends[edge].source,
-                         edges->weights ? edges->weights[edge] : 1);
-    return GEMBED_OK;
+    append_reversed_edges(work, edges, incoming);
+    incoming->node_count = node_count; /* the last row holds the dropped edges */
+    return work->status;
 }
 
-static void merge_repeats(gembed_graph *graph) {
-    adjacency *arcs = &graph->arcs;
-    uint64_t kept = 0;
-    uint64_t arc = 0;
-    for (uint32_t node = 0; node < arcs->node_count; node++) {
-        for (; arc < arcs->offsets[node + 1]; arc++) {
-            if (kept > arcs->offsets[node] &&
-                ((arcs->targets[kept - 1] ^ arcs->targets[arc]) & ~ARC_MARK) == 0) {
-                graph->listed_both_ways += arcs->targets[kept - 1] != arcs->targets[arc];
-                if (arcs->weights) arcs->weights[kept - 1] += arcs->weights[arc];
+static bool same_target(uint32_t a, uint32_t b) {
+    return ((a ^ b) & ~ARC_MARK) == 0;
+}
+
+static double count_distinct(void *context, uint64_t first, uint64_t end) {
+    const builder *build = context;
+    const adjacency arcs = build->graph->arcs;
+    uint64_t total = 0;
+    for (uint64_t node = first; node < end; node++) {
+        uint64_t count = arcs.offsets[node + 1] > arcs.offsets[node];
+        for (uint64_t arc = arcs.offsets[node] + 1; arc < arcs.offsets[node + 1]; arc++)
+            count += !same_target(arcs.targets[arc - 1], arcs.targets[arc]);
+        total += build->next.offsets[node + 1] = count;
+    }
+    return (double)total;
+}
+
+/* Returns how many repeats ran the other way. */
+static double copy_distinct(void *context, uint64_t first, uint64_t end) {
+    const builder *build = context;
+    const adjacency arcs = build->graph->arcs, merged = build->next;
+    uint64_t other_way = 0;
+    for (uint64_t node = first; node < end; node++) {
+        const uint64_t start = merged.offsets[node + 1];
+        uint64_t kept = start;
+        for (uint64_t arc = arcs.offsets[node]; arc < arcs.offsets[node + 1]; arc++) {
+            if (kept > start && same_target(merged.targets[kept - 1], arcs.targets[arc])) {
+                other_way += merged.targets[kept - 1] != arcs.targets[arc];
+                if (arcs.weights) merged.weights[kept - 1] += arcs.weights[arc];
             } else {
-                if (arcs->weights) arcs->weights[kept] = arcs->weights[arc];
-                arcs->targets[kept++] = arcs->targets[arc];
+                if (arcs.weights) merged.weights[kept] = arcs.weights[arc];
+                merged.targets[kept++] = arcs.targets[arc];
             }
         }
-        arcs->offsets[node + 1] = kept;
+        merged.offsets[node + 1] = kept;
     }
-    graph->info.duplicates_merged = arc - kept;
+    return (double)other_way;
 }
 
-static gembed_status take_marks(gembed_graph *graph, gembed_error *err) {
+static void take_next(builder *build) {
+    adjacency_free(&build->graph->arcs);
+    build->graph->arcs = build->next;
+    build->next = (adjacency){0};
+}
+
+static gembed_status merge_repeats(builder *build, shared_work *work, gembed_error *err) {
+    gembed_graph *graph = build->graph;
+    const uint32_t nodes = graph->arcs.node_count;
+    const uint64_t listed = adjacency_arc_count(&graph->arcs);
+    /* Room that is never written takes no memory. */
+    gembed_status status = adjacency_allocate(&build->next, nodes, listed, graph->arcs.weights, err);
+    if (status != GEMBED_OK) return status;
+    graph->info.duplicates_merged = listed - (uint64_t)work_by_range(work, nodes, count_distinct, build).sum;
+    if (graph->info.duplicates_merged > 0) {
+        adjacency_start_filling(&build->next);
+        graph->listed_both_ways = (uint64_t)work_by_range(work, nodes, copy_distinct, build).sum;
+        take_next(build);
+    }
+    adjacency_free(&build->next);
+    return work->status;
+}
+
+/* An item is a byte of marks. */
+static double take_marks(void *context, uint64_t first, uint64_t end) {
+    const gembed_graph *graph = context;
     uint32_t *targets = graph->arcs.targets;
     const uint64_t edge_count = adjacency_arc_count(&graph->arcs);
-    graph->turned = allocate_bits(edge_count);
-    if (!graph->turned) return OUT_OF_MEMORY(err, "the edges");
-    for (uint64_t edge = 0; edge < edge_count; edge++) {
-        bit_set_if(graph->turned, edge, targets[edge] & ARC_MARK);
-        targets[edge] &= ~ARC_MARK;
-    }
-    return GEMBED_OK;
-}
-
-static bool resize_arcs(adjacency *arcs, uint64_t arc_count) {
-    uint32_t *targets = reallocate(arcs->targets, arc_count, sizeof *targets);
-    if (!targets) return false;
-    arcs->targets = targets;
-    if (!arcs->weights) return true;
-    double *weights = reallocate(arcs->weights, arc_count, sizeof *weights);
-    if (!weights) return false;
-    arcs->weights = weights;
-    return true;
-}
-
-/* Moves each row up, last first, to leave `gaps[node]` free places before it. Turns each gap into its start.
- */
-static void open_gaps(adjacency *arcs, uint64_t *gaps, uint64_t new_arc_count) {
-    uint64_t end = new_arc_count;
-    for (uint32_t node = arcs->node_count; node-- > 0;) {
-        uint64_t from = arcs->offsets[node];
-        size_t degree = adjacency_degree(arcs, node);
-        memmove(arcs->targets + end - degree, arcs->targets + from, degree * sizeof *arcs->targets);
-        if (arcs->weights)
-            memmove(arcs->weights + end - degree, arcs->weights + from, degree * sizeof *arcs->weights);
-        arcs->offsets[node + 1] = end;
-        end -= degree + gaps[node];
-        gaps[node] = end;
-    }
-}
-
-/* Adds the reverse of each arc, in place. All arcs run upwards, so a row's new arcs come before its old ones,
- * and its gap is full by the time its own turn comes. */
-static gembed_status add_reverse_arcs(adjacency *arcs, gembed_error *err) {
-    uint64_t edge_count = adjacency_arc_count(arcs);
-    uint64_t *gaps = allocate_table(arcs->node_count, sizeof *gaps);
-    if (!gaps || !resize_arcs(arcs, 2 * edge_count)) {
-        free(gaps);
-        return OUT_OF_MEMORY(err, "the edges");
-    }
-    for (uint64_t arc = 0; arc < edge_count; arc++) gaps[arcs->targets[arc]]++;
-    open_gaps(arcs, gaps, 2 * edge_count);
-    for (uint32_t node = 0; node < arcs->node_count; node++) {
-        for (uint64_t arc = gaps[node]; arc < arcs->offsets[node + 1]; arc++) {
-            uint64_t reverse = gaps[arcs->targets[arc]]++;
-            arcs->targets[reverse] = node;
-            if (arcs->weights) arcs->weights[reverse] = arcs->weights[arc];
+    for (uint64_t byte = first; byte < end; byte++) {
+        uint8_t marks = 0;
+        for (uint64_t edge = 8 * byte; edge < 8 * byte + 8 && edge < edge_count; edge++) {
+            bit_set_if(&marks, edge % 8, targets[edge] & ARC_MARK);
+            targets[edge] &= ~ARC_MARK;
         }
+        graph->turned[byte] = marks;
     }
-    free(gaps);
-    return GEMBED_OK;
+    return 0;
 }
 
-static gembed_status build_arcs(gembed_graph *graph, edge_list *edges, gembed_error *err) {
-    drop_loops_and_zeros(edges, &graph->info);
-    adjacency incoming = {0};
-    gembed_status status = group_by_target(edges, graph->names.count, &incoming, err);
-    edge_list_free(edges);
-    if (status == GEMBED_OK) status = adjacency_transpose(&incoming, &graph->arcs, err);
-    adjacency_free(&incoming);
+static double append_own_arcs(void *context, uint64_t first, uint64_t end) {
+    const builder *build = context;
+    const adjacency arcs = build->graph->arcs, both = build->next;
+    for (uint32_t node = (uint32_t)first; node < end; node++) {
+        const uint64_t from = arcs.offsets[node], to = both.offsets[node + 1];
+        const size_t degree = adjacency_degree(&arcs, node);
+        if (both.targets) memcpy(both.targets + to, arcs.targets + from, degree * sizeof *arcs.targets);
+        if (both.weights) memcpy(both.weights + to, arcs.weights + from, degree * sizeof *arcs.weights);
+        both.offsets[node + 1] += degree;
+    }
+    return 0;
+}
+
+/* All arcs run upwards, so a row's reversed arcs come before its own. */
+static void fill_both_ways(builder *build, shared_work *work) {
+    append_reversed_arcs(work, &build->graph->arcs, &build->next);
+    work_by_range(work, build->next.node_count, append_own_arcs, build);
+}
+
+/* The weights go first and alone, so that the old ones are gone before the new targets take memory. */
+static gembed_status add_reverse_arcs(builder *build, shared_work *work, gembed_error *err) {
+    adjacency *arcs = &build->graph->arcs, *both = &build->next;
+    const uint64_t edge_count = adjacency_arc_count(arcs);
+    build->graph->turned = allocate_bits(edge_count);
+    if (!build->graph->turned) return OUT_OF_MEMORY(err, "the edges");
+    work_by_range(work, (edge_count + 7) / 8, take_marks, build->graph);
+    gembed_status status = adjacency_allocate(both, arcs->node_count, 2 * edge_count, arcs->weights, err);
     if (status != GEMBED_OK) return status;
-    merge_repeats(graph);
-    if (!graph->info.directed) {
-        status = take_marks(graph, err);
-        return status == GEMBED_OK ? add_reverse_arcs(&graph->arcs, err) : status;
+    for (uint32_t node = 0; node < arcs->node_count; node++)
+        both->offsets[node + 1] = adjacency_degree(arcs, node);
+    count_keys(work, arc_targets(arcs), both->offsets + 1);
+    adjacency_start_filling(both);
+    const adjacency whole = *both;
+    if (whole.weights) {
+        both->targets = NULL;
+        fill_both_ways(build, work);
+        free(arcs->weights);
+        arcs->weights = both->weights = NULL;
+        both->targets = whole.targets;
+        /* Each cursor is at its row's end, which is where the next row starts. */
+        memmove(both->offsets + 1, both->offsets, both->node_count * sizeof *both->offsets);
     }
-    if (!resize_arcs(&graph->arcs, adjacency_arc_count(&graph->arcs))) return OUT_OF_MEMORY(err, "the edges");
-    return GEMBED_OK;
+    fill_both_ways(build, work);
+    *both = whole;
+    take_next(build);
+    return work->status;
 }
 
-gembed_status graph_from_edges(name_table *names, edge_list *edges, bool directed, gembed_graph **graph,
-                               gembed_error *err) {
+static gembed_status build_arcs(gembed_graph *graph, edge_list *edges, shared_work *work, gembed_error *err) {
+    builder build = {.graph = graph, .edges = edges};
+    work_by_range(work, edges->count, orient_edges, &build);
+    adjacency incoming = {0};
+    gembed_status status = group_by_target(edges, graph->names.count, work, &incoming, err);
+    edge_list_free(edges);
+    if (status == GEMBED_OK) status = adjacency_transpose_shared(&incoming, work, &graph->arcs, err);
+    adjacency_free(&incoming);
+    if (status == GEMBED_OK) status = merge_repeats(&build, work, err);
+    return status == GEMBED_OK && !graph->info.directed ? add_reverse_arcs(&build, work, err) : status;
+}
+
+gembed_status graph_build(name_table *names, edge_list *edges, bool directed, shared_work work,
+                          const gembed_monitor *monitor, gembed_graph **graph, gembed_error *err) {
     *graph = NULL;
     gembed_graph *built = allocate_zeroed(1, sizeof *built);
     if (!built) {
@@ -151,8 +202,11 @@ gembed_status graph_from_edges(name_table *names, edge_list *edges, bool directe
     built->names = *names;
     *names = (name_table){0};
     built->info = (gembed_graph_info){.struct_size = sizeof built->info, .directed = directed};
-    gembed_status status = build_arcs(built, edges, err);
-    if (status == GEMBED_OK) status = graph_measure(built, err);
+    const uint32_t passes = directed ? 8 : edges->weights ? 13 : 11;
+    work_watch(&work, monitor, "building the graph", edges->count, passes, err);
+    gembed_status status = build_arcs(built, edges, &work, err);
+    if (status == GEMBED_OK) status = graph_measure(built, &work, err);
+    if (status == GEMBED_OK) status = work_finish(&work);
     if (status == GEMBED_OK && built->info.total_weight > MAX_TOTAL_WEIGHT)
         status = FAILURE(err, GEMBED_ERROR_INPUT,
                          "the weights add up to more than 1e300; scale them down, or pass --unweighted");
@@ -161,4 +215,9 @@ gembed_status graph_from_edges(name_table *names, edge_list *edges, bool directe
     else
         gembed_graph_free(built);
     return status;
+}
+
+gembed_status graph_from_edges(name_table *names, edge_list *edges, bool directed, gembed_graph **graph,
+                               gembed_error *err) {
+    return graph_build(names, edges, directed, work_on(1), NULL, graph, err);
 }

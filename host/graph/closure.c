@@ -228,5 +228,6 @@ gembed_status graph_close(gembed_graph *graph, uint64_t memory_bytes, const gemb
         status = adjacency_reverse(&descendants, &graph->arcs, err);
     }
     adjacency_free(&descendants);
-    return status == GEMBED_OK ? graph_measure(graph, err) : status;
+    shared_work alone = work_on(1);
+    return status == GEMBED_OK ? graph_measure(graph, &alone, err) : status;
 }

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/sized.h"
+#include "graph/arc_sort.h"
 
 static double total_weight(const adjacency *arcs, bool directed) {
     long double total = 0;
@@ -14,14 +15,13 @@ static double total_weight(const adjacency *arcs, bool directed) {
     return (double)total;
 }
 
-gembed_status graph_measure(gembed_graph *graph, gembed_error *err) {
+gembed_status graph_measure(gembed_graph *graph, shared_work *work, gembed_error *err) {
     const adjacency *arcs = &graph->arcs;
     gembed_graph_info *info = &graph->info;
-    uint32_t *in_degrees = allocate_zeroed(arcs->node_count, sizeof *in_degrees);
+    uint64_t *in_degrees = allocate_table(arcs->node_count, sizeof *in_degrees);
     if (!in_degrees) return OUT_OF_MEMORY(err, "the graph");
     uint64_t arc_count = adjacency_arc_count(arcs);
-    if (info->directed)
-        for (uint64_t arc = 0; arc < arc_count; arc++) in_degrees[arcs->targets[arc]]++;
+    if (info->directed) count_keys(work, arc_targets(arcs), in_degrees);
     info->isolated_nodes = 0;
     info->max_degree = 0;
     for (uint32_t node = 0; node < arcs->node_count; node++) {
@@ -34,7 +34,7 @@ gembed_status graph_measure(gembed_graph *graph, gembed_error *err) {
     info->edges = info->directed ? arc_count : arc_count / 2;
     info->weighted = arcs->weights != NULL;
     info->total_weight = arcs->weights ? total_weight(arcs, info->directed) : (double)info->edges;
-    return GEMBED_OK;
+    return work->status;
 }
 
 void gembed_graph_describe(const gembed_graph *graph, gembed_graph_info *info) {

@@ -20,10 +20,14 @@ struct gembed_graph {
 
 /* Builds a graph: drops loops and zero weights, and merges repeats. Every edge's ends must be in `names`, and
  * no weight may be negative. Takes over both arguments and leaves them empty, even on failure. */
+gembed_status graph_build(name_table *names, edge_list *edges, bool directed, shared_work work,
+                          const gembed_monitor *monitor, gembed_graph **graph, gembed_error *err);
+
+/* The same on one thread, unwatched. */
 gembed_status graph_from_edges(name_table *names, edge_list *edges, bool directed, gembed_graph **graph,
                                gembed_error *err);
 
 /* Sets the members of `info` that follow from the arcs and from `info.directed`. */
-gembed_status graph_measure(gembed_graph *graph, gembed_error *err);
+gembed_status graph_measure(gembed_graph *graph, shared_work *work, gembed_error *err);
 
 #endif

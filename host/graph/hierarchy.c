@@ -10,7 +10,7 @@
 #include "common/random.h"
 #include "graph/listed_edges.h"
 
-enum { MIN_NODES = 30, MAX_MEAN_DEPTH = 64, MAX_SAMPLED_NODES = 1 << 14 };
+enum { MIN_NODES = 30, MAX_MEAN_DEPTH = 64, MAX_SAMPLED_NODES = 1 << 14, FETCHED_AHEAD = 32 };
 
 /* Which end of an edge is taken for the parent. */
 typedef enum { TARGET_IS_PARENT, SOURCE_IS_PARENT, READINGS } reading;
@@ -133,6 +133,8 @@ void hierarchy_hint(const gembed_graph *graph, const gembed_monitor *monitor) {
     node_view *views = allocate_table(graph->names.count, sizeof *views);
     if (!views) return;
     for (listed_edge edge = {.graph = graph}; listed_edge_next(&edge);) {
+        if (edge.next_arc + FETCHED_AHEAD < adjacency_arc_count(&graph->arcs))
+            __builtin_prefetch(&views[graph->arcs.targets[edge.next_arc + FETCHED_AHEAD]], 1);
         const uint64_t random = scramble((edge.number + 1) * GOLDEN_STRIDE);
         add_parent(&views[edge.ends.source].as[TARGET_IS_PARENT], edge.ends.target, random);
         add_parent(&views[edge.ends.target].as[SOURCE_IS_PARENT], edge.ends.source, random);

@@ -83,19 +83,28 @@ static size_t capacity_for(size_t needed) {
     return capacity;
 }
 
+/* Unlike reallocate, this keeps a large block on huge pages. */
+static void *move_to_table(void *block, size_t used_bytes, size_t count, size_t size) {
+    void *table = allocate_table(count, size);
+    if (!table) return NULL;
+    if (block) memcpy(table, block, used_bytes);
+    free(block);
+    return table;
+}
+
 /* Makes room for `count` more names of `bytes` bytes in all, with the slots at most half full. */
 static bool reserve(name_table *names, size_t count, size_t bytes) {
     size_t total = names->count + count;
     if (total + 1 > names->offset_capacity) {
-        uint64_t *offsets = reallocate(names->offsets, capacity_for(total + 1), sizeof *offsets);
+        uint64_t *offsets = move_to_table(names->offsets, ((size_t)names->count + 1) * sizeof *offsets,
+                                          capacity_for(total + 1), sizeof *offsets);
         if (!offsets) return false;
-        offsets[0] = 0;
         names->offsets = offsets;
         names->offset_capacity = capacity_for(total + 1);
     }
     size_t total_bytes = names->offsets[names->count] + bytes + count;
     if (total_bytes > names->byte_capacity) {
-        char *grown = reallocate(names->bytes, capacity_for(total_bytes), 1);
+        char *grown = move_to_table(names->bytes, names->offsets[names->count], capacity_for(total_bytes), 1);
         if (!grown) return false;
         names->bytes = grown;
         names->byte_capacity = capacity_for(total_bytes);
@@ -124,9 +133,9 @@ gembed_status name_table_intern(name_table *names, const char *name, size_t leng
 
 /* A lookup misses the cache three times in a row: slot, offset, bytes. Each pass starts one of them for the
  * whole group. */
-static void intern_group(name_table *names, const char *bytes, const uint32_t *starts, size_t count,
-                         uint32_t *nodes) {
-    uint32_t hashes[LOOKUP_GROUP];
+static void fetch_group(const name_table *names, const char *bytes, const uint32_t *starts, size_t count,
+                        uint32_t *hashes) {
+    uint32_t nodes[LOOKUP_GROUP];
     for (size_t i = 0; i < count; i++) {
         hashes[i] = hash_name(bytes + starts[i], starts[i + 1] - starts[i]);
         __builtin_prefetch(&names->slots[hashes[i] & (names->slot_count - 1)]);
@@ -136,9 +145,11 @@ static void intern_group(name_table *names, const char *bytes, const uint32_t *s
         nodes[i] = slot ? slot_node(slot) : 0;
         __builtin_prefetch(&names->offsets[nodes[i]]);
     }
-    for (size_t i = 0; i < count; i++) __builtin_prefetch(name_table_name(names, nodes[i]));
-    for (size_t i = 0; i < count; i++)
-        nodes[i] = intern_reserved(names, bytes + starts[i], starts[i + 1] - starts[i], hashes[i]);
+    for (size_t i = 0; i < count; i++) {
+        __builtin_prefetch(name_table_name(names, nodes[i]));
+        __builtin_prefetch(names->bytes +
+                           names->offsets[nodes[i] + (names->count > 0)]); /* may be the next line */
+    }
 }
 
 gembed_status name_table_intern_many(name_table *names, const char *bytes, const uint32_t *starts,
@@ -147,9 +158,26 @@ gembed_status name_table_intern_many(name_table *names, const char *bytes, const
         size_t group = count - first < LOOKUP_GROUP ? count - first : LOOKUP_GROUP;
         if (!reserve(names, group, starts[first + group] - starts[first]))
             return OUT_OF_MEMORY(err, "the node names");
-        intern_group(names, bytes, starts + first, group, nodes + first);
+        uint32_t hashes[LOOKUP_GROUP];
+        fetch_group(names, bytes, starts + first, group, hashes);
+        for (size_t i = first; i < first + group; i++)
+            nodes[i] =
+                intern_reserved(names, bytes + starts[i], starts[i + 1] - starts[i], hashes[i - first]);
     }
     return GEMBED_OK;
+}
+
+void name_table_find_many(const name_table *names, const char *bytes, const uint32_t *starts, size_t count,
+                          uint32_t *nodes) {
+    for (size_t first = 0; first < count; first += LOOKUP_GROUP) {
+        size_t group = count - first < LOOKUP_GROUP ? count - first : LOOKUP_GROUP;
+        uint32_t hashes[LOOKUP_GROUP];
+        fetch_group(names, bytes, starts + first, group, hashes);
+        for (size_t i = first; i < first + group; i++) {
+            size_t at = find_slot(names, bytes + starts[i], starts[i + 1] - starts[i], hashes[i - first]);
+            nodes[i] = names->slots[at] ? slot_node(names->slots[at]) : UNKNOWN_NAME;
+        }
+    }
 }
 
 int64_t name_table_find(const name_table *names, const char *name, size_t length) {
@@ -164,9 +192,9 @@ gembed_status name_table_copy(const name_table *names, name_table *copy, gembed_
     copy->byte_capacity = names->offsets[names->count];
     copy->offset_capacity = (size_t)names->count + 1;
     copy->slot_count = names->slot_count;
-    copy->bytes = allocate(copy->byte_capacity, 1);
-    copy->offsets = allocate(copy->offset_capacity, sizeof *copy->offsets);
-    copy->slots = allocate(copy->slot_count, sizeof *copy->slots);
+    copy->bytes = allocate_table(copy->byte_capacity, 1);
+    copy->offsets = allocate_table(copy->offset_capacity, sizeof *copy->offsets);
+    copy->slots = allocate_table(copy->slot_count, sizeof *copy->slots);
     if (!copy->bytes || !copy->offsets || !copy->slots) {
         name_table_free(copy);
         return OUT_OF_MEMORY(err, "the node names");

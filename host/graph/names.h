@@ -25,6 +25,12 @@ gembed_status name_table_intern(name_table *names, const char *name, size_t leng
 gembed_status name_table_intern_many(name_table *names, const char *bytes, const uint32_t *starts,
                                      size_t count, uint32_t *nodes, gembed_error *err);
 
+#define UNKNOWN_NAME UINT32_MAX
+
+/* The same without adding any, so that threads can share a table, which must not be empty. */
+void name_table_find_many(const name_table *names, const char *bytes, const uint32_t *starts, size_t count,
+                          uint32_t *nodes);
+
 /* The node with this name, or -1. */
 int64_t name_table_find(const name_table *names, const char *name, size_t length);
 

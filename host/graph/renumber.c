@@ -1,8 +1,8 @@
 #include "graph/renumber.h"
 
 #include <stdlib.h>
-#include <zlib.h>
 
+#include "base/checksum.h"
 #include "base/error.h"
 #include "base/memory.h"
 
@@ -42,9 +42,8 @@ gembed_status graph_renumber(const gembed_graph *graph, name_table *names, gembe
 
 uint64_t arcs_checksum(const adjacency *arcs) {
     const size_t count = adjacency_arc_count(arcs);
-    uLong crc =
-        crc32_z(0, (const Bytef *)arcs->offsets, ((size_t)arcs->node_count + 1) * sizeof *arcs->offsets);
-    crc = crc32_z(crc, (const Bytef *)arcs->targets, count * sizeof *arcs->targets);
-    if (arcs->weights) crc = crc32_z(crc, (const Bytef *)arcs->weights, count * sizeof *arcs->weights);
+    uint32_t crc = checksum_add(0, arcs->offsets, ((size_t)arcs->node_count + 1) * sizeof *arcs->offsets);
+    crc = checksum_add(crc, arcs->targets, count * sizeof *arcs->targets);
+    if (arcs->weights) crc = checksum_add(crc, arcs->weights, count * sizeof *arcs->weights);
     return (uint64_t)crc + 1;
 }

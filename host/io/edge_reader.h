@@ -2,12 +2,15 @@
 #ifndef GEMBED_IO_EDGE_READER_H
 #define GEMBED_IO_EDGE_READER_H
 
+#include "base/work.h"
 #include "graph/edge_list.h"
 #include "graph/names.h"
 #include "io/table.h"
 
 typedef struct {
     const gembed_read_options *options; /* `directed` is set if `closure` is */
+    shared_work work;
+    size_t piece_bytes; /* of text for a thread to take at a time; 0 for the usual size */
     table_reader table;
     name_table names;
     edge_list edges;

@@ -1,44 +1,11 @@
 /* Edges between named nodes, one to a row. */
 #include <inttypes.h>
-#include <stdlib.h>
 
-#include "base/error.h"
-#include "base/memory.h"
 #include "base/monitor.h"
-#include "io/edge_columns.h"
-#include "io/edge_reader.h"
+#include "io/edge_pieces.h"
 #include "io/lookalikes.h"
 
-enum { BATCH_ROWS = 256, BATCH_BYTES = 32 << 10 };
-
-/* Rows wait here so that their names can be looked up together. A root is held as its name twice. */
-typedef struct {
-    size_t count;
-    uint32_t starts[2 * BATCH_ROWS + 1];
-    uint32_t nodes[2 * BATCH_ROWS];
-    edge_weight weights[BATCH_ROWS];
-    bool is_root[BATCH_ROWS];
-    char bytes[BATCH_BYTES + 2 * MAX_NAME_BYTES];
-} row_batch;
-
-static gembed_status flush_batch(edge_reader *reader, row_batch *batch, gembed_error *err) {
-    gembed_status status = name_table_intern_many(&reader->names, batch->bytes, batch->starts,
-                                                  2 * batch->count, batch->nodes, err);
-    if (status == GEMBED_OK && reader->names.count > MAX_NODES)
-        return BAD_LINE(&reader->table.text, reader->table.row.line, err,
-                        "more than the limit of 2,147,483,647 nodes");
-    for (size_t i = 0; i < batch->count && status == GEMBED_OK; i++)
-        if (!batch->is_root[i])
-            status =
-                edge_reader_add(reader, batch->nodes[2 * i], batch->nodes[2 * i + 1], batch->weights[i], err);
-    batch->count = 0;
-    return status;
-}
-
-static void put_name(row_batch *batch, size_t place, table_field name) {
-    memcpy(batch->bytes + batch->starts[place], name.text, name.length);
-    batch->starts[place + 1] = batch->starts[place] + name.length;
-}
+enum { BATCH_ROWS = 256 };
 
 static gembed_status refuse_missing_name(const table_reader *table, const edge_columns *columns,
                                          gembed_error *err) {
@@ -78,8 +45,8 @@ static gembed_status check_width(const table_reader *table, const edge_columns *
     return GEMBED_OK;
 }
 
-static gembed_status add_row(edge_reader *reader, const edge_columns *columns, row_batch *batch,
-                             gembed_error *err) {
+gembed_status edge_row_add(edge_reader *reader, const edge_columns *columns, edge_batch *batch,
+                           gembed_error *err) {
     const table_reader *table = &reader->table;
     table_field source = row_field(&table->row, columns->source);
     table_field target = row_field(&table->row, columns->target);
@@ -89,29 +56,38 @@ static gembed_status add_row(edge_reader *reader, const edge_columns *columns, r
     gembed_status status = reader->options->columns ? GEMBED_OK : check_width(table, columns, err);
     if (status == GEMBED_OK) status = table_check_name(table, source, err);
     if (status == GEMBED_OK) status = table_check_name(table, target, err);
+    edge_weight weight;
     if (status == GEMBED_OK && !is_root)
-        status = edge_weight_read(reader, row_field(&table->row, columns->weight),
-                                  &batch->weights[batch->count], err);
+        status = edge_weight_read(reader, row_field(&table->row, columns->weight), &weight, err);
     if (status != GEMBED_OK) return status;
-    put_name(batch, 2 * batch->count, source);
-    put_name(batch, 2 * batch->count + 1, target);
-    batch->is_root[batch->count++] = is_root;
     reader->roots += is_root;
-    bool full = batch->count == BATCH_ROWS || batch->starts[2 * batch->count] > BATCH_BYTES;
-    return full ? flush_batch(reader, batch, err) : GEMBED_OK;
+    return edge_batch_add(batch, source, target, is_root ? NULL : &weight, err);
+}
+
+static gembed_status read_batch(edge_reader *reader, const edge_columns *columns, edge_batch *batch,
+                                bool *ended, gembed_error *err) {
+    gembed_status status = GEMBED_OK;
+    while (status == GEMBED_OK && !*ended && batch->rows < BATCH_ROWS) {
+        const table_row *row = NULL;
+        status = table_next(&reader->table, &row, err);
+        if (row) status = edge_row_add(reader, columns, batch, err);
+        *ended = !row;
+    }
+    if (status == GEMBED_OK) status = edge_batch_flush(batch, &reader->names, &reader->edges, err);
+    if (status == GEMBED_OK && reader->names.count > MAX_NODES)
+        return BAD_LINE(&reader->table.text, reader->table.row.line, err,
+                        "more than the limit of 2,147,483,647 nodes");
+    return status;
 }
 
 static gembed_status read_rows(edge_reader *reader, const edge_columns *columns, gembed_error *err) {
-    row_batch *batch = allocate_zeroed(1, sizeof *batch);
-    if (!batch) return OUT_OF_MEMORY(err, "reading");
-    const table_row *row = NULL;
-    gembed_status status;
-    do {
-        status = table_next(&reader->table, &row, err);
-        if (status == GEMBED_OK)
-            status = row ? add_row(reader, columns, batch, err) : flush_batch(reader, batch, err);
-    } while (status == GEMBED_OK && row);
-    free(batch);
+    edge_batch batch = {0};
+    gembed_status status = GEMBED_OK;
+    for (bool ended = false; status == GEMBED_OK && !ended;) {
+        status = read_batch(reader, columns, &batch, &ended, err);
+        if (status == GEMBED_OK && !ended) status = read_in_pieces(reader, columns, err);
+    }
+    edge_batch_free(&batch);
     return status;
 }
 

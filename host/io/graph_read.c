@@ -3,13 +3,15 @@
 #include "base/memory_limit.h"
 #include "base/monitor.h"
 #include "base/sized.h"
+#include "gembed/train.h"
 #include "graph/closure.h"
 #include "io/edge_columns.h"
 #include "io/edge_reader.h"
 #include "io/name_list.h"
 
 void gembed_read_options_init(gembed_read_options *options, size_t size) {
-    sized_init(options, size, &(gembed_read_options){.struct_size = sizeof *options});
+    sized_init(options, size,
+               &(gembed_read_options){.struct_size = sizeof *options, .threads = GEMBED_DEFAULT});
 }
 
 static gembed_status import_options(gembed_read_options *ours, const gembed_read_options *theirs,
@@ -17,6 +19,8 @@ static gembed_status import_options(gembed_read_options *ours, const gembed_read
     gembed_read_options_init(ours, sizeof *ours);
     gembed_status status = sized_import(ours, theirs, err);
     ours->directed |= ours->closure;
+    if (status == GEMBED_OK && ours->threads < GEMBED_DEFAULT)
+        return FAILURE(err, GEMBED_ERROR_ARGUMENT, "--threads must be at least 1, not %d", ours->threads);
     if (status == GEMBED_OK) status = table_options_check(ours, err);
     if (status == GEMBED_OK) status = edge_columns_check(ours, err);
     return status;
@@ -52,8 +56,8 @@ static void report(edge_reader *reader, const gembed_graph_info *info) {
 static gembed_status build_graph(edge_reader *reader, gembed_graph **graph, gembed_error *err) {
     const table_reader *table = &reader->table;
     gembed_error cause;
-    gembed_status status =
-        graph_from_edges(&reader->names, &reader->edges, reader->options->directed, graph, &cause);
+    gembed_status status = graph_build(&reader->names, &reader->edges, reader->options->directed,
+                                       reader->work, table->monitor, graph, &cause);
     if (status == GEMBED_OK && reader->options->closure)
         status = graph_close(*graph, memory_limit(), table->monitor, &cause);
     if (status != GEMBED_OK) return FAILURE(err, status, "%s: %s", table->text.bytes.name, cause.message);
@@ -66,6 +70,7 @@ static gembed_status build_graph(edge_reader *reader, gembed_graph **graph, gemb
 
 static gembed_status read_rows(edge_reader *reader, const char *path, const gembed_monitor *monitor,
                                gembed_error *err) {
+    reader->work = work_on(reader->options->threads);
     gembed_status status = table_open(&reader->table, path, reader->options->encoding, monitor, err);
     if (status == GEMBED_OK)
         status =

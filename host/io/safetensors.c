@@ -6,6 +6,7 @@
 #include <string.h>
 #include <zlib.h>
 
+#include "base/checksum.h"
 #include "base/error.h"
 #include "base/memory.h"
 
@@ -59,7 +60,7 @@ static uLong add_tensor(uLong crc, const tensor *item) {
     for (uint32_t axis = 0, at = 0; axis < item->rank; axis++)
         at += snprintf(shape + at, sizeof shape - at, "%s%" PRIu64, axis ? "," : "", item->shape[axis]);
     crc = add_text(add_text(add_text(crc, item->name), item->dtype), shape);
-    return item->size ? crc32_z(crc, item->data, item->size) : crc;
+    return checksum_add((uint32_t)crc, item->data, item->size);
 }
 
 gembed_status tensor_set_checksum(tensor_set *set, const char *skipped_key, uint32_t *checksum,

@@ -3,12 +3,13 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/error.h"
 #include "base/memory.h"
 #include "io/safetensors.h"
 
-enum { MAX_HEADER_BYTES = 100000000, FIRST_PIPE_BLOCK = 1 << 16 };
+enum { MAX_HEADER_BYTES = 100000000, FIRST_PIPE_BLOCK = 1 << 16, SHARED_BLOCK = 2 << 20 };
 
 static gembed_status damaged(const safetensors_reader *reader, const char *cause, gembed_error *err) {
     return FAILURE(err, GEMBED_ERROR_INPUT, "%s: the file is damaged: %s", reader->label, cause);
@@ -27,6 +28,22 @@ static gembed_status read_exactly(safetensors_reader *reader, void *bytes, size_
     reader->bytes_left -= size;
     if (fread(bytes, 1, size, reader->stream) == size) return GEMBED_OK;
     return ferror(reader->stream) ? read_failure(reader, err) : cut_short(reader, err);
+}
+
+/* Copying from the page cache into fresh pages is work for the processor. What the threads leave, or all of
+ * it if one fails, is read in the usual way, which names the cause. */
+static gembed_status read_shared(safetensors_reader *reader, char *bytes, size_t size, gembed_error *err) {
+    const off_t start = ftello(reader->stream);
+    const size_t blocks = size / SHARED_BLOCK;
+    bool whole = blocks > 1;
+#pragma omp parallel for schedule(dynamic) reduction(&& : whole) if (blocks > 1)
+    for (size_t at = 0; at < blocks * SHARED_BLOCK; at += SHARED_BLOCK)
+        whole = whole &&
+                pread(fileno(reader->stream), bytes + at, SHARED_BLOCK, start + (off_t)at) == SHARED_BLOCK;
+    const size_t done = whole ? blocks * SHARED_BLOCK : 0;
+    if (whole && fseeko(reader->stream, start + (off_t)done, SEEK_SET) != 0) return read_failure(reader, err);
+    reader->bytes_left -= done;
+    return read_exactly(reader, bytes + done, size - done, err);
 }
 
 /* A pipe has no size to check against, so its buffer grows only as the bytes arrive. */
@@ -55,7 +72,7 @@ static gembed_status read_block(safetensors_reader *reader, size_t size, void **
         else if (piped)
             memcpy(*block, piped, size);
         else
-            status = read_exactly(reader, *block, size, err);
+            status = read_shared(reader, *block, size, err);
     }
     free(piped);
     return status;

@@ -145,6 +145,8 @@ static gembed_status take_whole_lines(text_source *text, char *fresh, gembed_err
 }
 
 gembed_status text_source_extend(text_source *text, gembed_error *err) {
+    if (text->postponed != GEMBED_OK)
+        return FAILURE(err, text->postponed, "%s", text->postponed_error.message);
     ptrdiff_t before = text->end - text->at;
     while (!text->finished && text->end - text->at == before) {
         gembed_status status = make_room(text, err);
@@ -157,6 +159,12 @@ gembed_status text_source_extend(text_source *text, gembed_error *err) {
         if (status != GEMBED_OK) return status;
     }
     return GEMBED_OK;
+}
+
+void text_source_read_ahead(text_source *text, size_t bytes) {
+    while (text->postponed == GEMBED_OK && !text->finished && (size_t)(text->end - text->at) < bytes)
+        text->postponed = text_source_extend(text, &text->postponed_error);
+    if (text->postponed != GEMBED_OK) text->finished = false;
 }
 
 gembed_status text_source_open(text_source *text, const char *path, const char *encoding,

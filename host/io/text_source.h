@@ -25,6 +25,8 @@ typedef struct {
     iconv_t converter; /* NULL for UTF-8 */
     char *raw;         /* bytes not yet converted */
     size_t raw_count;
+    gembed_status postponed; /* a failure that was met while reading ahead */
+    gembed_error postponed_error;
 } text_source;
 
 gembed_status encoding_check(const char *encoding, gembed_error *err);
@@ -35,6 +37,10 @@ gembed_status text_source_open(text_source *text, const char *path, const char *
 
 /* Adds at least one line to the window or sets `finished`. Keeps the unread lines, but moves them. */
 gembed_status text_source_extend(text_source *text, gembed_error *err);
+
+/* Widens the window to `bytes` if it can. A failure waits for the next text_source_extend, so that the faults
+ * of the lines before it come first. */
+void text_source_read_ahead(text_source *text, size_t bytes);
 
 void text_source_close(text_source *text);
 

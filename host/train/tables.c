@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "graph/arc_sort.h"
 #include "train/alias.h"
 
 /* With `auto`, powers of the in-degree: for negatives, and for positives once hard negatives are drawn. */
@@ -14,43 +15,95 @@ typedef struct {
     const adjacency *arcs;
     bool directed;
     const gembed_train_options *options;
+    shared_work *work;
     double mean_weight;
     double *in_degrees; /* with the weights rescaled to a mean of 1 */
-    double *scratch;    /* one for each item of the table being built */
 } table_inputs;
+
+/* A pass that sets `values` from the arcs or from each other. */
+typedef struct {
+    const table_inputs *in;
+    double *values;
+    const double *of_target; /* a factor for each node; may be NULL */
+    double unit, power;
+} table_pass;
 
 static double arc_weight(const table_inputs *in, uint64_t arc) {
     return in->arcs->weights ? in->arcs->weights[arc] / in->mean_weight : 1.0;
 }
 
-double mean_arc_weight(const adjacency *arcs) {
-    const uint64_t count = adjacency_arc_count(arcs);
-    double largest = 0.0,
-           shares = 0.0; /* through the largest, so that the sum neither overflows nor underflows */
+static double sum_in_units(void *context, uint64_t first, uint64_t end) {
+    const table_pass *pass = context;
+    double sum = 0.0;
+    for (uint64_t i = first; i < end; i++) sum += pass->values[i] / pass->unit;
+    return sum;
+}
+
+/* Through the largest, so that the sum neither overflows nor underflows. */
+static double mean_weight(const adjacency *arcs, shared_work *work) {
     if (!arcs->weights) return 1.0;
-    for (uint64_t arc = 0; arc < count; arc++) largest = fmax(largest, arcs->weights[arc]);
-    for (uint64_t arc = 0; arc < count; arc++) shares += arcs->weights[arc] / largest;
-    return fmax(largest * (shares / (double)count), 0x1p-1074);
+    const uint64_t count = adjacency_arc_count(arcs);
+    table_pass pass = {.values = arcs->weights, .unit = work_largest(work, arcs->weights, count)};
+    const double shares = work_by_range(work, count, sum_in_units, &pass).sum;
+    return fmax(pass.unit * (shares / (double)count), 0x1p-1074);
 }
 
-static gembed_status list_sources(const adjacency *arcs, sampling_tables *tables, gembed_error *err) {
-    uint32_t *sources = allocate_table(adjacency_arc_count(arcs), sizeof *sources);
-    if (!sources) return OUT_OF_MEMORY(err, "a sampling table");
-    for (uint32_t node = 0; node < arcs->node_count; node++)
-        for (uint64_t arc = arcs->offsets[node]; arc < arcs->offsets[node + 1]; arc++) sources[arc] = node;
-    tables->sources = sources;
-    return GEMBED_OK;
+double mean_arc_weight(const adjacency *arcs) {
+    shared_work alone = work_on(1);
+    return mean_weight(arcs, &alone);
 }
 
-static gembed_status build_arc_table(const table_inputs *in, double target_power, alias_table *table,
+typedef struct {
+    const adjacency *arcs;
+    uint32_t *sources;
+} source_pass;
+
+static double list_sources(void *context, uint64_t first, uint64_t end) {
+    const source_pass *pass = context;
+    uint32_t node = adjacency_source(pass->arcs, first);
+    for (uint64_t arc = first; arc < end; node++)
+        for (; arc < end && arc < pass->arcs->offsets[node + 1]; arc++) pass->sources[arc] = node;
+    return 0;
+}
+
+static void add_in_degrees(void *context, uint64_t first, const uint32_t *places, size_t count) {
+    const table_inputs in = *(table_inputs *)context;
+    for (size_t i = 0; i < count; i++)
+        in.in_degrees[in.arcs->targets[first + places[i]]] += arc_weight(&in, first + places[i]);
+}
+
+static void measure_in_degrees(table_inputs *in) {
+    if (in->directed || in->arcs->weights)
+        work_by_key(in->work, arc_targets(in->arcs), add_in_degrees, in);
+    else
+        for (uint32_t node = 0; node < in->arcs->node_count; node++)
+            in->in_degrees[node] = adjacency_degree(in->arcs, node);
+}
+
+static double raise_values(void *context, uint64_t first, uint64_t end) {
+    const table_pass *pass = context;
+    for (uint64_t i = first; i < end; i++) pass->values[i] = pow(pass->values[i] / pass->unit, pass->power);
+    return 0;
+}
+
+static double weigh_arcs(void *context, uint64_t first, uint64_t end) {
+    const table_pass pass = *(table_pass *)context;
+    const table_inputs in = *pass.in;
+    for (uint64_t arc = first; arc < end; arc++) {
+        const double weight = arc_weight(&in, arc);
+        pass.values[arc] =
+            weight > 0.0 && pass.of_target ? weight * pass.of_target[in.arcs->targets[arc]] : weight;
+    }
+    return 0;
+}
+
+static gembed_status build_arc_table(const table_inputs *in, const double *of_target, alias_table *table,
                                      gembed_error *err) {
     const uint64_t count = adjacency_arc_count(in->arcs);
-    for (uint64_t arc = 0; arc < count; arc++) {
-        const double weight = arc_weight(in, arc);
-        in->scratch[arc] =
-            weight > 0.0 ? weight * pow(in->in_degrees[in->arcs->targets[arc]], target_power) : 0.0;
-    }
-    return alias_build(in->scratch, count, table, err);
+    table_pass pass = {in, allocate_table(count, sizeof(double)), .of_target = of_target};
+    if (!pass.values) return OUT_OF_MEMORY(err, "a sampling table");
+    work_by_range(in->work, count, weigh_arcs, &pass);
+    return alias_build_in_place(pass.values, count, in->work, table, err);
 }
 
 /* By how often a node is the target of a positive pair, noise included, to the given power. */
@@ -58,25 +111,27 @@ static gembed_status build_popular_table(const table_inputs *in, double power, a
                                          gembed_error *err) {
     const uint32_t nodes = in->arcs->node_count;
     const double noise = in->options->noise_positive;
-    double *often = in->scratch, most = 0.0;
-    for (uint32_t node = 0; node < nodes; node++) often[node] = nodes - 1;
+    double *often = allocate_table(nodes, sizeof *often);
+    if (!often) return OUT_OF_MEMORY(err, "a sampling table");
     for (uint64_t arc = 0; noise > 0.0 && arc < adjacency_arc_count(in->arcs); arc++)
-        often[in->arcs->targets[arc]]--;
-    for (uint32_t node = 0; node < nodes; node++) {
-        often[node] = in->in_degrees[node] + noise * often[node];
-        most = fmax(most, often[node]);
-    }
-    for (uint32_t node = 0; node < nodes; node++) often[node] = pow(often[node] / most, power);
-    return alias_build(often, nodes, table, err);
+        often[in->arcs->targets[arc]]++;
+    for (uint32_t node = 0; node < nodes; node++)
+        often[node] = in->in_degrees[node] + noise * (nodes - 1 - often[node]);
+    table_pass pass = {.values = often, .unit = work_largest(in->work, often, nodes), .power = power};
+    work_by_range(in->work, nodes, raise_values, &pass);
+    return alias_build_in_place(often, nodes, in->work, table, err);
 }
 
 static gembed_status build_nonarc_table(const table_inputs *in, alias_table *table, gembed_error *err) {
     const uint32_t nodes = in->arcs->node_count;
+    double *nonarcs = allocate_table(nodes, sizeof *nonarcs);
+    if (!nonarcs) return OUT_OF_MEMORY(err, "a sampling table");
     for (uint32_t node = 0; node < nodes; node++)
-        in->scratch[node] = nodes - 1 - adjacency_degree(in->arcs, node);
-    return alias_build(in->scratch, nodes, table, err);
+        nonarcs[node] = nodes - 1 - adjacency_degree(in->arcs, node);
+    return alias_build_in_place(nonarcs, nodes, in->work, table, err);
 }
 
+/* Uses up the in-degrees, so it comes last. */
 static gembed_status build_hard_tables(const table_inputs *in, sampling_tables *tables, gembed_error *err) {
     /* An undirected graph is its own reverse. Favouring its rare targets would favour hubs as anchors, which
      * costs precision. */
@@ -84,18 +139,21 @@ static gembed_status build_hard_tables(const table_inputs *in, sampling_tables *
         tables->in = tables->out;
         return GEMBED_OK;
     }
-    adjacency reversed = {0};
-    gembed_status status = adjacency_reverse(in->arcs, &reversed, err);
+    adjacency unweighted = *in->arcs, reversed = {0};
+    unweighted.weights = NULL;
+    gembed_status status = adjacency_transpose_shared(&unweighted, in->work, &reversed, err);
     if (status != GEMBED_OK) return status;
     tables->in = (neighbour_lists){reversed.offsets, reversed.targets};
-    return build_arc_table(in, rare_target_power, &tables->late_arcs, err);
+    table_pass pass = {.values = in->in_degrees, .unit = 1, .power = rare_target_power};
+    work_by_range(in->work, in->arcs->node_count, raise_values, &pass);
+    return build_arc_table(in, in->in_degrees, &tables->late_arcs, err);
 }
 
 static gembed_status build_alias_tables(const table_inputs *in, sampling_tables *tables, gembed_error *err) {
     const gembed_train_options *options = in->options;
     const bool simple = options->sampler == GEMBED_SAMPLER_SIMPLE,
                tuned = options->sampler == GEMBED_SAMPLER_AUTO;
-    gembed_status status = in->arcs->weights ? build_arc_table(in, 0.0, &tables->arcs, err) : GEMBED_OK;
+    gembed_status status = in->arcs->weights ? build_arc_table(in, NULL, &tables->arcs, err) : GEMBED_OK;
     if (status == GEMBED_OK && !simple)
         status = build_popular_table(in, tuned ? popular_power : options->alpha, &tables->popular, err);
     if (status == GEMBED_OK && (simple || options->noise_positive > 0.0) && nonarc_count(in->arcs) > 0)
@@ -104,31 +162,44 @@ static gembed_status build_alias_tables(const table_inputs *in, sampling_tables 
     return status;
 }
 
-gembed_status sampling_tables_build(const adjacency *arcs, bool directed, const gembed_train_options *options,
-                                    sampling_tables *tables, gembed_error *err) {
+/* An estimate, for the progress line. */
+static uint32_t count_passes(const table_inputs *in) {
+    const uint32_t for_weights = 3 + ALIAS_PASSES, for_hard_negatives = 4 + ALIAS_PASSES;
+    return 4 + ALIAS_PASSES + (in->arcs->weights ? for_weights : 0) +
+           (in->directed && in->options->hard_negatives > 0 ? for_hard_negatives : 0);
+}
+
+gembed_status sampling_tables_build_watched(const adjacency *arcs, bool directed,
+                                            const gembed_train_options *options,
+                                            const gembed_monitor *monitor, sampling_tables *tables,
+                                            gembed_error *err) {
     const uint64_t arc_count = adjacency_arc_count(arcs);
     *tables = (sampling_tables){.node_count = arcs->node_count,
                                 .arc_order = shuffle_of(arc_count),
                                 .out = {arcs->offsets, arcs->targets},
                                 .arcs.count = arc_count};
-    const bool weighs_arcs = arcs->weights || (directed && options->hard_negatives > 0);
-    table_inputs in = {
-        arcs,
-        directed,
-        options,
-        mean_arc_weight(arcs),
-        allocate_zeroed(arcs->node_count, sizeof(double)),
-        allocate(weighs_arcs && arc_count > arcs->node_count ? arc_count : arcs->node_count, sizeof(double))};
-    gembed_status status = in.in_degrees && in.scratch ? list_sources(arcs, tables, err)
-                                                       : OUT_OF_MEMORY(err, "a sampling table");
+    shared_work work = work_on(options->threads);
+    table_inputs in = {arcs, directed, options, &work,
+                       .in_degrees = allocate_table(arcs->node_count, sizeof(double))};
+    work_watch(&work, monitor, "building tables", directed ? arc_count : arc_count / 2, count_passes(&in),
+               err);
+    source_pass listing = {arcs, allocate_table(arc_count, sizeof(uint32_t))};
+    tables->sources = listing.sources;
+    gembed_status status =
+        in.in_degrees && listing.sources ? GEMBED_OK : OUT_OF_MEMORY(err, "a sampling table");
     if (status == GEMBED_OK) {
-        for (uint64_t arc = 0; arc < arc_count; arc++)
-            in.in_degrees[arcs->targets[arc]] += arc_weight(&in, arc);
+        in.mean_weight = mean_weight(arcs, &work);
+        work_by_range(&work, arc_count, list_sources, &listing);
+        measure_in_degrees(&in);
         status = build_alias_tables(&in, tables, err);
     }
     free(in.in_degrees);
-    free(in.scratch);
-    return status;
+    return status == GEMBED_OK ? work_finish(&work) : status;
+}
+
+gembed_status sampling_tables_build(const adjacency *arcs, bool directed, const gembed_train_options *options,
+                                    sampling_tables *tables, gembed_error *err) {
+    return sampling_tables_build_watched(arcs, directed, options, NULL, tables, err);
 }
 
 void sampling_tables_free(sampling_tables *tables) {

@@ -18,6 +18,7 @@ typedef struct {
     bool directed;
     bool closure;    /* adds every ancestor of a node as its target; implies `directed` */
     bool unweighted; /* ignores a weight column */
+    int32_t threads; /* 0 or GEMBED_DEFAULT for all; the graph is the same for any number */
 } gembed_read_options;
 
 typedef struct {
