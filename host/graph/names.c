@@ -36,6 +36,22 @@ static uint32_t hash_name(const char *name, size_t length) {
     return (uint32_t)(scramble(scramble(state ^ last)) >> 32);
 }
 
+/* Unlike memcmp, this reads nothing past a short name, where a cache line may start that was not fetched. */
+static bool same_bytes(const char *a, const char *b, size_t length) {
+    uint64_t difference = 0;
+    if (length >= 8) {
+        for (size_t at = 0; at + 8 < length; at += 8)
+            difference |= load_bytes(a + at, 8) ^ load_bytes(b + at, 8);
+        difference |= load_bytes(a + length - 8, 8) ^ load_bytes(b + length - 8, 8);
+    } else if (length >= 4) {
+        difference = (load_bytes(a, 4) ^ load_bytes(b, 4)) |
+                     (load_bytes(a + length - 4, 4) ^ load_bytes(b + length - 4, 4));
+    } else {
+        for (size_t at = 0; at < length; at++) difference |= a[at] != b[at];
+    }
+    return difference == 0;
+}
+
 static uint32_t slot_hash(uint64_t slot) {
     return (uint32_t)(slot >> 32);
 }
@@ -57,7 +73,7 @@ static size_t find_slot(const name_table *names, const char *name, size_t length
         if (!names->slots[at]) return at;
         uint32_t node = slot_node(names->slots[at]);
         if (name_table_length(names, node) == length &&
-            memcmp(name_table_name(names, node), name, length) == 0)
+            same_bytes(name_table_name(names, node), name, length))
             return at;
     }
 }
@@ -147,8 +163,7 @@ static void fetch_group(const name_table *names, const char *bytes, const uint32
     }
     for (size_t i = 0; i < count; i++) {
         __builtin_prefetch(name_table_name(names, nodes[i]));
-        __builtin_prefetch(names->bytes +
-                           names->offsets[nodes[i] + (names->count > 0)]); /* may be the next line */
+        if (names->count > 0) __builtin_prefetch(names->bytes + names->offsets[nodes[i] + 1] - 1);
     }
 }
 
