@@ -118,9 +118,7 @@ def main() -> None:
     print(
         f"gembed-gpu {build['version']}, Python {sys.version.split()[0]}, {processors} x {processor_name()}\n"
     )
-    print(
-        "| Edges | Reader | Seconds | CPU seconds | ns an edge | Times pandas | Peak bytes an edge | Beside names |"
-    )
+    print("| Edges | Reader | Seconds | CPU seconds | ns an edge | Times pandas | Peak B/edge | Less names |")
     print("|---|---|---|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as scratch:
         folder = arguments.folder or Path(scratch)

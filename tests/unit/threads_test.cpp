@@ -15,6 +15,7 @@ extern "C" {
 #include "graph/graph.h"
 #include "io/edge_reader.h"
 #include "train/alias.h"
+#include "train/tables.h"
 }
 
 namespace threads_test {
@@ -137,7 +138,6 @@ TEST(Threads, BuildingCanBeCancelledInEveryPass) {
         for (uint32_t node = 0, same = 0; node < 100; node++)
             name_table_intern(&names, (char *)&node, 4, &same, nullptr);
         for (uint32_t i = 0; i < 400; i++) edge_list_add_weighted(&edges, i % 100, i % 7, 2, nullptr);
-        edge_list_add(&edges, 1, 2, nullptr);
         int left = allowed;
         auto count_down = [](void *calls, const gembed_progress *) {
             return (*static_cast<int *>(calls))-- > 0;
@@ -178,6 +178,42 @@ TEST(Threads, AliasTablesAreTheSameAndHoldEachProbability) {
         for (size_t i = 0; i < shares.size(); i++)
             ASSERT_NEAR(shares[i], weights[i] / mean, weights[i] > 0 ? 1e-10 : 0);
     }
+}
+
+TEST(Threads, SamplingTablesAreTheSameAndCanBeCancelled) {
+    constexpr uint32_t kNodes = 3000, kDegree = 90; // just enough arcs for threads
+    adjacency arcs;
+    ASSERT_EQ(adjacency_allocate(&arcs, kNodes, kNodes * kDegree, true, nullptr), GEMBED_OK);
+    for (uint32_t arc = 0; arc < kNodes * kDegree; arc++) {
+        arcs.offsets[arc / kDegree + 1] = arc + 1;
+        arcs.targets[arc] = arc % kDegree * 33 + arc / kDegree % 33;
+        arcs.weights[arc] = 0.1 * (1 + arc % 101);
+    }
+    gembed_train_options options;
+    gembed_train_options_init(&options, sizeof options);
+    options.sampler = GEMBED_SAMPLER_AUTO;
+    options.hard_negatives = 2;
+    sampling_tables tables;
+    string built[2];
+    for (int many : {0, 1}) {
+        options.threads = many ? 3 : 1;
+        ASSERT_EQ(sampling_tables_build(&arcs, true, &options, &tables, nullptr), GEMBED_OK);
+        for (uint32_t arc = 0; arc < kNodes * kDegree; arc += 7)
+            ASSERT_EQ(tables.sources[arc], arc / kDegree);
+        for (const alias_table &table : {tables.arcs, tables.late_arcs, tables.popular})
+            built[many] += Bytes(table.entries, table.count);
+        built[many] += Bytes(tables.in.nodes, kNodes * kDegree);
+        sampling_tables_free(&tables);
+    }
+    EXPECT_TRUE(built[0] == built[1]);
+    auto stop_halfway = [](void *, const gembed_progress *at) { return 2 * at->done < at->total; };
+    const gembed_monitor monitor = {sizeof monitor, nullptr, nullptr, stop_halfway};
+    gembed_error err;
+    EXPECT_EQ(sampling_tables_build_watched(&arcs, true, &options, &monitor, &tables, &err),
+              GEMBED_CANCELLED);
+    EXPECT_STREQ(err.message, "interrupted while building tables");
+    sampling_tables_free(&tables);
+    adjacency_free(&arcs);
 }
 
 TEST(Threads, LargeTablesStartAsZerosAndSumAsInZlib) {
