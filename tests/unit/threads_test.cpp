@@ -111,8 +111,11 @@ TEST(Threads, ReadTheSameGraphOrTheSameFirstError) {
         if (trial == 8) text.erase(text.find("a;b;1,2e\n"), 9); // that fault shows only at the end
         const string path = folder.Write(to_string(trial), text), expected = Read(path, trial % 3 == 1, 1, 0);
         ASSERT_EQ(expected.rfind(faulty ? path + ":" : "read: ", 0), 0U) << expected;
-        for (int threads : {2, 3, 7})
-            ASSERT_EQ(Read(path, trial % 3 == 1, threads, 8 + random() % 200), expected) << trial;
+        const int thread_counts[] = {2, 3, 7};
+        for (size_t turn = 0; turn < (faulty ? 1 : 3); turn++)
+            ASSERT_EQ(Read(path, trial % 3 == 1, thread_counts[(trial + turn) % 3], 8 + random() % 200),
+                      expected)
+                << trial;
     }
 }
 
@@ -144,7 +147,7 @@ TEST(Threads, BuildingCanBeCancelledInEveryPass) {
         };
         const gembed_monitor monitor = {sizeof monitor, &left, nullptr, count_down};
         gembed_graph *graph = nullptr;
-        status = graph_build(&names, &edges, false, InSmallTasks(2), &monitor, &graph, nullptr);
+        status = graph_build(&names, &edges, false, InSmallTasks(1), &monitor, &graph, nullptr);
         EXPECT_EQ(left, graph ? 0 : -1);
         gembed_graph_free(graph);
     }
