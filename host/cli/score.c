@@ -81,6 +81,6 @@ const cli_command score_command = {
         "the "
         "target is its context vector.",
     .examples = {"mammals.safetensors data/mammals-tree.tsv > scores.tsv"},
-    .groups = {&reading_options, &common_options},
+    .groups = {&reading_options, &thread_options, &common_options},
     .run = run_score,
 };
