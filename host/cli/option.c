@@ -83,6 +83,13 @@ bool is_given(const cli_settings *settings, size_t offset) {
     return false;
 }
 
+const cli_option *first_given(const cli_settings *settings, const option_group *const *groups) {
+    for (; *groups; groups++)
+        for (const cli_option *option = (*groups)->options; option->name; option++)
+            if (is_given(settings, option->offset)) return option;
+    return NULL;
+}
+
 gembed_status option_apply(const cli_option *option, const char *text, cli_settings *settings,
                            gembed_error *err) {
     if (!is_given(settings, option->offset)) settings->given[settings->given_count++] = option->offset;

@@ -57,6 +57,9 @@ enum { OPTION_TEXT_BYTES = 256 };
 gembed_status option_apply(const cli_option *option, const char *text, cli_settings *settings,
                            gembed_error *err);
 
+/* The first option of these groups, up to a NULL, that the command line gave; or NULL. */
+const cli_option *first_given(const cli_settings *settings, const option_group *const *groups);
+
 /* What values it takes, such as "an integer from 1 to 1024". */
 const char *option_expects(const cli_option *option, char text[OPTION_TEXT_BYTES]);
 
