@@ -2,6 +2,7 @@
 #ifndef GEMBED_BACKEND_BACKEND_H
 #define GEMBED_BACKEND_BACKEND_H
 
+#include "common/ceiling_job.h"
 #include "common/risk_job.h"
 #include "common/search_job.h"
 #include "common/train_job.h"
@@ -69,6 +70,15 @@ typedef struct {
                                gembed_error *err);
     gembed_status (*risk_run)(void *assessor, const risk_range *range, gembed_error *err);
     void (*risk_close)(void *assessor);
+
+    gembed_status (*ceiling_open)(const device_settings *settings, ceiling_table *table, void **ceiling,
+                                  gembed_error *err);
+    /* Copies the first half of the rows over the second. This and the next return when the work is done. */
+    gembed_status (*ceiling_copy)(void *ceiling, gembed_error *err);
+    /* Gives the sum of all the words that it read, modulo 2^32. */
+    gembed_status (*ceiling_visit)(void *ceiling, const ceiling_range *range, uint32_t *checksum,
+                                   gembed_error *err);
+    void (*ceiling_close)(void *ceiling);
 } backend;
 
 #endif

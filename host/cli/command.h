@@ -29,6 +29,7 @@ extern const cli_command export_command;
 extern const cli_command plot_command;
 extern const cli_command tree_command;
 extern const cli_command generate_command;
+extern const cli_command bench_command;
 extern const cli_command info_command;
 
 /* In the order that help lists them, up to a NULL. */

@@ -30,12 +30,17 @@ __attribute__((format(printf, 2, 3))) static void append(progress_line *line, co
     va_end(arguments);
 }
 
-/* Three digits and a prefix, as in 4.71M. */
-static void append_amount(progress_line *line, double amount) {
+amount_text short_amount(double amount) {
     static const char *const prefixes[] = {"", "k", "M", "G", "T"};
     size_t prefix = 0;
     for (; amount >= 999.5 && prefix + 1 < sizeof prefixes / sizeof *prefixes; prefix++) amount /= 1000;
-    append(line, "  %.3g%s", amount, prefixes[prefix]);
+    amount_text shown;
+    snprintf(shown.text, sizeof shown.text, "%.3g%s", amount, prefixes[prefix]);
+    return shown;
+}
+
+static void append_amount(progress_line *line, double amount) {
+    append(line, "  %s", short_amount(amount).text);
 }
 
 static void append_time_left(progress_line *line, double seconds) {

@@ -18,4 +18,11 @@ gembed_monitor console_open(console *screen, bool quiet);
 /* Removes the live line. */
 void console_clear(console *screen);
 
+typedef struct {
+    char text[24];
+} amount_text;
+
+/* Three digits and a prefix, as in 4.71M. */
+amount_text short_amount(double amount);
+
 #endif

@@ -43,8 +43,12 @@ void report_text(report *result, const char *key, const char *text) {
     add(result, key, text ? json_string(line.message) : json_null());
 }
 
-void report_append(report *result, const char *key, report *item) {
+void report_list(report *result, const char *key) {
     if (!json_object_get(result->values, key)) add(result, key, json_array());
+}
+
+void report_append(report *result, const char *key, report *item) {
+    report_list(result, key);
     if (item->incomplete || json_array_append(json_object_get(result->values, key), item->values) != 0)
         result->incomplete = true;
     report_free(item);

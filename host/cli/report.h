@@ -22,6 +22,9 @@ void report_count_if_any(report *result, const char *key, uint64_t value);
 void report_real(report *result, const char *key, double value);
 void report_text(report *result, const char *key, const char *text);
 
+/* Starts the list under `key`, so that it is there even if it stays empty. */
+void report_list(report *result, const char *key);
+
 /* Adds `item` to the list under `key`, and frees it. */
 void report_append(report *result, const char *key, report *item);
 

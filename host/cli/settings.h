@@ -44,6 +44,8 @@ typedef struct {
     gembed_generate_tree_options generate_tree;
     gembed_generate_rmat_options generate_rmat; /* its size and seed are a block model's too */
     gembed_generate_sbm_options generate_sbm;
+    gembed_bench_options bench;
+    bool bench_list, bench_compare;
     gembed_bound_options bound;
     const char *bound_model;
     int32_t bound_loss, bound_sampler, bound_negatives;

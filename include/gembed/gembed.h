@@ -8,6 +8,7 @@
 #ifndef GEMBED_GEMBED_H
 #define GEMBED_GEMBED_H
 
+#include "gembed/bench.h"
 #include "gembed/bound.h"
 #include "gembed/classify.h"
 #include "gembed/core.h"

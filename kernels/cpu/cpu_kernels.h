@@ -5,6 +5,7 @@
 #include <math.h>
 #include <stddef.h>
 
+#include "common/ceiling_job.h"
 #include "common/rank_job.h"
 #include "common/train_job.h"
 
@@ -63,6 +64,10 @@ typedef struct {
                             double *sums);
     /* Visits, for each query, every node whose rank key may be no more than the query's cutoff. */
     void (*scan)(const rank_job *job, const float *panels, const cpu_scan *scan);
+    /* The ceiling's loops, over memory that is aligned to a vector. The first returns the sum of what it
+     * read. */
+    uint32_t (*visit_rows)(void *words, const ceiling_table *table, const ceiling_range *range);
+    void (*stream_copy)(void *to, const void *from, size_t bytes);
 } cpu_kernels;
 
 extern const cpu_kernels cpu_kernels_baseline, cpu_kernels_avx2, cpu_kernels_avx512;

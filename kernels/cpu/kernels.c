@@ -1,4 +1,5 @@
 /* Compiled once for each instruction set, with its REAL_LANES, KERNELS_SYMBOL and KERNELS_NAME. */
+#include "cpu/ceiling.h"
 #include "cpu/dense.h"
 #include "cpu/scan.h"
 #include "cpu/train.h"
@@ -9,4 +10,6 @@ const cpu_kernels KERNELS_SYMBOL = {.name = KERNELS_NAME,
                                     .train = train,
                                     .slab_multiply = slab_multiply,
                                     .slab_accumulate = slab_accumulate,
-                                    .scan = scan_nodes};
+                                    .scan = scan_nodes,
+                                    .visit_rows = visit_rows,
+                                    .stream_copy = stream_copy};

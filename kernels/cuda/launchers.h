@@ -5,6 +5,7 @@
 
 #include <cuda_runtime_api.h>
 
+#include "common/ceiling_job.h"
 #include "common/risk_job.h"
 #include "common/search_job.h"
 #include "common/train_job.h"
@@ -52,6 +53,10 @@ cudaError_t cuda_launch_widen(const rank_job *job, const float *rows, uint32_t c
 
 cudaError_t cuda_launch_tally(const rank_job *job, const rank_block *block, const product_tile *tile);
 cudaError_t cuda_launch_search(const rank_job *job, const search_block *block, const product_tile *tile);
+
+/* Adds the words that it reads to `checksum`. */
+cudaError_t cuda_launch_ceiling(void *words, const ceiling_table *table, const ceiling_range *range,
+                                uint32_t multiprocessors, uint32_t *checksum);
 
 #ifdef __cplusplus
 }

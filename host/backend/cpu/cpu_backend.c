@@ -37,4 +37,8 @@ const backend cpu_backend = {.version = GEMBED_VERSION,
                              .rank_close = cpu_rank_close,
                              .risk_open = cpu_risk_open,
                              .risk_run = cpu_risk_run,
-                             .risk_close = cpu_risk_close};
+                             .risk_close = cpu_risk_close,
+                             .ceiling_open = cpu_ceiling_open,
+                             .ceiling_copy = cpu_ceiling_copy,
+                             .ceiling_visit = cpu_ceiling_visit,
+                             .ceiling_close = cpu_ceiling_close};

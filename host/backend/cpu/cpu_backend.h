@@ -35,4 +35,11 @@ gembed_status cpu_risk_open(const device_settings *settings, const risk_job *job
 gembed_status cpu_risk_run(void *assessor, const risk_range *range, gembed_error *err);
 void cpu_risk_close(void *assessor);
 
+gembed_status cpu_ceiling_open(const device_settings *settings, ceiling_table *table, void **ceiling,
+                               gembed_error *err);
+gembed_status cpu_ceiling_copy(void *ceiling, gembed_error *err);
+gembed_status cpu_ceiling_visit(void *ceiling, const ceiling_range *range, uint32_t *checksum,
+                                gembed_error *err);
+void cpu_ceiling_close(void *ceiling);
+
 #endif

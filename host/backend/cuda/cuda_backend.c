@@ -58,4 +58,8 @@ const backend gembed_cuda_backend = {.version = GEMBED_VERSION,
                                      .rank_close = cuda_rank_close,
                                      .risk_open = cuda_risk_open,
                                      .risk_run = cuda_risk_run,
-                                     .risk_close = cuda_risk_close};
+                                     .risk_close = cuda_risk_close,
+                                     .ceiling_open = cuda_ceiling_open,
+                                     .ceiling_copy = cuda_ceiling_copy,
+                                     .ceiling_visit = cuda_ceiling_visit,
+                                     .ceiling_close = cuda_ceiling_close};

@@ -35,4 +35,11 @@ gembed_status cuda_risk_open(const device_settings *settings, const risk_job *jo
 gembed_status cuda_risk_run(void *assessor, const risk_range *range, gembed_error *err);
 void cuda_risk_close(void *assessor);
 
+gembed_status cuda_ceiling_open(const device_settings *settings, ceiling_table *table, void **ceiling,
+                                gembed_error *err);
+gembed_status cuda_ceiling_copy(void *ceiling, gembed_error *err);
+gembed_status cuda_ceiling_visit(void *ceiling, const ceiling_range *range, uint32_t *checksum,
+                                 gembed_error *err);
+void cuda_ceiling_close(void *ceiling);
+
 #endif
