@@ -13,16 +13,16 @@ constexpr uint32_t kRowsAtOnce = 8; // divides CEILING_GROUP
 // Traffic: each visit reads its row through L2, as training does, and may write it back.
 // Races:   writers of one row all store the same bits.
 __global__ void __launch_bounds__(kBlockThreads, kBlocksPerMultiprocessor)
-    VisitRows(float4 *words, const ceiling_table table, const ceiling_range range, uint32_t lane_bits,
+    VisitRows(uint4 *words, const ceiling_table table, const ceiling_range range, uint32_t lane_bits,
               uint32_t *checksum) {
     const uint32_t thread = blockIdx.x * blockDim.x + threadIdx.x, lanes = 1U << lane_bits;
-    const uint32_t quads = table.row_bytes / sizeof(float4);
+    const uint32_t quads = table.row_bytes / sizeof(uint4);
     const uint32_t stride = (gridDim.x * blockDim.x >> lane_bits) * kRowsAtOnce;
     uint32_t sum[1] = {0};
     for (uint32_t done = (thread >> lane_bits) * kRowsAtOnce; done < range.visits; done += stride) {
         for (uint32_t quad = thread & (lanes - 1); quad < quads; quad += lanes) {
             uint32_t rows[kRowsAtOnce];
-            float4 read[kRowsAtOnce];
+            uint4 read[kRowsAtOnce];
 #pragma unroll
             for (uint32_t i = 0; i < kRowsAtOnce; i++) {
                 rows[i] = ceiling_row(range.first_visit + done + i, table.rows);
@@ -30,13 +30,12 @@ __global__ void __launch_bounds__(kBlockThreads, kBlocksPerMultiprocessor)
             }
 #pragma unroll
             for (uint32_t i = 0; i < kRowsAtOnce; i++) {
-                const uint32_t x = __float_as_uint(read[i].x), y = __float_as_uint(read[i].y),
-                               z = __float_as_uint(read[i].z), w = __float_as_uint(read[i].w);
-                sum[0] += x + y + z + w;
-                if (done % CEILING_GROUP + i >= range.rewritten) continue;
-                __stcg(words + (size_t)rows[i] * quads + quad,
-                       make_float4(__uint_as_float(x | range.mark), __uint_as_float(y | range.mark),
-                                   __uint_as_float(z | range.mark), __uint_as_float(w | range.mark)));
+                const uint4 four = read[i];
+                const uint32_t mark = range.mark;
+                sum[0] += four.x + four.y + four.z + four.w;
+                if (done % CEILING_GROUP + i < range.rewritten)
+                    __stcg(words + (size_t)rows[i] * quads + quad,
+                           make_uint4(four.x | mark, four.y | mark, four.z | mark, four.w | mark));
             }
         }
     }
@@ -50,7 +49,7 @@ __global__ void __launch_bounds__(kBlockThreads, kBlocksPerMultiprocessor)
 cudaError_t cuda_launch_ceiling(void *words, const ceiling_table *table, const ceiling_range *range,
                                 uint32_t multiprocessors, uint32_t *checksum) {
     uint32_t lane_bits = 0;
-    while (1U << lane_bits < kWarpSize && sizeof(float4) << lane_bits < table->row_bytes) lane_bits++;
+    while (1U << lane_bits < kWarpSize && sizeof(uint4) << lane_bits < table->row_bytes) lane_bits++;
     const cudaLaunchConfig_t config = Blocks(multiprocessors * kBlocksPerMultiprocessor, kBlockThreads);
-    return cudaLaunchKernelEx(&config, VisitRows, (float4 *)words, *table, *range, lane_bits, checksum);
+    return cudaLaunchKernelEx(&config, VisitRows, (uint4 *)words, *table, *range, lane_bits, checksum);
 }
