@@ -36,10 +36,10 @@ static void read_processor_name(char *name, size_t size) {
     fclose(file);
 }
 
-/* The host holds the model, and on the CPU also the copy that is being trained. */
+/* The host holds the model, and after it the row loop's table of the same size. */
 static gembed_status check_memory(const bench_setup *setup, const workload *work, gembed_error *err) {
     const double graph_bytes_per_node = 200, tables = work->space == GEMBED_SPACE_INNER ? 2 : 1;
-    const double vector_bytes = tables * (setup->on.is_gpu ? 1 : 2) * work->dim * sizeof(float);
+    const double vector_bytes = tables * work->dim * sizeof(float);
     const double needed =
         bench_graph_nodes(work->graph, setup->options.size) * (graph_bytes_per_node + vector_bytes);
     if (needed <= (double)memory_limit()) return GEMBED_OK;

@@ -13,7 +13,11 @@ static const double auc_tolerance = 0.03, quick_auc_tolerance = 0.1, map_toleran
 static gembed_train_options training_options(const bench_setup *setup, const workload *work) {
     gembed_train_options options;
     gembed_train_options_init(&options, sizeof options);
-    if (work->space == GEMBED_SPACE_INNER) gembed_train_options_preset(&options, GEMBED_PRESET_LINE);
+    if (work->space == GEMBED_SPACE_INNER) {
+        gembed_train_options_preset(&options, GEMBED_PRESET_LINE);
+        /* It costs the same as the preset's, whose noise would drown what a few samples can teach. */
+        options.negative_weight = 0.1;
+    }
     if (work->skipgram_negatives) {
         options.sampler = GEMBED_SAMPLER_SKIPGRAM;
         options.negatives = work->skipgram_negatives;
@@ -53,6 +57,7 @@ static gembed_status run_training(const bench_setup *setup, const workload *work
     row->context = options.context;
     row->epochs = options.epochs;
     row->learning_rate = options.learning_rate;
+    row->negative_weight = options.negative_weight;
     row->unit = "samples";
     row->count = report.samples;
     row->seconds = report.seconds;
@@ -128,6 +133,7 @@ gembed_status run_workload(const bench_setup *setup, const workload *work, const
                               .seed = BENCH_SEED,
                               .epochs = (double)NAN,
                               .learning_rate = (double)NAN,
+                              .negative_weight = (double)NAN,
                               .dim = (uint32_t)work->dim,
                               .bytes_per_second = (double)NAN,
                               .row_loop_bytes_per_second = (double)NAN};

@@ -42,6 +42,7 @@ static void report_parameters(report *item, const gembed_bench_row *row) {
     report_text(&parameters, "sampler", row->sampler);
     report_text(&parameters, "loss_function", row->loss);
     report_count_if_any(&parameters, "negatives", row->negatives);
+    report_real(&parameters, "negative_weight", row->negative_weight);
     report_flag(&parameters, "context", row->context);
     report_real(&parameters, "epochs", row->epochs);
     report_real(&parameters, "learning_rate", row->learning_rate);

@@ -34,7 +34,7 @@ typedef struct {
     /* What was asked, which is the same on every device. */
     const char *space, *sampler, *loss;
     uint64_t nodes, edges, seed;
-    double epochs, learning_rate;
+    double epochs, learning_rate, negative_weight;
     uint32_t dim, negatives, queries;
     bool context;
     /* What was measured. */
