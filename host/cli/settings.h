@@ -46,13 +46,13 @@ typedef struct {
     gembed_generate_rmat_options generate_rmat; /* its size and seed are a block model's too */
     gembed_generate_sbm_options generate_sbm;
     gembed_bench_options bench;
-    bool bench_list, bench_compare;
     gembed_bound_options bound;
     const char *bound_model;
     int32_t bound_loss, bound_sampler, bound_negatives;
     uint64_t fresh_samples;
     const char *second_output;
     const char *output;
+    bool bench_list, bench_compare;
     bool json;
     bool quiet;
     bool help;

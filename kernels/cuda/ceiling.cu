@@ -6,7 +6,7 @@ namespace {
 
 constexpr uint32_t kBlockThreads = 256;
 constexpr uint32_t kBlocksPerMultiprocessor = 4;
-constexpr uint32_t kRowsAtOnce = 8; // divides CEILING_GROUP
+constexpr uint32_t kRowsAtOnce = 4; // divides CEILING_GROUP
 
 // Mapping: a persistent grid. A run of 2^lane_bits lanes takes kRowsAtOnce visits at a time, 16 bytes to a
 //          lane, and starts all of their loads before it needs one.

@@ -54,7 +54,7 @@ def test_the_simulated_gpu_agrees(gembed: Path, build_dir: Path, measured: Resul
 
 
 def test_only_like_workloads_are_compared(gembed: Path, measured: Result, tmp_path: Path) -> None:
-    other = copy.deepcopy(measured) | {"processor": "007 \x1b[2J%s é"}
+    other: Result = copy.deepcopy(measured) | {"processor": "007 \x1b[2J%s é"}
     rows = other["workloads"]
     rows[0]["per_second"] *= 8
     rows[0]["quality"] -= 0.01

@@ -27,7 +27,7 @@ def assert_follows(counts: NDArray[np.int64], chances: NDArray[np.float64]) -> N
 
 
 def test_rmat_is_a_kronecker_power_with_shuffled_nodes(gembed: Path) -> None:
-    options = "--nodes 16 --edges 2e5 --a 0.45 --b 0.25 --c 0.12".split()
+    options = ["--nodes", "16", "--edges", "2e5", "--a", "0.45", "--b", "0.25", "--c", "0.12"]
     counts = pair_counts(rows_of(run(gembed, "generate", "rmat", *options).stdout), 16)
     # The law is the same under a swap of bits, so any order of the four nodes with one bit set will do.
     by_degree = np.argsort(-counts.sum(axis=1))
