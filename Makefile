@@ -8,6 +8,7 @@ export CMAKE_GENERATOR ?= Ninja
 
 GEMBED = build/gembed-gpu
 PYTHON = build/python/bin
+BENCH_PYTHON = build/bench-python/bin
 
 .PHONY: all demo install package reference test test-build lint format bench gpu-pack gpu-check clean
 .NOTPARALLEL:
@@ -67,8 +68,18 @@ format: reference build/python/installed
 	@clang-format -i $(C_FILES)
 	$(PYTHON)/ruff format .
 
-bench: all build/python/installed
-	$(PYTHON)/python bench/against_gensim.py
+build/bench-python/installed: bench/requirements.txt
+	@scripts/install-packages.sh python
+	python3 -m venv build/bench-python
+	$(BENCH_PYTHON)/pip install --quiet -r bench/requirements.txt
+	touch $@
+
+# NOUNS may name the closure of WordNet's nouns, here and for gpu-check.
+bench: all build/bench-python/installed
+	$(GEMBED) bench --device cpu
+	$(BENCH_PYTHON)/python bench/against_gensim.py $(if $(NOUNS),--nouns "$(NOUNS)")
+	$(BENCH_PYTHON)/python bench/against_word2vec.py
+	$(BENCH_PYTHON)/python bench/against_torch.py
 
 gpu-pack:
 	@scripts/install-packages.sh build test
