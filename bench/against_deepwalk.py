@@ -5,6 +5,7 @@ Our time includes drawing walks. gensim's is given without its walks and vocabul
 """
 
 import json
+import os
 import tempfile
 import time
 from argparse import Namespace
@@ -36,9 +37,14 @@ EPOCHS = [25, 50, 100, 150, 200, 300, 500, 1000, 2000]
 SCORES = {"micro_f1": "micro-F1", "macro_f1": "macro-F1"}
 
 
+def children_cpu_seconds() -> float:
+    return os.times().children_user + os.times().children_system
+
+
 def describe(point: Result) -> str:
     scores = "  ".join(f"{title} {point[key]:5.2f}" for key, title in SCORES.items())
-    return f"  {point['settings']:36} {point['train_seconds']:6.2f} s  {scores} ({point['features']})"
+    times = f"{point['train_seconds']:6.2f} s ({point['cpu_seconds']:5.1f} of CPU)"
+    return f"  {point['settings']:36} {times}  {scores} ({point['features']})"
 
 
 def gensim_points(arguments: Namespace, nodes: list[str], truth: Truth, folder: Path) -> list[Result]:
@@ -51,11 +57,12 @@ def gensim_points(arguments: Namespace, nodes: list[str], truth: Truth, folder: 
         corpus = write_sentences(folder / "walks.txt", graph.sentences(steps))
         model = Word2Vec(**GENSIM, negative=negatives, alpha=rate, workers=arguments.threads, epochs=1)
         model.build_vocab_from_freq(dict(zip(graph.names, np.bincount(steps.ravel()).tolist(), strict=True)))
-        ready = time.perf_counter()
+        ready, busy = time.perf_counter(), time.process_time()
         model.train(corpus_file=str(corpus), total_words=steps.size, epochs=1)
         point: Result = {
             "settings": f"{walks} walks, {negatives} negatives, rate {rate}",
             "train_seconds": time.perf_counter() - ready,
+            "cpu_seconds": time.process_time() - busy,
             "walk_seconds": ready - started,
         }
         points.append(point | classify(model.wv[nodes].astype(np.float64), truth, arguments.splits))
@@ -69,7 +76,9 @@ def our_points(arguments: Namespace, nodes: list[str], truth: Truth, folder: Pat
     labels = ["--labels", arguments.labels, "--train-fraction", TRAIN_FRACTION, "--repeats", arguments.splits]
     points = []
     for epochs in arguments.epochs:
+        busy = children_cpu_seconds()
         trained = run(binary, "train", arguments.edges, *options, "--epochs", epochs, "-o", model)
+        trained["cpu_seconds"] = children_cpu_seconds() - busy  # with reading and saving
         run(binary, "export", model, "-o", folder / "vectors.npy")
         rows = {name: row for row, name in enumerate((folder / "vectors.names.txt").read_text().split())}
         vectors = np.load(folder / "vectors.npy")[[rows[name] for name in nodes]].astype(np.float64)

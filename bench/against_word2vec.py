@@ -20,17 +20,21 @@ GENSIM = dict(sg=1, vector_size=DIM, negative=NEGATIVES, window=WINDOW, shrink_w
 OURS = f"--preset deepwalk --dim {DIM} --negatives {NEGATIVES} --window {WINDOW} --device cpu --threads 1"
 
 
-def seconds_to_train(model: Word2Vec, sentences: list[list[str]], file: Path | None) -> float:
-    words = sum(map(len, sentences))
-    source = (
-        {"corpus_file": str(write_sentences(file, sentences))} if file else {"corpus_iterable": sentences}
-    )
-    started = time.perf_counter()
-    trained_words, _ = model.train(**source, total_examples=len(sentences), total_words=words, epochs=1)
-    seconds = time.perf_counter() - started
-    if trained_words != words:
-        raise SystemExit(f"gensim trained on {trained_words} of {words} words, so its pairs are not known")
-    return seconds
+def pairs_per_second(model: Word2Vec, worker: str, **corpus: object) -> float:
+    """Times only the `worker` method: around it, `train` spends seconds on copying a large vocabulary."""
+    work, seconds = getattr(model, worker), []
+
+    def timed(*arguments: object, **options: object) -> object:
+        started = time.perf_counter()
+        result = work(*arguments, **options)
+        seconds.append(time.perf_counter() - started)
+        return result
+
+    setattr(model, worker, timed)
+    words: int = model.train(**corpus, epochs=1)[0]
+    if words % WALK_LENGTH:  # from a file it drops a walk now and then, but a whole one
+        raise SystemExit("gensim trained on part of a walk, so its pairs cannot be counted")
+    return words // WALK_LENGTH * PAIRS_PER_WALK / sum(seconds)
 
 
 def gensim_rates(graph: Graph, pairs: int, folder: Path) -> dict[str, float]:
@@ -38,19 +42,17 @@ def gensim_rates(graph: Graph, pairs: int, folder: Path) -> dict[str, float]:
     model.build_vocab_from_freq(dict(zip(graph.names, np.diff(graph.offsets).tolist(), strict=True)))
     model.syn1neg.fill(0)  # or its first page faults would count as training
     sentences = graph.sentences(graph.walks(pairs // PAIRS_PER_WALK + 1, WALK_LENGTH))
-    rates = {}
-    for mode, file in [("memory", None), ("corpus_file", folder / "walks.txt")]:
-        # Each call with a file first copies the vocabulary, which a long run would not notice.
-        set_up = seconds_to_train(model, sentences[:1], file)
-        seconds = seconds_to_train(model, sentences, file) - set_up
-        rates[mode] = (len(sentences) - 1) * PAIRS_PER_WALK / seconds
-    return rates
+    file, words = str(write_sentences(folder / "walks.txt", sentences)), len(sentences) * WALK_LENGTH
+    return {
+        "memory": pairs_per_second(model, "_do_train_job", corpus_iterable=sentences, total_words=words),
+        "corpus_file": pairs_per_second(model, "_do_train_epoch", corpus_file=file, total_words=words),
+    }
 
 
 def main() -> None:
     parser = parser_for(__doc__)
     parser.add_argument("--nodes", type=int, default=1_000_000)
-    parser.add_argument("--pairs", type=int, default=5_000_000, help="for each of gensim's two runs")
+    parser.add_argument("--pairs", type=int, default=3_000_000, help="for each of gensim's two runs")
     arguments = parser.parse_args()
 
     one_blas_thread()
@@ -60,7 +62,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         file = Path(name) / "edges.tsv"
         edges = write_communities(file, arguments.nodes, 4)
-        epochs = 2 * arguments.pairs / len(edges)
+        epochs = 3 * arguments.pairs / len(edges)
         ours = run(arguments.binary, "train", file, *OURS.split(), "--epochs", epochs, "-o", "/dev/null")
         graph = Graph.from_edges(list(map(str, range(arguments.nodes))), edges, directed=False)
         theirs = gensim_rates(graph, arguments.pairs, Path(name))

@@ -125,7 +125,9 @@ class Benchmarks:
     def break_even(self, row: Row) -> None:
         if self.arguments.device == "cpu":
             raise Unmeasured("needs a GPU")
-        self.script("break_even")
+        found = self.script("break_even", "--repeats", 1)["thresholds"]
+        row.measured = f"{found['in_flight']:.0f} in flight, {found['work']:.1e} work" if found else "never"
+        row.verdict = "compare with gains_from_gpu() in host/train/train.c"
 
     def against_cpu(self, quality: Row, speed: Row) -> None:
         if not self.benched:
