@@ -111,6 +111,7 @@ def draw(report: Result, path: Path) -> None:
             axes.plot(seconds, [point[key] for point in report[side]], style, markersize=4, label=label)
         axes.set(xscale="log", xlabel=f"seconds of training, {report['threads']} threads", ylabel=title)
         axes.xaxis.set_major_formatter("{x:g}")
+        axes.tick_params(axis="x", which="minor", labelbottom=False)
         axes.grid(alpha=0.3)
     axes.legend(loc="lower right")
     figure.savefig(path, metadata={"Date": None})

@@ -20,6 +20,7 @@ from gembed_cli import ROOT, Result, begin_report, climb, existing, ladder, pars
 
 INNER, HYPERBOLIC = "inner-128-k1-memory", "hyperbolic-128-k1-memory"
 NOUNS_MAP = 0.95
+QUICK_TORCH = "--eager --threads 1 --nodes 2000 --auc 0.8"
 
 
 class Unmeasured(Exception):
@@ -115,7 +116,7 @@ class Benchmarks:
         if subprocess.run(probe, capture_output=True).returncode:
             raise Unmeasured(f"needs torch for {self.arguments.device}, NumPy and safetensors")
         words = ["--nouns", self.arguments.nouns] if self.arguments.nouns else []
-        words += ["--eager", "--nodes", 2000] if self.arguments.size == "quick" else []
+        words += QUICK_TORCH.split() if self.arguments.size == "quick" else []
         for row, task in zip(rows, self.script("against_torch", *self.device, *words)["tasks"], strict=True):
             ((score, value),) = task["quality"].items()
             ratio = f"{task['ratio']:.1f}" if task["ratio"] else "not reached"
@@ -183,6 +184,7 @@ def main() -> None:
     parser.add_argument("--results", type=existing, help="a folder for each step's JSON, and targets.txt")
     arguments = parser.parse_args()
 
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the running step is stopped too
     report = begin_report(arguments.binary)
     with tempfile.TemporaryDirectory() as scratch:
         folder = arguments.results or Path(scratch)
