@@ -33,7 +33,12 @@ GENSIM = dict(sg=1, vector_size=DIM, window=2, sample=0, hs=0, min_count=1)
 # Walks from each node, negatives, rate. The graph is dense: in the same time, wider windows and
 # hierarchical softmax scored lower, and subsampling no higher. Shorter runs want a higher rate.
 GENSIM_LADDER = [(5, 1, 0.13), (10, 1, 0.1), (10, 3, 0.1), (30, 1, 0.07), (30, 3, 0.05), (80, 3, 0.03)]
-EPOCHS = [25, 50, 100, 150, 200, 300, 500, 1000, 2000]
+# Our ladder is tuned as gensim's is: the shortest runs learn more with one table, and from the edges alone.
+LADDER = [
+    *(f"--epochs {epochs} --no-context --window 1" for epochs in (6, 9, 13, 18)),
+    *(f"--epochs {epochs} --no-context" for epochs in (25, 35, 50, 70)),
+    *(f"--epochs {epochs}" for epochs in (100, 140, 200, 300, 500, 1000)),
+]
 SCORES = {"micro_f1": "micro-F1", "macro_f1": "macro-F1"}
 
 
@@ -75,15 +80,15 @@ def our_points(arguments: Namespace, nodes: list[str], truth: Truth, folder: Pat
     options = [*arguments.options.split(), "--dim", DIM, "--device", "cpu", "--threads", arguments.threads]
     labels = ["--labels", arguments.labels, "--train-fraction", TRAIN_FRACTION, "--repeats", arguments.splits]
     points = []
-    for epochs in arguments.epochs:
+    for rung in arguments.ladder:
         busy = children_cpu_seconds()
-        trained = run(binary, "train", arguments.edges, *options, "--epochs", epochs, "-o", model)
+        trained = run(binary, "train", arguments.edges, *options, *rung.split(), "-o", model)
         trained["cpu_seconds"] = children_cpu_seconds() - busy  # with reading and saving
         run(binary, "export", model, "-o", folder / "vectors.npy")
         rows = {name: row for row, name in enumerate((folder / "vectors.names.txt").read_text().split())}
         vectors = np.load(folder / "vectors.npy")[[rows[name] for name in nodes]].astype(np.float64)
         own = run(binary, "eval", model, *labels)
-        point = trained | {"settings": f"--epochs {epochs:g}", "eval": own}
+        point = trained | {"settings": rung, "eval": own}
         points.append(point | classify(vectors, truth, arguments.splits))
         cross_check = ", ".join(f"{100 * own[key]:.2f}" for key in SCORES)
         print(f"{describe(points[-1])}  by eval {cross_check}", flush=True)
@@ -124,7 +129,7 @@ def main() -> None:
     parser.add_argument("--threads", type=int, default=2)
     parser.add_argument("--splits", type=int, default=5)
     parser.add_argument("--options", default="--preset deepwalk", help="for gembed-gpu train")
-    parser.add_argument("--epochs", type=float, nargs="+", default=EPOCHS, help="our ladder")
+    parser.add_argument("--ladder", nargs="+", default=LADDER, help="each rung's further options")
     parser.add_argument("--rungs", type=int, default=len(GENSIM_LADDER), help="how many of gensim's to run")
     parser.add_argument("--reuse", type=existing, help="take gensim's side from an earlier --json")
     parser.add_argument("--plot", type=Path, help="draw quality against time here, as SVG")

@@ -1,7 +1,8 @@
 """(Centre, context) pairs per second against gensim's Word2Vec: d=128, 5 negatives, one thread each.
 
 Both walk the same generated graph. gensim gets its walks ready-made, from memory and from a file, and
-the faster counts; our time includes drawing ours. Neither side's set-up is timed.
+the faster counts; our time includes drawing ours. Neither side's set-up is timed. The ratio is for
+fresh negatives in every pair, as gensim draws them.
 """
 
 import tempfile
@@ -63,7 +64,8 @@ def main() -> None:
         file = Path(name) / "edges.tsv"
         edges = write_communities(file, arguments.nodes, 4)
         epochs = 3 * arguments.pairs / len(edges)
-        ours = run(arguments.binary, "train", file, *OURS.split(), "--epochs", epochs, "-o", "/dev/null")
+        train = ["train", file, *OURS.split(), "--epochs", epochs, "-o", "/dev/null"]
+        ours, shared = (run(arguments.binary, *train, "--shared-negatives", count) for count in (1, 8))
         graph = Graph.from_edges(list(map(str, range(arguments.nodes))), edges, directed=False)
         theirs = gensim_rates(graph, arguments.pairs, Path(name))
 
@@ -73,6 +75,8 @@ def main() -> None:
         print(f"gensim, {mode:11} {rate:12,.0f} pairs/s")
     print(f"gembed-gpu          {ours['samples_per_second']:12,.0f} pairs/s")
     print(f"ratio               {ratio:12.2f}")
+    print(f"sharing negatives   {shared['samples_per_second']:12,.0f} pairs/s")
+    report |= {"shared": shared}
     report |= {"gensim_settings": GENSIM, "gensim_rates": theirs, "ours": ours, "ratio": ratio}
     save_report(arguments.json, report)
 

@@ -17,6 +17,7 @@ static gembed_train_options training_options(const bench_setup *setup, const wor
         gembed_train_options_preset(&options, GEMBED_PRESET_LINE);
         /* It costs the same as the preset's, whose noise would drown what a few samples can teach. */
         options.negative_weight = 0.1;
+        options.shared_negatives = 1; /* so that every row counted comes from memory */
     }
     if (work->skipgram_negatives) {
         options.sampler = GEMBED_SAMPLER_SKIPGRAM;

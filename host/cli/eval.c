@@ -14,9 +14,9 @@ static gembed_status check_task(const cli_settings *settings, gembed_error *err)
                        "run of their own");
     if (settings->labels) return gembed_classify_options_check(&settings->classify, err);
     if (IS_GIVEN(settings, classify.train_fraction) || IS_GIVEN(settings, classify.repeats) ||
-        IS_GIVEN(settings, classify.regularization))
+        IS_GIVEN(settings, classify.regularization) || settings->classify.normalize)
         return FAILURE(err, GEMBED_ERROR_ARGUMENT,
-                       "--train-fraction, --repeats and --regularization need --labels FILE");
+                       "--train-fraction, --repeats, --regularization and --normalize need --labels FILE");
     if (settings->operand_count < 2)
         return FAILURE(err, GEMBED_ERROR_ARGUMENT, "too few arguments; usage: " PROGRAM " eval %s",
                        eval_command.operands);
@@ -137,6 +137,7 @@ static const option_group classify_options = {"Classifying", (const cli_option[]
      .max = 1, .help = "the share of the labelled nodes to learn from"},
     {"repeats", SETS(OPTION_INT32, classify.repeats), .value_name = "N", .min = 1,
      .help = "how many random choices of those nodes are averaged"},
+    {"normalize", SETS(OPTION_FLAG, classify.normalize), .help = "give every vector length 1, which suits inner products"},
     {"regularization", SETS(OPTION_REAL, classify.regularization), .value_name = "L", .above_min = true,
      .help = "the weight of the classifier's L2 penalty"},
     {0}}};

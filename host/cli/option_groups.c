@@ -114,7 +114,7 @@ const option_group sampling_options = {"Sampling", (const cli_option[]){
 const option_group schedule_options = {"The schedule", (const cli_option[]){
     {"epochs", SETS(OPTION_REAL, train.epochs), .value_name = "E", .above_min = true,
      .help = "how long to train; an epoch is one sample for each edge",
-     .automatic = "about 100, more on small graphs"},
+     .automatic = "about 100, or 1000 with a preset; more on small graphs, fewer on large ones"},
     {"lr", SETS(OPTION_REAL, train.learning_rate), .value_name = "RATE", .above_min = true,
      .help = "the learning rate, before warm-up and decay", .automatic = "by loss and space"},
     {0}}};

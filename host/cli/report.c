@@ -122,6 +122,7 @@ void report_model_options(report *result, const gembed_model *model) {
     report_real(result, "p", walks ? options.p : (double)NAN);
     report_real(result, "q", walks ? options.q : (double)NAN);
     report_real(result, "negative_weight", skipgram ? options.negative_weight : (double)NAN);
+    report_count_if_any(result, "shared_negatives", skipgram ? (uint64_t)options.shared_negatives : 0);
     report_count_if_any(result, "fixed_samples", options.fixed_samples);
     report_real(result, "epochs", options.epochs);
     report_real(result, "learning_rate", options.learning_rate);

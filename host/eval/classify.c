@@ -222,7 +222,7 @@ gembed_status gembed_classify(const gembed_model *model, const gembed_labels *la
     gembed_classify_options ours;
     classifier self = {.options = &ours, .monitor = monitor, .started = clock_seconds()};
     gembed_status status = import_options(&ours, options, err);
-    if (status == GEMBED_OK) status = examples_gather(model, labels, &self.examples, err);
+    if (status == GEMBED_OK) status = examples_gather(model, labels, ours.normalize, &self.examples, err);
     if (status == GEMBED_OK && self.examples.unknown_nodes > 0)
         monitor_note(monitor,
                      "the model lacks %" PRIu64 " of the %" PRIu32

@@ -154,8 +154,8 @@ static void standardize(const example_set *examples) {
     }
 }
 
-static gembed_status make_features(const gembed_model *model, const uint32_t *nodes, example_set *examples,
-                                   gembed_error *err) {
+static gembed_status make_features(const gembed_model *model, const uint32_t *nodes, bool normalize,
+                                   example_set *examples, gembed_error *err) {
     const gembed_space space = model->options.space;
     examples->columns = model->width + 1;
     examples->features = allocate(examples->count, examples->columns * sizeof(double));
@@ -167,18 +167,20 @@ static gembed_status make_features(const gembed_model *model, const uint32_t *no
             set_length(row, model->width, row_depth(space, model_row(model, nodes[example]), model->width));
     }
     if (space == GEMBED_SPACE_SPHERE) flatten_sphere(examples);
+    for (uint32_t example = 0; normalize && example < examples->count; example++)
+        set_length(row_of(examples, example), model->width, 1);
     standardize(examples);
     return GEMBED_OK;
 }
 
-gembed_status examples_gather(const gembed_model *model, const gembed_labels *labels, example_set *examples,
-                              gembed_error *err) {
+gembed_status examples_gather(const gembed_model *model, const gembed_labels *labels, bool normalize,
+                              example_set *examples, gembed_error *err) {
     *examples = (example_set){0};
     example_nodes nodes = {0};
     gembed_status status = match_nodes(model, labels, &nodes, examples, err);
     if (status == GEMBED_OK) status = copy_labels(labels, nodes.listed, examples, err);
     if (status == GEMBED_OK) status = check_learnable(examples, err);
-    if (status == GEMBED_OK) status = make_features(model, nodes.modelled, examples, err);
+    if (status == GEMBED_OK) status = make_features(model, nodes.modelled, normalize, examples, err);
     free(nodes.listed);
     free(nodes.modelled);
     return status;

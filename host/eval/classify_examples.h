@@ -17,8 +17,8 @@ typedef struct {
 } example_set;
 
 /* Refuses labels from which nothing can be learnt. Safe to free after a failure. */
-gembed_status examples_gather(const gembed_model *model, const gembed_labels *labels, example_set *examples,
-                              gembed_error *err);
+gembed_status examples_gather(const gembed_model *model, const gembed_labels *labels, bool normalize,
+                              example_set *examples, gembed_error *err);
 void examples_free(example_set *examples);
 
 #endif

@@ -56,6 +56,8 @@ static const field fields[] = {
     {OPTION(p), .kind = FIELD_REAL, .min = DBL_MIN, .max = DBL_MAX, .usual = "1"},
     {OPTION(q), .kind = FIELD_REAL, .min = DBL_MIN, .max = DBL_MAX, .usual = "1"},
     {OPTION(negative_weight), .kind = FIELD_REAL, .max = DBL_MAX, .usual = "1"},
+    {OPTION(shared_negatives), .kind = FIELD_INT32, .min = 1, .max = GEMBED_MAX_SHARED_NEGATIVES,
+     .usual = "1"},
     {OPTION(weight_decay), .kind = FIELD_REAL, .max = DBL_MAX, .usual = "0"},
     {OPTION(warm_up), .kind = FIELD_REAL, .max = 1, .usual = "0.2"},
     {OPTION(preset), .kind = FIELD_CHOICE, .choice_name = preset_name, .min = GEMBED_PRESET_NONE,

@@ -18,7 +18,7 @@ gembed_status assessor_open(assessor *self, const gembed_graph *graph, const dou
                        .monitor = monitor};
     gembed_train_options sampling = setting->model;
     sampling.epochs = 1;
-    gembed_status status = train_plan_build(self->arcs, graph->info.edges, &sampling, &self->plan, err);
+    gembed_status status = train_plan_build(self->arcs, graph->info.edges, &sampling, NULL, &self->plan, err);
     if (status == GEMBED_OK) status = slot_laws_build(graph, &sampling, &self->laws, err);
     self->job =
         (risk_job){self->plan.job, rows, self->laws.negative.independent ? self->laws.negative.target : NULL,

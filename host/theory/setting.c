@@ -31,6 +31,7 @@ static const char *flag_outside_theory(const gembed_train_options *o) {
     if (o->context) return "--context";
     if (o->window != GEMBED_DEFAULT && o->window != 1) return "--window";
     if (!isnan(o->negative_weight) && o->negative_weight != 1) return "--negative-weight";
+    if (o->shared_negatives > 1) return "--shared-negatives";
     return NULL;
 }
 
@@ -41,7 +42,7 @@ bool theory_describes_run(const gembed_train_options *trained) {
 /* Those options, and the ones that only steer the descent and so are no part of a risk. */
 static void keep_to_theory(gembed_train_options *o) {
     o->context = false;
-    o->window = GEMBED_DEFAULT;
+    o->window = o->shared_negatives = GEMBED_DEFAULT;
     o->p = o->q = o->negative_weight = o->weight_decay = o->warm_up = (double)NAN;
     o->preset = GEMBED_PRESET_NONE;
 }

@@ -6,8 +6,15 @@
 #include "train/options.h"
 #include "train/presets.h"
 
-/* A small graph gets more epochs, up to this many steps. */
-static const double least_epochs = 100, most_epochs = 2000, small_graph_steps = 1e6;
+/* The usual number of epochs rises on a small graph, toward this many steps. */
+static const double most_epochs = 2000, small_graph_steps = 1e6, least_epochs = 5;
+
+/* Quality follows the steps for each node, so on a large, dense graph the epochs fall to give that many. */
+typedef struct {
+    double usual_epochs, large_graph_steps, steps_per_node;
+} run_length;
+
+static const run_length tuned_length = {100, 1e8, 500}, preset_length = {1000, 4e8, 1000};
 
 typedef struct {
     double rate, temperature, threshold;
@@ -60,6 +67,14 @@ static void follow_earlier_model(gembed_train_options *o) {
     fill_real(&o->threshold, earlier->threshold);
 }
 
+static double default_epochs(const gembed_train_options *o, const gembed_graph_info *graph) {
+    const run_length length = preset_applies(o) ? preset_length : tuned_length;
+    const double epoch = epoch_steps(o, graph->edges);
+    const double enough = fmax(length.large_graph_steps, length.steps_per_node * (double)graph->nodes);
+    const double usual = fmax(length.usual_epochs, fmin(most_epochs, ceil(small_graph_steps / epoch)));
+    return fmax(least_epochs, fmin(usual, ceil(enough / epoch)));
+}
+
 void train_resolve_defaults(gembed_train_options *o, const gembed_graph_info *graph) {
     const bool softmax = o->loss == GEMBED_LOSS_SOFTMAX;
     if (o->init) follow_earlier_model(o);
@@ -67,7 +82,9 @@ void train_resolve_defaults(gembed_train_options *o, const gembed_graph_info *gr
     fill_integer(&o->positives, 1);
     fill_integer(&o->negatives, DEFAULT_NEGATIVES);
     if (o->weight_decay > 0) fill_real(&o->radius, (double)INFINITY);
+    fill_real(&o->epochs, default_epochs(o, graph));
     preset_resolve(o, graph);
+    fill_integer(&o->shared_negatives, 1);
     fill_integer(&o->window, 1);
     /* Hard negatives are nearby nodes, which a walk makes positives of. */
     const bool hard = o->sampler == GEMBED_SAMPLER_AUTO && graph->directed && o->window == 1;
@@ -89,7 +106,4 @@ void train_resolve_defaults(gembed_train_options *o, const gembed_graph_info *gr
     fill_real(&o->learning_rate, scale.rate);
     fill_real(&o->temperature, scale.temperature);
     if (!softmax) fill_real(&o->threshold, scale.threshold);
-
-    const double epoch = (double)(o->fixed_samples ? o->fixed_samples : graph->edges);
-    fill_real(&o->epochs, fmax(least_epochs, fmin(most_epochs, ceil(small_graph_steps / epoch))));
 }

@@ -58,6 +58,7 @@ void gembed_train_options_init(gembed_train_options *options, size_t size) {
                                            .weight_decay = (double)NAN,
                                            .warm_up = (double)NAN,
                                            .window = GEMBED_DEFAULT,
+                                           .shared_negatives = GEMBED_DEFAULT,
                                            .preset = GEMBED_PRESET_NONE};
     sized_init(options, size, &defaults);
 }
@@ -96,6 +97,7 @@ static gembed_status check_ranges(const gembed_train_options *o, gembed_error *e
                   {"epochs", o->epochs, 1e-9, 1e12},
                   {"lr", o->learning_rate, 1e-12, 1e6},
                   {"window", given(o->window), 1, GEMBED_MAX_WINDOW},
+                  {"shared-negatives", given(o->shared_negatives), 1, GEMBED_MAX_SHARED_NEGATIVES},
                   {"p", o->p, 0.01, 100},
                   {"q", o->q, 0.01, 100},
                   {"negative-weight", o->negative_weight, 1e-6, 1e6},
@@ -151,6 +153,10 @@ static gembed_status check_combination(const gembed_train_options *o, gembed_err
          "--p and --q need walks: give --window 2 or more"},
         {differs_from_one(o->negative_weight) && sampler != GEMBED_SAMPLER_SKIPGRAM,
          "--negative-weight needs --sampler skipgram"},
+        {o->shared_negatives > 1 && (sampler != GEMBED_SAMPLER_SKIPGRAM || o->fixed_samples),
+         "--shared-negatives needs --sampler skipgram, without --samples"},
+        {o->shared_negatives > 1 && (o->shared_negatives & (o->shared_negatives - 1)) != 0,
+         "--shared-negatives must be 1, 2, 4, 8, 16, 32 or 64"},
         {o->weight_decay > 0 && (o->space != GEMBED_SPACE_INNER || isfinite(o->radius) || simple),
          "--weight-decay takes the place of --radius, for --space inner with --sampler auto or skipgram"},
     };

@@ -20,6 +20,10 @@ static inline void fill_real(double *option, double value) {
     if (isnan(*option)) *option = value;
 }
 
+static inline double epoch_steps(const gembed_train_options *options, uint64_t edges) {
+    return (double)(options->fixed_samples ? options->fixed_samples : edges);
+}
+
 /* Copies a caller's options (the defaults if NULL) and checks all but the device. */
 gembed_status train_options_import(const gembed_train_options *theirs, gembed_train_options *options,
                                    gembed_error *err);

@@ -1,10 +1,10 @@
 #include "train/plan.h"
 
 #include <math.h>
-#include <omp.h>
 #include <stdlib.h>
 
 #include "base/error.h"
+#include "base/work.h"
 #include "model/model.h"
 #include "train/options.h"
 #include "train/rows.h"
@@ -45,11 +45,10 @@ static uint32_t cached_negatives(const gembed_train_options *options) {
 }
 
 gembed_status train_plan_build(const adjacency *arcs, uint64_t edges, const gembed_train_options *options,
-                               train_plan *plan, gembed_error *err) {
+                               const gembed_monitor *monitor, train_plan *plan, gembed_error *err) {
     *plan = (train_plan){.options = *options};
     const double arc_count = (double)adjacency_arc_count(arcs), nonarcs = (double)nonarc_count(arcs);
-    const double steps =
-        fmax(1, round(options->epochs * (double)(options->fixed_samples ? options->fixed_samples : edges)));
+    const double steps = fmax(1, round(options->epochs * epoch_steps(options, edges)));
     if (steps > 0x1p62) return FAILURE(err, GEMBED_ERROR_ARGUMENT, "--epochs asks for more than 2^62 steps");
     if (options->sampler == GEMBED_SAMPLER_SIMPLE && nonarcs == 0.0 && options->noise_negative == 0.0)
         return FAILURE(err, GEMBED_ERROR_INPUT,
@@ -72,16 +71,15 @@ gembed_status train_plan_build(const adjacency *arcs, uint64_t edges, const gemb
                             .fixed_sample = shuffle_of(options->fixed_samples),
                             .least_strength = options->sampler == GEMBED_SAMPLER_AUTO ? least_strength : 0.0f,
                             .negative_weight = (float)options->negative_weight,
+                            .shared_negatives = (uint32_t)options->shared_negatives,
                             .weight_decay = (float)options->weight_decay,
                             .walks = walk_rule_of(options),
                             .seed = options->seed,
                             .pace = schedule_of(options, plan->steps)};
-    const gembed_status status =
-        sampling_tables_build(arcs, edges == adjacency_arc_count(arcs), options, &plan->job.tables, err);
+    const gembed_status status = sampling_tables_build(arcs, edges == adjacency_arc_count(arcs), options,
+                                                       monitor, &plan->job.tables, err);
     if (status != GEMBED_OK || options->window == 1 || !arcs->weights) return status;
-    return step_bounds_build(arcs,
-                             (uint32_t)(options->threads > 0 ? options->threads : omp_get_max_threads()),
-                             &plan->job.tables.step_bounds, err);
+    return step_bounds_build(arcs, work_on(options->threads).threads, &plan->job.tables.step_bounds, err);
 }
 
 static negative_mix mix_of(const train_plan *plan, bool late) {

@@ -20,7 +20,7 @@ static inline uint64_t aligned_steps(double steps) {
 /* `edges` is the length of an epoch, and half the arcs if they are undirected. The plan points into `arcs`,
  * and is safe to free after a failure. */
 gembed_status train_plan_build(const adjacency *arcs, uint64_t edges, const gembed_train_options *options,
-                               train_plan *plan, gembed_error *err);
+                               const gembed_monitor *monitor, train_plan *plan, gembed_error *err);
 
 /* The longest range from `first` that has at most `most` steps and stays within one phase of the run. */
 train_range train_plan_range(const train_plan *plan, uint64_t first, uint64_t most);

@@ -3,7 +3,11 @@
 
 #include "gembed/train.h"
 
-/* Fills the options that the preset has a value for, where they are left to their default and still apply. */
+/* Whether there is a preset, with the space, the loss and the sampler that its numbers are for. */
+bool preset_applies(const gembed_train_options *options);
+
+/* Fills the options that the preset has a value for, where they are left to their default and still apply.
+ * The epochs must be known. */
 void preset_resolve(gembed_train_options *options, const gembed_graph_info *graph);
 
 #endif

@@ -7,7 +7,8 @@
 #include "common/spaces.h"
 #include "model/geometry.h"
 
-static const double start_radius = 1e-3;
+/* Free inner products grow in proportion to themselves, and would spend a short run on leaving 0. */
+static const double start_radius = 1e-3, free_start_radius = 0.1;
 enum { PARALLEL_FROM_NODES = 20000, NEARLY_ROUND_WIDTH = 32 };
 /* Large enough to survive rounding at the default radius. */
 static const double neighbour_distance = 0.1;
@@ -59,7 +60,8 @@ static void change_row(float *row, uint32_t width, row_change change) {
 
 void rows_start(gembed_model *model, uint32_t threads) {
     const gembed_train_options *options = &model->options;
-    const float length = (float)fmin(start_radius, options->radius / 2);
+    const bool unbounded = options->space == GEMBED_SPACE_INNER && isinf(options->radius);
+    const float length = (float)(unbounded ? free_start_radius : fmin(start_radius, options->radius / 2));
 #pragma omp parallel for num_threads(threads) if (model->names.count > PARALLEL_FROM_NODES)
     for (uint32_t node = 0; node < model->names.count; node++) {
         float *row = model->rows + (size_t)node * model->width;

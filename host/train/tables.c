@@ -169,10 +169,9 @@ static uint32_t count_passes(const table_inputs *in) {
            (in->directed && in->options->hard_negatives > 0 ? for_hard_negatives : 0);
 }
 
-gembed_status sampling_tables_build_watched(const adjacency *arcs, bool directed,
-                                            const gembed_train_options *options,
-                                            const gembed_monitor *monitor, sampling_tables *tables,
-                                            gembed_error *err) {
+gembed_status sampling_tables_build(const adjacency *arcs, bool directed, const gembed_train_options *options,
+                                    const gembed_monitor *monitor, sampling_tables *tables,
+                                    gembed_error *err) {
     const uint64_t arc_count = adjacency_arc_count(arcs);
     *tables = (sampling_tables){.node_count = arcs->node_count,
                                 .arc_order = shuffle_of(arc_count),
@@ -195,11 +194,6 @@ gembed_status sampling_tables_build_watched(const adjacency *arcs, bool directed
     }
     free(in.in_degrees);
     return status == GEMBED_OK ? work_finish(&work) : status;
-}
-
-gembed_status sampling_tables_build(const adjacency *arcs, bool directed, const gembed_train_options *options,
-                                    sampling_tables *tables, gembed_error *err) {
-    return sampling_tables_build_watched(arcs, directed, options, NULL, tables, err);
 }
 
 void sampling_tables_free(sampling_tables *tables) {

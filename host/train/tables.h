@@ -7,13 +7,8 @@
 
 /* The tables point into `arcs`, which must outlive them. They are safe to free after a failure. */
 gembed_status sampling_tables_build(const adjacency *arcs, bool directed, const gembed_train_options *options,
-                                    sampling_tables *tables, gembed_error *err);
-
-/* The same, with progress and cancellation. */
-gembed_status sampling_tables_build_watched(const adjacency *arcs, bool directed,
-                                            const gembed_train_options *options,
-                                            const gembed_monitor *monitor, sampling_tables *tables,
-                                            gembed_error *err);
+                                    const gembed_monitor *monitor, sampling_tables *tables,
+                                    gembed_error *err);
 
 void sampling_tables_free(sampling_tables *tables);
 

@@ -126,7 +126,7 @@ static gembed_status train_graph(const gembed_graph *graph, const gembed_train_o
                                  const warm_start *start, const gembed_monitor *monitor, gembed_model **model,
                                  gembed_train_report *report, gembed_error *err) {
     train_plan plan;
-    gembed_status status = train_plan_build(&graph->arcs, graph->info.edges, options, &plan, err);
+    gembed_status status = train_plan_build(&graph->arcs, graph->info.edges, options, monitor, &plan, err);
     plan.job.fixed = start->fixed;
     if (status == GEMBED_OK && nonarc_count(&graph->arcs) == 0)
         monitor_note(monitor,

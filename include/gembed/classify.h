@@ -14,6 +14,7 @@ typedef struct {
     double train_fraction; /* of the labelled nodes; above 0 and below 1 */
     double regularization; /* half of this times the squared weights is added to the summed loss */
     uint64_t seed;
+    bool normalize; /* only the directions of the features count */
 } gembed_classify_options;
 
 typedef struct {

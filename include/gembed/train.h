@@ -11,7 +11,8 @@ enum {
     GEMBED_MAX_DIM = 1024,
     GEMBED_MAX_NEGATIVES = 1024,
     GEMBED_MAX_POSITIVES = 1024,
-    GEMBED_MAX_WINDOW = 100
+    GEMBED_MAX_WINDOW = 100,
+    GEMBED_MAX_SHARED_NEGATIVES = 64
 };
 
 /* An integer option with this value, or a real one that is NaN, is chosen to suit the graph and the other
@@ -79,12 +80,13 @@ typedef struct {
     /* node2vec's biases: a walk steps back with weight 1 / p, and away from its last node with 1 / q. */
     double p;
     double q;
-    double negative_weight; /* of each skipgram negative in the loss */
-    double weight_decay;    /* for inner products without a radius */
-    double warm_up;         /* the share of the run in which the learning rate rises */
-    int32_t window;         /* a positive pair is the two ends of a walk of 1 to this many steps */
-    gembed_preset preset;   /* whose defaults apply; gembed_train_options_preset() sets it */
-    bool context;           /* targets have a table of their own */
+    double negative_weight;   /* of each skipgram negative in the loss */
+    double weight_decay;      /* for inner products without a radius */
+    double warm_up;           /* the share of the run in which the learning rate rises */
+    int32_t window;           /* a positive pair is the two ends of a walk of 1 to this many steps */
+    int32_t shared_negatives; /* this many consecutive skipgram samples have the same negatives */
+    gembed_preset preset;     /* whose defaults apply; gembed_train_options_preset() sets it */
+    bool context;             /* targets have a table of their own */
 } gembed_train_options;
 
 typedef struct {
@@ -98,7 +100,7 @@ typedef struct {
     uint32_t in_flight;
     uint64_t new_nodes;   /* those that the `init` model lacks */
     uint64_t fixed_nodes; /* frozen, or with no edge in the graph */
-    uint64_t rows_read;   /* by all the steps; a row that a step reads twice counts once */
+    uint64_t rows_read;   /* by all the steps; a row that one step reads twice counts once */
     uint64_t rows_written;
 } gembed_train_report;
 

@@ -30,7 +30,8 @@ typedef struct {
     uint64_t negative_arc_chance;
     shuffle fixed_sample; /* of count 0 when every step draws a fresh sequence */
     float least_strength;
-    float negative_weight; /* with `skipgram` */
+    float negative_weight;     /* with `skipgram` */
+    uint32_t shared_negatives; /* the samples that have the same ones; a power of 2 */
     float weight_decay;
     walk_rule walks;
     uint64_t seed;
@@ -47,6 +48,11 @@ FORMULA node_pair draw_exact_slot(const train_job *job, uint32_t slot, uint32_t 
                                is_positive ? job->positive_arc_chance : job->negative_arc_chance, random);
     node_pair pair = {anchor, draw_skipgram_negative(&job->tables, random)};
     return pair;
+}
+
+/* The step whose `skipgram` negatives this one has. */
+FORMULA uint64_t step_of_negatives(const train_job *job, uint64_t step) {
+    return step & ~(uint64_t)(job->shared_negatives - 1);
 }
 
 FORMULA float exact_weight(const train_job *job, uint32_t slot) {

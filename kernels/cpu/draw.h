@@ -8,6 +8,7 @@
 
 enum {
     BATCH = STEP_ALIGNMENT,
+    PREFETCH_FROM_BYTES = 256 << 10, /* a smaller table stays in the cache */
     /* Up to this many neighbours, comparing with all of them beats a binary search for each slot. */
     SCANNED_NEIGHBOURS = 12 * REAL_LANES
 };
@@ -22,12 +23,12 @@ typedef struct {
     float *unmasked_weights; /* of one sample */
 } sample_batch;
 
-static void draw_words(const train_job *job, const uint64_t sequences[BATCH], uint32_t blocks,
-                       uint32_t *restrict words) {
+static void draw_words(const train_job *job, const uint64_t sequences[BATCH], uint32_t first_block,
+                       uint32_t end_block, uint32_t *restrict words) {
     const uint64_t seed = job->seed;
-    for (uint32_t block = 0; block < blocks; block++, words += (size_t)4 * BATCH)
+    for (uint32_t block = first_block; block < end_block; block++)
         for (size_t i = 0; i < BATCH; i += PHILOX_SEQUENCES)
-            philox_lanes(seed, sequences + i, block, words + i, BATCH);
+            philox_lanes(seed, sequences + i, block, words + (size_t)4 * BATCH * block + i, BATCH);
 }
 
 /* Moves each sample's positive target to the end of its walk. The walks take their steps side by side. */
@@ -68,6 +69,31 @@ FORMULA random_block block_of_slot(const uint32_t *words, uint32_t slot, uint32_
     return (random_block){{words[0], words[BATCH], words[(size_t)2 * BATCH], words[(size_t)3 * BATCH]}};
 }
 
+FORMULA void prefetch_arc(const sampling_tables *tables, uint64_t arc) {
+    __builtin_prefetch(tables->sources + arc);
+    __builtin_prefetch(tables->out.nodes + arc);
+}
+
+/* Asks for the first table entry that each slot is likely to read. In a loop this short, far more of the
+ * misses overlap than in the draw itself. */
+FORMULA void prefetch_exact(const train_job *job, const uint32_t *words, uint32_t paired, uint32_t count) {
+    const sampling_tables *tables = &job->tables;
+    for (uint32_t slot = 0; slot < job->slots; slot++) {
+        const alias_table table = slot < job->positives ? tables->arcs
+                                  : slot < paired       ? tables->nonarc_sources
+                                                        : tables->popular;
+        if (table.count * sizeof *table.entries < PREFETCH_FROM_BYTES) continue;
+        for (uint32_t i = 0; i < count; i++) {
+            const random_block random = block_of_slot(words, slot, i);
+            const uint64_t bucket = random_below(join_words(random.word[0], random.word[1]), table.count);
+            if (table.entries)
+                __builtin_prefetch(table.entries + bucket);
+            else
+                prefetch_arc(tables, bucket);
+        }
+    }
+}
+
 static void draw_exact(const train_job *shared_job, uint64_t first, uint32_t count,
                        const sample_batch *batch) {
     const train_job job = *shared_job; /* a copy, which the stores below cannot alias */
@@ -77,7 +103,11 @@ static void draw_exact(const train_job *shared_job, uint64_t first, uint32_t cou
     uint64_t sequences[BATCH] = {0};
     for (uint32_t i = 0; i < count; i++)
         sequences[i] = sequence_of_step(job.fixed_sample, job.seed, first + i);
-    draw_words(shared_job, sequences, job.slots, batch->words);
+    uint64_t shared[BATCH] = {0};
+    for (uint32_t i = 0; i < count; i++) shared[i] = step_of_negatives(&job, first + i);
+    draw_words(shared_job, sequences, 0, paired, batch->words);
+    draw_words(shared_job, job.shared_negatives > 1 ? shared : sequences, paired, job.slots, batch->words);
+    prefetch_exact(&job, words, paired, count);
     for (uint32_t slot = 0; slot < paired; slot++) {
         for (uint32_t i = 0; i < count; i++) {
             const node_pair pair = draw_exact_slot(&job, slot, 0, block_of_slot(words, slot, i));
@@ -104,7 +134,10 @@ static void draw_auto_positives(const train_job *job, const negative_mix *mix, u
         place = 0;
         key = shuffle_key(job->seed, ++pass);
     }
-    for (uint32_t i = 0; i < count; i++) arcs[i] = auto_arc(tables, mix, passes[i], arcs[i]);
+    for (uint32_t i = 0; i < count; i++) {
+        arcs[i] = auto_arc(tables, mix, passes[i], arcs[i]);
+        prefetch_arc(tables, arcs[i]);
+    }
     for (uint32_t i = 0; i < count; i++) {
         node_pair pair = arc_ends(tables, arcs[i]);
         batch->sources[(size_t)i * batch->padded_slots] = pair.source;
@@ -153,7 +186,7 @@ static void draw_auto(const train_job *job, const negative_mix *shared_mix, cons
     uint32_t *targets = batch->targets;
     uint64_t steps[BATCH];
     for (uint32_t i = 0; i < BATCH; i++) steps[i] = first + i;
-    draw_words(job, steps, (mix.two_hop_end + 3) / 4, batch->words);
+    draw_words(job, steps, 0, (mix.two_hop_end + 3) / 4, batch->words);
     draw_auto_positives(job, &mix, first, count, batch);
     if (job->walks.window > 1) draw_walks(job, steps, count, batch);
     for (uint32_t slot = 1; slot < mix.two_hop_end; slot++)

@@ -42,7 +42,8 @@ FORMULA void copy_row(row_table table, real *copy, uint32_t node) {
 
 FORMULA void prefetch_row(row_table table, uint32_t node) {
     const char *row = (const char *)table_row(table, node);
-    for (size_t byte = 0; byte < table.chunks * sizeof(real); byte += 64) __builtin_prefetch(row + byte);
+    _Pragma("GCC unroll 8") for (size_t byte = 0; byte < table.chunks * sizeof(real); byte += 64)
+        __builtin_prefetch(row + byte);
 }
 
 /* The lanes of the result add up to the pair's measure. */

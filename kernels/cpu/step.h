@@ -1,11 +1,11 @@
-/* One training step on the CPU, as common/train_job.h lays it out. */
+/* Measuring and scoring one sample on the CPU, as common/train_job.h lays it out. */
 #ifndef GEMBED_CPU_STEP_H
 #define GEMBED_CPU_STEP_H
 
 #include "common/losses.h"
-#include "cpu/rows.h"
+#include "cpu/move.h"
 
-/* One sample, and the room to work on it. Arrays of `real` hold one lane for each slot, or a row. */
+/* One sample, and the room to work on it. Arrays of `real` hold one lane for each slot. */
 typedef struct {
     const uint32_t *sources;
     uint32_t *targets;
@@ -13,18 +13,7 @@ typedef struct {
     real *distances;
     real *deltas; /* FAR_AWAY where masked */
     real *strengths;
-    real *anchor;
-    real *anchor_offsets;
-    real *source_copies; /* REAL_LANES rows each */
-    real *target_copies;
-    real *moved;
 } sample;
-
-/* Pairs that move together. No row is written for two of them. */
-typedef struct {
-    uint32_t count;
-    uint32_t slots[REAL_LANES];
-} pair_group;
 
 FORMULA uint32_t slot_vectors(const train_job *job) {
     return (job->slots + REAL_LANES - 1) / REAL_LANES;
@@ -88,62 +77,15 @@ FORMULA real score_separable(const train_job *job, gembed_loss kind, moment now,
     return loss;
 }
 
-/* Moves one end of each pair of a group toward the other, whose rows lie `other_stride` vectors apart. */
-FORMULA void move_ends(row_table table, const pair_group *group, const pair_move *move, const uint32_t *nodes,
-                       const real *rows, const real *others, size_t other_stride, real *moved) {
-    real squares[REAL_LANES];
-    UNROLLED for (uint32_t lane = 0; lane < REAL_LANES; lane++) squares[lane] = real_of(0.0f);
-    for (size_t lane = 0; lane < group->count; lane++)
-        squares[lane] = move_tail(table, move, (uint32_t)lane, rows + lane * table.chunks,
-                                  others + lane * other_stride, moved + lane * table.chunks);
-    row_change projected = space_project(table.space, table.limit, move->step.head, lanes_sum_each(squares));
-    for (size_t lane = 0; lane < group->count; lane++)
-        store_row(table, nodes[group->slots[lane]], real_of(projected.head[lane]),
-                  real_of(projected.factor[lane]), moved + lane * table.chunks);
-}
-
-/* Moves a group's targets, and its sources or else adds to the anchor's offsets. Returns the anchor's bends.
- */
-FORMULA real move_group(row_table table, bool anchored, const pair_group *group, const sample *s) {
-    real measures[REAL_LANES], strengths = real_of(0.0f);
-    real source_heads = real_of(anchored ? s->anchor[0][0] : 1.0f), target_heads = real_of(1.0f);
-    UNROLLED for (uint32_t lane = 0; lane < REAL_LANES; lane++) measures[lane] = real_of(0.0f);
-    for (size_t lane = 0; lane < group->count; lane++) {
-        const uint32_t slot = group->slots[lane];
-        const real_mask here = lane_numbers() == (int32_t)lane;
-        real *x = anchored ? s->anchor : s->source_copies + lane * table.chunks;
-        real *y = s->target_copies + lane * table.chunks;
-        if (!anchored) copy_row(table, x, s->sources[slot]);
-        copy_row(targets_of(table), y, s->targets[slot]);
-        measures[lane] = measure_rows(table, x, y);
-        if (!anchored) source_heads = real_select(here, real_of(x[0][0]), source_heads);
-        target_heads = real_select(here, real_of(y[0][0]), target_heads);
-        strengths = real_select(here, real_of(((const float *)s->strengths)[slot]), strengths);
-    }
-    separation pairs = space_separation(table.space, lanes_sum_each(measures), source_heads, target_heads);
-    pair_move move = space_pair_move(table.space, pairs, target_heads, source_heads, strengths);
-    if (!anchored) {
-        move_ends(targets_of(table), group, &move, s->targets, s->target_copies, s->source_copies,
-                  table.chunks, s->moved);
-        move = space_pair_move(table.space, pairs, source_heads, target_heads, strengths);
-        move_ends(table, group, &move, s->sources, s->source_copies, s->target_copies, table.chunks,
-                  s->moved);
-        return real_of(0.0f);
-    }
-    pull on_anchor = space_pull(table.space, pairs, target_heads, strengths);
-    for (size_t lane = 0; lane < group->count; lane++)
-        for (uint32_t chunk = 0; chunk < table.chunks; chunk++)
-            s->anchor_offsets[chunk] +=
-                on_anchor.along[lane] *
-                space_offset(table.space, s->anchor[chunk], s->target_copies[lane * table.chunks + chunk]);
-    move_ends(targets_of(table), group, &move, s->targets, s->target_copies, s->anchor, 0, s->moved);
-    return on_anchor.bend;
-}
-
-/* Gives each slot's final strength, and lists in order the slots where it is not 0. */
-FORMULA uint32_t list_moving_slots(const train_job *job, moment now, float chance, const sample *s,
-                                   uint32_t *moving) {
-    uint32_t count = 0;
+/* Gives each slot's final strength, and appends in order the pairs where it is not 0. `place` is the sample's
+ * in the flight. */
+FORMULA void list_moving_pairs(const train_job *job, bool one_table, moment now, float chance,
+                               const sample *s, uint32_t place, move_list *list, anchor_list *anchors) {
+    const bool anchored = job->sampler != GEMBED_SAMPLER_SIMPLE;
+    const uint32_t anchor = anchors->nodes[place] = s->sources[0],
+                   itself = anchored && one_table ? anchor : MASKED_NODE;
+    uint32_t count = list->count;
+    anchors->on_itself[place] = 0.0f;
     for (uint32_t first = 0; first < slot_vectors(job); first += 64 / REAL_LANES) {
         uint64_t bits = 0;
         for (uint32_t v = first; v < slot_vectors(job) && v < first + 64 / REAL_LANES; v++) {
@@ -151,44 +93,20 @@ FORMULA uint32_t list_moving_slots(const train_job *job, moment now, float chanc
             s->strengths[v] = now.rate * thinned * dissimilarity_slope(job->squared, s->distances[v]);
             bits |= (uint64_t)lane_bits(thinned != 0.0f) << (v - first) * REAL_LANES;
         }
-        for (; bits; bits &= bits - 1) moving[count++] = first * REAL_LANES + (uint32_t)__builtin_ctzll(bits);
-    }
-    return count;
-}
-
-FORMULA void move_slots(row_table table, bool anchored, const sample *s, const uint32_t *moving,
-                        uint32_t count) {
-    real bends = real_of(0.0f);
-    if (count == 0) return;
-    if (anchored) copy_row(table, s->anchor, s->sources[0]);
-    if (anchored)
-        for (uint32_t chunk = 0; chunk < table.chunks; chunk++) s->anchor_offsets[chunk] = real_of(0.0f);
-    for (uint32_t next = 0; next < count;) {
-        pair_group group;
-        group.count = 0;
-        real_mask taken_targets = lane_numbers() >= 0, taken_sources = taken_targets; /* -1 is no node */
-        for (; next < count && group.count < REAL_LANES; next++) {
-            const uint32_t slot = moving[next];
-            const int32_t target = (int32_t)s->targets[slot],
-                          source = (int32_t)s->sources[anchored ? 0 : slot];
-            if (anchored && target == source && table.rows == table.target_rows) {
-                for (uint32_t chunk = 0; chunk < table.chunks; chunk++)
-                    s->anchor_offsets[chunk] += space_self_offset(table.space, s->anchor[chunk],
-                                                                  real_of(((float *)s->strengths)[slot]));
+        anchors->moving |= (uint32_t)(bits != 0) << place;
+        for (; bits; bits &= bits - 1) {
+            const uint32_t slot = first * REAL_LANES + (uint32_t)__builtin_ctzll(bits);
+            const float strength = ((const float *)s->strengths)[slot];
+            if (s->targets[slot] == itself) {
+                anchors->on_itself[place] += strength;
                 continue;
             }
-            real_mask clash = taken_targets == target;
-            if (!anchored)
-                clash |= (taken_targets == source) | (taken_sources == target) | (taken_sources == source);
-            if (real_any(clash)) break;
-            const real_mask here = lane_numbers() == (int32_t)group.count;
-            taken_targets &= ~here | target;
-            taken_sources &= ~here | source;
-            group.slots[group.count++] = slot;
+            list->sources[count] = anchored ? place : s->sources[slot];
+            list->targets[count] = s->targets[slot];
+            list->strengths[count++] = strength;
         }
-        bends += move_group(table, anchored, &group, s);
     }
-    if (anchored) move_anchor(table, s->sources[0], s->anchor, s->anchor_offsets, lanes_sum(bends));
+    list->count = count;
 }
 
 FORMULA void read_cached_negatives(const train_job *job, const negative_mix *mix, const uint32_t *cache,

@@ -31,6 +31,14 @@ DEVICE void Trace(const train_job &job, const LaneGroup &group, const Sample &sa
                        sample.weights[slot] > 0.0f ? sample.targets[slot] : MASKED_NODE};
 }
 
+// How far a group moves on in `turns` samples from the `taken`-th. Samples that share their negatives go to
+// one group, where they find those rows in L2 and do not overwrite each other.
+DEVICE uint64_t StepsAhead(const TrainArguments &arguments, uint32_t taken, uint32_t turns) {
+    const uint32_t run = arguments.job.shared_negatives;
+    const uint32_t skipped = ((taken & (run - 1)) + turns) & ~(run - 1);
+    return turns + (uint64_t)skipped * (arguments.groups - 1);
+}
+
 // The blocks that a multiprocessor is to hold at least, which sets the registers that a thread may use.
 constexpr int ResidentBlocks(uint32_t quads) {
     return quads == 1 ? 12 : quads <= 4 ? 8 : 4;
@@ -51,15 +59,16 @@ __global__ void __launch_bounds__(kBlockThreads, ResidentBlocks(kQuads))
     float loss = 0.0f;
     unsigned long long written = 0;
     Opening ahead;
-    uint32_t turn = 0; // the lane that holds this sample's opening
-    for (uint64_t done = group_number; done < range.count; done += arguments.groups) {
+    uint32_t taken = 0; // it may wrap round: only its low bits count
+    for (uint64_t done = (uint64_t)group_number * job.shared_negatives; done < range.count;
+         done += StepsAhead(arguments, taken++, 1)) {
         const uint64_t step = range.first + done;
         uint32_t chance = 0;
         if (kAnchored) {
-            const uint64_t later = (uint64_t)group.lane * arguments.groups;
+            const uint32_t turn = taken & (group.size - 1); // the lane that holds this sample's opening
+            const uint64_t later = StepsAhead(arguments, taken, group.lane);
             if (turn == 0 && done + later < range.count) ahead = DrawOpening(job, range.mix, step + later);
             const Opening opening = ahead.From(group, turn);
-            turn = (turn + 1) & (group.size - 1);
             if (tuned)
                 chance = DrawAuto(job, range.mix, arguments.state.negative_cache, opening.positive, step,
                                   group, sample);

@@ -42,6 +42,11 @@ DEVICE uint32_t DrawWord(uint64_t seed, uint64_t sequence, uint32_t word) {
     return word & 2 ? high : low; // an index would put the block in local memory
 }
 
+DEVICE uint32_t DrawSkipgramNegative(const train_job &job, uint64_t step, uint32_t slot) {
+    const uint64_t sequence = sequence_of_step(job.fixed_sample, job.seed, step_of_negatives(&job, step));
+    return draw_skipgram_negative(&job.tables, DrawBlock(job.seed, sequence, slot));
+}
+
 // The start of an anchored sample. It is a chain of dependent look-ups that one lane can do alone, so a group
 // draws one in each lane, for as many samples ahead.
 struct Opening {
@@ -63,7 +68,7 @@ DEVICE Opening DrawOpening(const train_job &job, const negative_mix &mix, uint64
         const uint64_t bucket = shuffle_at(tables->arc_order, shuffle_key(job.seed, pass), place);
         opening.positive = arc_ends(tables, auto_arc(tables, &mix, pass, bucket));
     } else {
-        opening.negative = draw_skipgram_negative(tables, DrawBlock(job.seed, sequence, 1));
+        opening.negative = DrawSkipgramNegative(job, step, 1);
         opening.positive = draw_exact_slot(&job, 0, 0, DrawBlock(job.seed, sequence, 0));
     }
     if (job.walks.window == 1) return opening;
@@ -83,9 +88,7 @@ DEVICE void DrawSkipgram(const train_job &job, Opening opening, uint64_t step, c
                          const Sample &sample) {
     for (uint32_t slot = group.lane; slot < job.slots; slot += group.size) {
         uint32_t node = slot == 0 ? opening.positive.target : opening.negative;
-        if (slot > 1)
-            node = draw_skipgram_negative(
-                &job.tables, DrawBlock(job.seed, sequence_of_step(job.fixed_sample, job.seed, step), slot));
+        if (slot > 1) node = DrawSkipgramNegative(job, step, slot);
         sample.Set(slot, {opening.positive.source, node}, exact_weight(&job, slot));
     }
 }

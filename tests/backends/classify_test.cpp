@@ -207,7 +207,7 @@ TEST(Features, KeepDistancesAlongAGeodesicThroughTheBase) {
         }
         const Labels labels = ReadLabels({"4 a\n", "0 a\n", "1 b\n", "3 b\n", "2 b\n"});
         example_set examples;
-        ASSERT_EQ(examples_gather(model.get(), labels.get(), &examples, nullptr), GEMBED_OK);
+        ASSERT_EQ(examples_gather(model.get(), labels.get(), false, &examples, nullptr), GEMBED_OK);
         const double spread =
             std::sqrt(std::inner_product(places.begin(), places.end(), places.begin(), 0.0) / 5);
         for (size_t node = 0; node < places.size(); node++) {

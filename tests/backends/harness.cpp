@@ -97,7 +97,7 @@ Problem::Problem(const Graph &graph, gembed_train_options options) {
     gembed_error err;
     Require(gembed_train_options_check(&options, &err), err);
     train_resolve_defaults(&options, &graph->info);
-    Require(train_plan_build(&graph->arcs, graph->info.edges, &options, &plan, &err), err);
+    Require(train_plan_build(&graph->arcs, graph->info.edges, &options, nullptr, &plan, &err), err);
 }
 
 Problem::~Problem() {

@@ -37,7 +37,7 @@ gembed_train_options Options(gembed_space space, int32_t dim) {
     options.alpha = 0.75, options.noise_positive = DBL_TRUE_MIN, options.noise_negative = 1.0 / 3;
     options.epochs = 12.5, options.learning_rate = 0.35, options.fixed_samples = 1ULL << 40,
     options.seed = UINT64_MAX;
-    options.window = 1, options.p = options.q = options.negative_weight = 1;
+    options.window = options.shared_negatives = 1, options.p = options.q = options.negative_weight = 1;
     options.weight_decay = 0, options.warm_up = 0.2;
     return options;
 }
