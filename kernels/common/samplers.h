@@ -112,20 +112,30 @@ typedef struct {
     bool favour_rare_targets;
 } negative_mix;
 
+FORMULA alias_table auto_arc_table(const sampling_tables *tables, const negative_mix *mix) {
+    return mix->favour_rare_targets ? tables->late_arcs : tables->arcs;
+}
+
 /* Each pass visits every alias bucket once. From pass to pass a bucket's fraction moves on by the golden
  * ratio, so that weights are met far more evenly than by chance. */
 FORMULA uint64_t auto_arc(const sampling_tables *tables, const negative_mix *mix, uint64_t pass,
                           uint64_t bucket) {
-    alias_table arcs = mix->favour_rare_targets ? tables->late_arcs : tables->arcs;
+    const alias_table arcs = auto_arc_table(tables, mix);
     return arcs.entries ? alias_resolve(arcs, bucket, scramble(bucket) + pass * GOLDEN_STRIDE) : bucket;
 }
 
-/* Another node with an arc to one of the anchor's targets. */
-FORMULA uint32_t draw_two_hop(const sampling_tables *tables, uint32_t anchor, uint64_t bits) {
-    uint32_t degree = neighbour_count(tables->out, anchor);
-    uint32_t via = tables->out.nodes[tables->out.offsets[anchor] + random_below(bits, degree)];
-    uint64_t place = random_below(bits * degree, neighbour_count(tables->in, via));
-    return tables->in.nodes[tables->in.offsets[via] + place];
+/* A two-hop negative is another node with an arc to one of the anchor's targets. It takes two look-ups, which
+ * a CPU overlaps with those of other samples. */
+FORMULA uint32_t two_hop_via(const sampling_tables *tables, uint32_t anchor, uint64_t bits) {
+    return tables->out
+        .nodes[tables->out.offsets[anchor] + random_below(bits, neighbour_count(tables->out, anchor))];
+}
+
+FORMULA const uint32_t *two_hop_entry(const sampling_tables *tables, uint32_t anchor, uint32_t via,
+                                      uint64_t bits) {
+    const uint64_t unused_bits = bits * neighbour_count(tables->out, anchor);
+    return tables->in.nodes + tables->in.offsets[via] +
+           random_below(unused_bits, neighbour_count(tables->in, via));
 }
 
 /* For a slot before `two_hop_end`. */
@@ -133,7 +143,7 @@ FORMULA uint32_t auto_negative(const sampling_tables *tables, const negative_mix
                                uint32_t anchor, uint64_t bits) {
     if (slot < mix->popular_end) return (uint32_t)alias_draw(tables->popular, bits);
     if (slot < mix->uniform_end) return (uint32_t)random_below(bits, tables->node_count);
-    return draw_two_hop(tables, anchor, bits);
+    return *two_hop_entry(tables, anchor, two_hop_via(tables, anchor, bits), bits);
 }
 
 /* A slot's weight in the loss, unless it is masked. */

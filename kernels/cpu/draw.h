@@ -121,15 +121,18 @@ static void draw_exact(const train_job *shared_job, uint64_t first, uint32_t cou
     if (job.walks.window > 1) draw_walks(shared_job, sequences, count, batch);
 }
 
-static void draw_auto_positives(const train_job *job, const negative_mix *mix, uint64_t first, uint32_t count,
-                                const sample_batch *batch) {
+/* The loops below alternate: one asks for what the next reads, and another kind of work comes between. */
+FORMULA void choose_auto_arcs(const train_job *job, const negative_mix *mix, uint64_t first, uint32_t count,
+                              uint64_t arcs[BATCH]) {
     const sampling_tables *tables = &job->tables;
     const shuffle order = tables->arc_order;
-    uint64_t arcs[BATCH], passes[BATCH];
+    const uint64_t *entries = auto_arc_table(tables, mix).entries;
+    uint64_t passes[BATCH];
     uint64_t pass = first / order.count, place = first % order.count, key = shuffle_key(job->seed, pass);
     for (uint32_t i = 0; i < count; i++) {
         passes[i] = pass;
         arcs[i] = shuffle_at(order, key, place);
+        if (entries) __builtin_prefetch(entries + arcs[i]);
         if (++place < order.count) continue;
         place = 0;
         key = shuffle_key(job->seed, ++pass);
@@ -138,14 +141,26 @@ static void draw_auto_positives(const train_job *job, const negative_mix *mix, u
         arcs[i] = auto_arc(tables, mix, passes[i], arcs[i]);
         prefetch_arc(tables, arcs[i]);
     }
+}
+
+FORMULA uint64_t bits_of_slot(const uint32_t *words, uint32_t slot, uint32_t sample) {
+    return join_words(words[slot * BATCH + sample], words[sample]);
+}
+
+FORMULA void draw_two_hops(const sampling_tables *tables, uint32_t slot, uint32_t count,
+                           const sample_batch *batch) {
+    const size_t stride = batch->padded_slots;
+    const uint32_t *words = batch->words, *anchors = batch->sources, *entries[BATCH];
+    uint32_t vias[BATCH];
     for (uint32_t i = 0; i < count; i++) {
-        node_pair pair = arc_ends(tables, arcs[i]);
-        batch->sources[(size_t)i * batch->padded_slots] = pair.source;
-        batch->targets[(size_t)i * batch->padded_slots] = pair.target;
+        vias[i] = two_hop_via(tables, anchors[i * stride], bits_of_slot(words, slot, i));
+        __builtin_prefetch(tables->in.offsets + vias[i]);
     }
-    for (uint32_t i = 0; i < count; i++)
-        __builtin_prefetch(tables->out.nodes +
-                           tables->out.offsets[batch->sources[(size_t)i * batch->padded_slots]]);
+    for (uint32_t i = 0; i < count; i++) {
+        entries[i] = two_hop_entry(tables, anchors[i * stride], vias[i], bits_of_slot(words, slot, i));
+        __builtin_prefetch(entries[i]);
+    }
+    for (uint32_t i = 0; i < count; i++) batch->targets[i * stride + slot] = *entries[i];
 }
 
 /* auto_is_masked() for all the slots of a sample. */
@@ -182,17 +197,32 @@ static void draw_auto(const train_job *job, const negative_mix *shared_mix, cons
     const sampling_tables tables = job->tables; /* copies, which the stores below cannot alias */
     const negative_mix mix = *shared_mix;
     const size_t stride = batch->padded_slots;
-    const uint32_t *words = batch->words, *anchors = batch->sources;
-    uint32_t *targets = batch->targets;
-    uint64_t steps[BATCH];
+    const uint32_t *words = batch->words;
+    uint32_t *anchors = batch->sources, *targets = batch->targets;
+    const bool large = tables.popular.count * sizeof(uint64_t) > PREFETCH_FROM_BYTES;
+    uint64_t steps[BATCH], arcs[BATCH];
     for (uint32_t i = 0; i < BATCH; i++) steps[i] = first + i;
+    choose_auto_arcs(job, &mix, first, count, arcs);
     draw_words(job, steps, 0, (mix.two_hop_end + 3) / 4, batch->words);
-    draw_auto_positives(job, &mix, first, count, batch);
+    for (uint32_t i = 0; i < count; i++) {
+        const node_pair pair = arc_ends(&tables, arcs[i]);
+        anchors[i * stride] = pair.source;
+        targets[i * stride] = pair.target;
+        __builtin_prefetch(tables.out.offsets + pair.source);
+        __builtin_prefetch(negative_cache + (size_t)pair.source * job->cached_negatives);
+        for (uint32_t slot = 1; large && slot < mix.popular_end; slot++)
+            __builtin_prefetch(tables.popular.entries +
+                               random_below(bits_of_slot(words, slot, i), tables.popular.count));
+    }
+    for (uint32_t i = 0; i < count; i++)
+        __builtin_prefetch(tables.out.nodes + tables.out.offsets[anchors[i * stride]]);
     if (job->walks.window > 1) draw_walks(job, steps, count, batch);
-    for (uint32_t slot = 1; slot < mix.two_hop_end; slot++)
+    for (uint32_t slot = 1; slot < mix.uniform_end; slot++)
         for (uint32_t i = 0; i < count; i++)
-            targets[i * stride + slot] = auto_negative(&tables, &mix, slot, anchors[i * stride],
-                                                       join_words(words[slot * BATCH + i], words[i]));
+            targets[i * stride + slot] =
+                auto_negative(&tables, &mix, slot, anchors[i * stride], bits_of_slot(words, slot, i));
+    for (uint32_t slot = mix.uniform_end; slot < mix.two_hop_end; slot++)
+        draw_two_hops(&tables, slot, count, batch);
     for (uint32_t slot = mix.two_hop_end; slot < job->slots; slot++)
         for (uint32_t i = 0; i < count; i++)
             targets[i * stride + slot] =

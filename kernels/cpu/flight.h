@@ -67,6 +67,12 @@ FORMULA void prefetch_half(row_table table, bool anchored, uint32_t slots, const
         prefetch_row(targets_of(table), batch->targets[first + slot]);
 }
 
+FORMULA void prefetch_first_flight(row_table table, bool anchored, const batch_work *work) {
+    const flight first = flight_from(table, work, 0), before = {.ahead = first.ahead};
+    for (uint32_t half = 0; half < 2 * first.count; half++)
+        prefetch_half(table, anchored, work->job->slots, &work->workspace->batch, before, half / 2, half % 2);
+}
+
 FORMULA sample sample_at(const train_workspace *workspace, flight f, uint32_t place) {
     const size_t slots = workspace->batch.padded_slots, vectors = slots / REAL_LANES, i = f.first + place;
     return (sample){
@@ -120,6 +126,7 @@ FORMULA train_totals take_steps(gembed_space space, uint32_t chunks, step_kind k
     anchor_list anchors;
     real losses = real_of(0.0f);
     uint64_t written = 0;
+    prefetch_first_flight(table, anchored, work);
     for (flight f = {0}; f.first + f.count < work->count;) {
         f = flight_from(table, work, f.first + f.count);
         for (uint32_t place = 0; place < f.count; place++) {
@@ -152,6 +159,7 @@ FORMULA train_totals take_skipgram_steps(uint32_t chunks, const batch_work *work
     const row_table table = table_of(GEMBED_SPACE_INNER, chunks, work);
     real *strengths = workspace.scores.strengths, losses = real_of(0.0f);
     uint64_t written = 0;
+    prefetch_first_flight(table, true, work);
     for (flight f = {0}; f.first + f.count < work->count;) {
         f = flight_from(table, work, f.first + f.count);
         const uint32_t pairs = f.count * job.slots;
