@@ -21,6 +21,9 @@ typedef struct {
     uint32_t *targets;
     float *weights;
     float *unmasked_weights; /* of one sample */
+    /* With `skipgram`, for each sample of the next batch, the table entry that each slot will read first, and
+     * then the source of its arc. */
+    const void **upcoming;
 } sample_batch;
 
 static void draw_words(const train_job *job, const uint64_t sequences[BATCH], uint32_t first_block,
@@ -74,40 +77,47 @@ FORMULA void prefetch_arc(const sampling_tables *tables, uint64_t arc) {
     __builtin_prefetch(tables->out.nodes + arc);
 }
 
-/* Asks for the first table entry that each slot is likely to read. In a loop this short, far more of the
- * misses overlap than in the draw itself. */
-FORMULA void prefetch_exact(const train_job *job, const uint32_t *words, uint32_t paired, uint32_t count) {
-    const sampling_tables *tables = &job->tables;
-    for (uint32_t slot = 0; slot < job->slots; slot++) {
-        const alias_table table = slot < job->positives ? tables->arcs
-                                  : slot < paired       ? tables->nonarc_sources
-                                                        : tables->popular;
-        if (table.count * sizeof *table.entries < PREFETCH_FROM_BYTES) continue;
-        for (uint32_t i = 0; i < count; i++) {
-            const random_block random = block_of_slot(words, slot, i);
+FORMULA void list_sequences(const train_job *job, uint64_t first, uint64_t sequences[BATCH]) {
+    for (uint32_t i = 0; i < BATCH; i++)
+        sequences[i] = sequence_of_step(job->fixed_sample, job->seed, first + i);
+}
+
+FORMULA uint32_t slots_with_own_source(const train_job *job) {
+    return job->sampler == GEMBED_SAMPLER_SIMPLE ? job->slots : 1;
+}
+
+/* The random words of a batch are drawn a batch early, so that the steps in between can prefetch for it. */
+static void prepare_exact(const train_job *shared_job, uint64_t first, const sample_batch *batch) {
+    const train_job job = *shared_job; /* a copy, which the stores below cannot alias */
+    const sampling_tables *tables = &job.tables;
+    const uint32_t paired = slots_with_own_source(&job), *words = batch->words;
+    const void **upcoming = batch->upcoming;
+    uint64_t sequences[BATCH];
+    list_sequences(&job, first, sequences);
+    draw_words(shared_job, sequences, 0, paired, batch->words);
+    for (uint32_t i = 0; job.shared_negatives > 1 && i < BATCH; i++)
+        sequences[i] = step_of_negatives(&job, first + i);
+    draw_words(shared_job, sequences, paired, job.slots, batch->words);
+    for (uint32_t slot = 0; job.sampler == GEMBED_SAMPLER_SKIPGRAM && slot < job.slots; slot++) {
+        const alias_table table = slot == 0 ? tables->arcs : tables->popular;
+        for (size_t i = 0; i < BATCH; i++) {
+            const random_block random = block_of_slot(words, slot, (uint32_t)i);
             const uint64_t bucket = random_below(join_words(random.word[0], random.word[1]), table.count);
-            if (table.entries)
-                __builtin_prefetch(table.entries + bucket);
-            else
-                prefetch_arc(tables, bucket);
+            const void **entries = upcoming + i * (job.slots + 1);
+            entries[slot] =
+                table.entries ? (const void *)(table.entries + bucket) : tables->out.nodes + bucket;
+            if (slot == 0) entries[job.slots] = tables->sources + bucket;
         }
     }
 }
 
+/* After prepare_exact() for the same `first`. */
 static void draw_exact(const train_job *shared_job, uint64_t first, uint32_t count,
                        const sample_batch *batch) {
-    const train_job job = *shared_job; /* a copy, which the stores below cannot alias */
+    const train_job job = *shared_job;
     const size_t stride = batch->padded_slots;
-    const uint32_t *words = batch->words, paired = job.sampler == GEMBED_SAMPLER_SIMPLE ? job.slots : 1;
+    const uint32_t *words = batch->words, paired = slots_with_own_source(&job);
     uint32_t *sources = batch->sources, *targets = batch->targets;
-    uint64_t sequences[BATCH] = {0};
-    for (uint32_t i = 0; i < count; i++)
-        sequences[i] = sequence_of_step(job.fixed_sample, job.seed, first + i);
-    uint64_t shared[BATCH] = {0};
-    for (uint32_t i = 0; i < count; i++) shared[i] = step_of_negatives(&job, first + i);
-    draw_words(shared_job, sequences, 0, paired, batch->words);
-    draw_words(shared_job, job.shared_negatives > 1 ? shared : sequences, paired, job.slots, batch->words);
-    prefetch_exact(&job, words, paired, count);
     for (uint32_t slot = 0; slot < paired; slot++) {
         for (uint32_t i = 0; i < count; i++) {
             const node_pair pair = draw_exact_slot(&job, slot, 0, block_of_slot(words, slot, i));
@@ -118,7 +128,10 @@ static void draw_exact(const train_job *shared_job, uint64_t first, uint32_t cou
     for (uint32_t slot = paired; slot < job.slots; slot++)
         for (uint32_t i = 0; i < count; i++)
             targets[i * stride + slot] = draw_skipgram_negative(&job.tables, block_of_slot(words, slot, i));
-    if (job.walks.window > 1) draw_walks(shared_job, sequences, count, batch);
+    if (job.walks.window == 1) return;
+    uint64_t sequences[BATCH];
+    list_sequences(&job, first, sequences);
+    draw_walks(shared_job, sequences, count, batch);
 }
 
 /* The loops below alternate: one asks for what the next reads, and another kind of work comes between. */

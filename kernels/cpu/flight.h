@@ -67,6 +67,13 @@ FORMULA void prefetch_half(row_table table, bool anchored, uint32_t slots, const
         prefetch_row(targets_of(table), batch->targets[first + slot]);
 }
 
+/* What the sample that has the same place in the next batch will be drawn from. */
+FORMULA void prefetch_upcoming(const train_job *job, const sample_batch *batch, uint32_t i) {
+    const void *const *entries = batch->upcoming + (size_t)i * (job->slots + 1);
+    for (uint32_t k = 0; job->sampler == GEMBED_SAMPLER_SKIPGRAM && k <= job->slots; k++)
+        __builtin_prefetch(entries[k]);
+}
+
 FORMULA void prefetch_first_flight(row_table table, bool anchored, const batch_work *work) {
     const flight first = flight_from(table, work, 0), before = {.ahead = first.ahead};
     for (uint32_t half = 0; half < 2 * first.count; half++)
@@ -132,6 +139,7 @@ FORMULA train_totals take_steps(gembed_space space, uint32_t chunks, step_kind k
         for (uint32_t place = 0; place < f.count; place++) {
             const sample s = sample_at(&workspace, f, place);
             prefetch_half(table, anchored, job.slots, &workspace.batch, f, place, 0);
+            prefetch_upcoming(&job, &workspace.batch, f.first + place);
             if (cache) read_cached_negatives(&job, &mix, cache, &s);
             measure_slots(table, anchored, &job, &s);
         }
@@ -148,6 +156,17 @@ FORMULA train_totals take_steps(gembed_space space, uint32_t chunks, step_kind k
         if (kind != STEP_LINEAR) move_pairs(table, anchored, &moving, &anchors, &workspace.room);
     }
     return (train_totals){(double)lanes_sum(losses)[0], written};
+}
+
+/* Half 0 or half 1 of a slot's target row, and with slot 0 of the anchor's. */
+FORMULA void prefetch_part(row_table table, sample s, uint32_t slot, uint32_t half) {
+    const size_t bytes = table.chunks * sizeof(real), middle = (bytes + 127) / 128 * 64;
+    const char *target = (const char *)table_row(targets_of(table), s.targets[slot]);
+    const char *anchor = (const char *)table_row(table, s.sources[0]);
+    for (size_t byte = half ? middle : 0; byte < (half ? bytes : middle); byte += 64) {
+        __builtin_prefetch(target + byte);
+        if (slot == 0) __builtin_prefetch(anchor + byte);
+    }
 }
 
 /* The same steps for word2vec's model: `skipgram`, free inner products and a separable loss. Its samples have
@@ -169,7 +188,7 @@ FORMULA train_totals take_skipgram_steps(uint32_t chunks, const batch_work *work
             UNROLLED for (uint32_t lane = 0; lane < REAL_LANES; lane++) products[lane] = real_of(0.0f);
             for (uint32_t lane = 0; lane < REAL_LANES && first + lane < pairs; lane++) {
                 const sample s = sample_at(&workspace, f, place);
-                if (slot == 0) prefetch_half(table, true, job.slots, &workspace.batch, f, place, 0);
+                if (place < f.ahead) prefetch_part(table, sample_at(&workspace, f, place + f.count), slot, 0);
                 if (slot == 0) positive |= lane_numbers() == (int32_t)lane;
                 products[lane] = measure_rows(table, table_row(table, s.sources[0]),
                                               table_row(targets_of(table), s.targets[slot]));
@@ -185,8 +204,10 @@ FORMULA train_totals take_skipgram_steps(uint32_t chunks, const batch_work *work
             losses += scored.loss;
         }
         for (uint32_t place = 0; place < f.count; place++) {
+            prefetch_upcoming(&job, &workspace.batch, f.first + place);
             const sample s = sample_at(&workspace, f, place);
-            prefetch_half(table, true, job.slots, &workspace.batch, f, place, 1);
+            for (uint32_t slot = 0; place < f.ahead && slot < job.slots; slot++)
+                prefetch_part(table, sample_at(&workspace, f, place + f.count), slot, 1);
             written += move_linear(table, &job, f.now, s.sources[0], 0.0f, s.targets,
                                    (const float *)strengths + (size_t)place * job.slots, job.slots,
                                    &workspace.room, workspace.linear_moves);

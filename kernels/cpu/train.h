@@ -32,6 +32,7 @@ static train_workspace lay_out_workspace(const train_job *job, char *memory) {
     w.room.source_copies = carve(memory, &w.bytes, row * REAL_LANES);
     w.room.target_copies = carve(memory, &w.bytes, row * REAL_LANES);
     w.room.moved = carve(memory, &w.bytes, row * REAL_LANES);
+    w.batch.upcoming = carve(memory, &w.bytes, (slots + 1) * BATCH * sizeof(void *) / 4);
     w.linear_moves = carve(memory, &w.bytes, slots * sizeof(linear_move) / 4);
     return w;
 }
@@ -114,10 +115,13 @@ static train_totals train(const train_job *job, const train_range *range, cpu_tr
     train_totals totals = {0};
     for (uint64_t left = range->count; left > 0; left -= work.count, work.first += work.count) {
         work.count = left < BATCH ? (uint32_t)left : BATCH;
-        if (job->sampler == GEMBED_SAMPLER_AUTO)
+        if (job->sampler == GEMBED_SAMPLER_AUTO) {
             draw_auto(job, &range->mix, state.negative_cache, work.first, work.count, &workspace.batch);
-        else
+        } else {
+            if (left == range->count) prepare_exact(job, work.first, &workspace.batch);
             draw_exact(job, work.first, work.count, &workspace.batch);
+            if (left > work.count) prepare_exact(job, work.first + work.count, &workspace.batch);
+        }
         const train_totals taken = take_batch(&work);
         totals.loss += taken.loss;
         totals.rows_written += taken.rows_written;
