@@ -11,6 +11,9 @@
 #include "train/tables.h"
 #include "train/walk_plan.h"
 
+_Static_assert(STEP_ALIGNMENT % GEMBED_MAX_SHARED_NEGATIVES == 0,
+               "a range must not part samples that share negatives");
+
 /* Shares of the run. */
 static const double late_share = 0.3, stand_in_share = 0.9;
 static const double growth_in_warm_ups = 2.5;

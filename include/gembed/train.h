@@ -98,10 +98,10 @@ typedef struct {
     double loss;      /* the mean per sample, at the end of the run */
     uint32_t threads; /* 0 on a GPU */
     uint32_t in_flight;
-    uint64_t new_nodes;   /* those that the `init` model lacks */
-    uint64_t fixed_nodes; /* frozen, or with no edge in the graph */
-    uint64_t rows_read;   /* by all the steps; a row that one step reads twice counts once */
-    uint64_t rows_written;
+    uint64_t new_nodes;    /* those that the `init` model lacks */
+    uint64_t fixed_nodes;  /* frozen, or with no edge in the graph */
+    uint64_t rows_read;    /* by all the steps; a row that one step reads twice counts once */
+    uint64_t rows_written; /* fixed rows count as if they had moved */
 } gembed_train_report;
 
 /* The names that the command line and the model file use. Values count up from 0; NULL past the last. */

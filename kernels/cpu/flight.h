@@ -149,24 +149,24 @@ FORMULA train_totals take_steps(gembed_space space, uint32_t chunks, step_kind k
             prefetch_half(table, anchored, job.slots, &workspace.batch, f, place, 1);
             if (kind != STEP_LINEAR) continue;
             while (end < moving.count && moving.sources[end] == place) end++;
-            move_linear(table, &job, f.now, anchors.nodes[place], anchors.on_itself[place],
-                        moving.targets + first, moving.strengths + first, end - first, &workspace.room,
-                        workspace.linear_moves);
+            const anchored_nodes nodes = {anchors.nodes[place], moving.targets + first};
+            move_linear(table, &job, f.now, nodes, nodes, anchors.on_itself[place], moving.strengths + first,
+                        end - first, &workspace.room, workspace.linear_moves);
         }
         if (kind != STEP_LINEAR) move_pairs(table, anchored, &moving, &anchors, &workspace.room);
     }
     return (train_totals){(double)lanes_sum(losses)[0], written};
 }
 
-/* Half 0 or half 1 of a slot's target row, and with slot 0 of the anchor's. */
-FORMULA void prefetch_part(row_table table, sample s, uint32_t slot, uint32_t half) {
-    const size_t bytes = table.chunks * sizeof(real), middle = (bytes + 127) / 128 * 64;
-    const char *target = (const char *)table_row(targets_of(table), s.targets[slot]);
-    const char *anchor = (const char *)table_row(table, s.sources[0]);
-    for (size_t byte = half ? middle : 0; byte < (half ? bytes : middle); byte += 64) {
-        __builtin_prefetch(target + byte);
-        if (slot == 0) __builtin_prefetch(anchor + byte);
-    }
+FORMULA void prefetch_first_half(row_table table, uint32_t node) {
+    for (size_t byte = 0; byte < table.chunks * sizeof(real) / 2; byte += 64)
+        __builtin_prefetch((const char *)table_row(table, node) + byte);
+}
+
+/* The sample in the same place of the next flight, or where none is to be prefetched, this one again. */
+FORMULA anchored_nodes later_nodes(const train_workspace *workspace, flight f, uint32_t place) {
+    const sample s = sample_at(workspace, f, place < f.ahead ? place + f.count : place);
+    return (anchored_nodes){s.sources[0], s.targets};
 }
 
 /* The same steps for word2vec's model: `skipgram`, free inner products and a separable loss. Its samples have
@@ -188,7 +188,13 @@ FORMULA train_totals take_skipgram_steps(uint32_t chunks, const batch_work *work
             UNROLLED for (uint32_t lane = 0; lane < REAL_LANES; lane++) products[lane] = real_of(0.0f);
             for (uint32_t lane = 0; lane < REAL_LANES && first + lane < pairs; lane++) {
                 const sample s = sample_at(&workspace, f, place);
-                if (place < f.ahead) prefetch_part(table, sample_at(&workspace, f, place + f.count), slot, 0);
+                const anchored_nodes later = later_nodes(&workspace, f, place);
+                const void *const *upcoming =
+                    workspace.batch.upcoming + (size_t)(f.first + place) * (job.slots + 1);
+                __builtin_prefetch(upcoming[slot]);
+                prefetch_first_half(targets_of(table), later.targets[slot]);
+                if (slot == 0) __builtin_prefetch(upcoming[job.slots]);
+                if (slot == 0) prefetch_first_half(table, later.source);
                 if (slot == 0) positive |= lane_numbers() == (int32_t)lane;
                 products[lane] = measure_rows(table, table_row(table, s.sources[0]),
                                               table_row(targets_of(table), s.targets[slot]));
@@ -204,11 +210,9 @@ FORMULA train_totals take_skipgram_steps(uint32_t chunks, const batch_work *work
             losses += scored.loss;
         }
         for (uint32_t place = 0; place < f.count; place++) {
-            prefetch_upcoming(&job, &workspace.batch, f.first + place);
             const sample s = sample_at(&workspace, f, place);
-            for (uint32_t slot = 0; place < f.ahead && slot < job.slots; slot++)
-                prefetch_part(table, sample_at(&workspace, f, place + f.count), slot, 1);
-            written += move_linear(table, &job, f.now, s.sources[0], 0.0f, s.targets,
+            written += move_linear(table, &job, f.now, (anchored_nodes){s.sources[0], s.targets},
+                                   later_nodes(&workspace, f, place), 0.0f,
                                    (const float *)strengths + (size_t)place * job.slots, job.slots,
                                    &workspace.room, workspace.linear_moves);
         }

@@ -8,24 +8,33 @@
 
 typedef struct {
     const real *from;
-    real *to;     /* scratch for a row that is fixed */
-    float pulled; /* by the other end, or for an anchor by itself */
+    real *to;          /* scratch for a row that is fixed */
+    const real *later; /* a row that will soon be needed, whose second half is asked for on the way */
+    float pulled;      /* by the other end, or for an anchor by itself */
     float pulling;
     float kept;
 } linear_move;
 
 enum { LINEAR_BLOCK = 4 };
 
+/* The block's share of the second half of a row. */
+FORMULA void prefetch_later(const real *row, uint32_t chunks, uint32_t first, uint32_t size) {
+    for (size_t byte = 0; byte < size * sizeof(real) / 2; byte += 64)
+        __builtin_prefetch((const char *)row + (chunks + first) * sizeof(real) / 2 + byte);
+}
+
 /* Moves `size` chunks of the anchor and of its targets. Returns the squares of the anchor's step. */
 FORMULA real move_linear_block(linear_move anchor, const linear_move *targets, uint32_t count, uint32_t first,
-                               uint32_t size, real *step) {
+                               uint32_t size, uint32_t chunks, real *step) {
     real x[LINEAR_BLOCK], sums[LINEAR_BLOCK], squares = real_of(0.0f);
     UNROLLED for (uint32_t i = 0; i < size; i++) {
         x[i] = anchor.from[first + i];
         sums[i] = space_self_offset(GEMBED_SPACE_INNER, real_of(anchor.pulled), x[i]);
     }
+    prefetch_later(anchor.later, chunks, first, size);
     for (uint32_t k = 0; k < count; k++) {
         const linear_move target = targets[k];
+        prefetch_later(target.later, chunks, first, size);
         UNROLLED for (uint32_t i = 0; i < size; i++) {
             const real y = target.from[first + i];
             sums[i] += target.pulling * y;
@@ -40,10 +49,16 @@ FORMULA real move_linear_block(linear_move anchor, const linear_move *targets, u
     return squares;
 }
 
+typedef struct {
+    uint32_t source;
+    const uint32_t *targets;
+} anchored_nodes;
+
 /* Moves a source and `count` targets, but for those of strength 0. Returns how many rows that is. */
-FORMULA uint32_t move_linear(row_table table, const train_job *job, moment now, uint32_t source,
-                             float on_itself, const uint32_t *targets, const float *strengths, uint32_t count,
+FORMULA uint32_t move_linear(row_table table, const train_job *job, moment now, anchored_nodes nodes,
+                             anchored_nodes later, float on_itself, const float *strengths, uint32_t count,
                              const move_room *room, linear_move *moves) {
+    const uint32_t source = nodes.source, *targets = nodes.targets;
     real *own = table_row(table, source);
     float decays = on_itself != 0.0f ? pair_decay(job, now, on_itself) : 0.0f;
     uint32_t listed = 0;
@@ -56,17 +71,26 @@ FORMULA uint32_t move_linear(row_table table, const train_job *job, moment now, 
         if (row == own)
             on_itself += strengths[k];
         else
-            moves[listed++] = (linear_move){row, is_fixed(table, targets[k]) ? room->moved : row, pulled[0],
-                                            strengths[k], kept_after(decay)};
+            moves[listed++] = (linear_move){row,
+                                            is_fixed(table, targets[k]) ? room->moved : row,
+                                            table_row(targets_of(table), later.targets[k]),
+                                            pulled[0],
+                                            strengths[k],
+                                            kept_after(decay)};
     }
     if (listed == 0 && on_itself == 0.0f) return 0;
-    const linear_move anchor = {own, is_fixed(table, source) ? room->moved : own, on_itself, 0.0f,
+    const linear_move anchor = {own,
+                                is_fixed(table, source) ? room->moved : own,
+                                table_row(table, later.source),
+                                on_itself,
+                                0.0f,
                                 kept_after(decays)};
     real squares = real_of(0.0f), *step = room->anchor_offsets;
     uint32_t chunk = 0;
     for (; chunk + LINEAR_BLOCK <= table.chunks; chunk += LINEAR_BLOCK)
-        squares += move_linear_block(anchor, moves, listed, chunk, LINEAR_BLOCK, step);
-    for (; chunk < table.chunks; chunk++) squares += move_linear_block(anchor, moves, listed, chunk, 1, step);
+        squares += move_linear_block(anchor, moves, listed, chunk, LINEAR_BLOCK, table.chunks, step);
+    for (; chunk < table.chunks; chunk++)
+        squares += move_linear_block(anchor, moves, listed, chunk, 1, table.chunks, step);
     /* A step that is too long is rare, so it is taken whole and its excess taken back. */
     const real zero = real_of(0.0f);
     const real excess = 1.0f - space_limited_step(GEMBED_SPACE_INNER, zero, zero, lanes_sum(squares)).factor;

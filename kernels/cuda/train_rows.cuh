@@ -21,8 +21,13 @@ public:
         if (kAnchored) {
             anchor_node_ = sample_.sources[0];
             anchor_ = Load(state_.rows, anchor_node_);
+            anchor_head_ = Head(anchor_);
         }
-        for (uint32_t first = pair_; first < job_.slots; first += kRowsAhead * pairs_) MeasureSlots(first);
+        if (kMostAhead > 2 && job_.slots <= 2 * pairs_)
+            MeasureSlots<2>(pair_);
+        else
+            for (uint32_t first = pair_; first < job_.slots; first += kMostAhead * pairs_)
+                MeasureSlots<kMostAhead>(first);
         group_.Sync();
     }
 
@@ -51,7 +56,7 @@ public:
 private:
     using Row = RowShare<kLanes, kQuads>;
     // Where few rows are read side by side, each lane starts several reads before it waits for one.
-    static constexpr uint32_t kRowsAhead = kLanes > 1 && kQuads == 1 ? 4 : 1;
+    static constexpr uint32_t kMostAhead = kLanes > 1 && kQuads == 1 ? 4 : 1;
 
     static constexpr bool kMayDecay = kSpace == GEMBED_SPACE_INNER && kAnchored;
 
@@ -65,8 +70,13 @@ private:
         return i == 0 && lanes_.lane == 0;
     }
 
+    // A flat row's head moves like the rest of it, so without a radius no lane needs another's numbers.
+    DEVICE bool IsUnbounded() const {
+        return kSpace == GEMBED_SPACE_INNER && job_.limit.sine == INFINITY;
+    }
+
     DEVICE float Head(const Row &row) const {
-        return lanes_.From(0, row.value[0]);
+        return IsUnbounded() ? 0.0f : lanes_.From(0, row.value[0]);
     }
 
     // This lane's share of the pair's measure.
@@ -77,13 +87,13 @@ private:
         return measure;
     }
 
-    DEVICE separation Separate(const Row &x, const Row &y) const {
+    DEVICE separation Separate(const Row &x, float head_x, const Row &y, float head_y) const {
         // The step along an inner product does not depend on it.
         const float measure = kSpace == GEMBED_SPACE_INNER ? 0.0f : lanes_.Sum(MeasureShare(x, y));
-        const bool needs_heads = kSpace == GEMBED_SPACE_HYPERBOLIC;
-        return space_separation(kSpace, measure, needs_heads ? Head(x) : 0.0f, needs_heads ? Head(y) : 0.0f);
+        return space_separation(kSpace, measure, head_x, head_y);
     }
 
+    template <uint32_t kRowsAhead>
     DEVICE void MeasureSlots(uint32_t first) const {
         Row sources[kRowsAhead] = {}, targets[kRowsAhead] = {};
         float measures[kRowsAhead];
@@ -131,8 +141,7 @@ private:
                         float decay) const {
         if (job_.fixed && job_.fixed[node]) return;
         const float kept = kMayDecay ? kept_after(decay) : 1.0f;
-        // A flat row's head moves like the rest of it, so without a radius no lane needs another.
-        const bool unbounded = kSpace == GEMBED_SPACE_INNER && job_.limit.sine == INFINITY;
+        const bool unbounded = IsUnbounded();
         float tail_squared = 0.0f;
 #pragma unroll
         for (uint32_t i = 0; i < Row::kCount; i++) {
@@ -150,9 +159,8 @@ private:
         tangent.Store(table + (size_t)node * state_.stride, (job_.width + 3) / 4, lanes_.lane);
     }
 
-    DEVICE void MoveEnd(float *table, uint32_t node, const Row &row, const Row &other, separation pair,
-                        float strength, float decay) const {
-        const pair_move move = space_pair_move(kSpace, pair, Head(row), Head(other), strength);
+    DEVICE void MoveEnd(float *table, uint32_t node, const Row &row, const Row &other, pair_move move,
+                        float decay) const {
         Row tangent;
 #pragma unroll
         for (uint32_t i = 0; i < Row::kCount; i++) {
@@ -165,9 +173,12 @@ private:
     DEVICE void MoveBothEnds(uint32_t slot) const {
         const Row x = Load(state_.rows, sample_.sources[slot]),
                   y = Load(state_.target_rows, sample_.targets[slot]);
-        const separation pair = Separate(x, y);
-        MoveEnd(state_.target_rows, sample_.targets[slot], y, x, pair, sample_.weights[slot], 0.0f);
-        MoveEnd(state_.rows, sample_.sources[slot], x, y, pair, sample_.weights[slot], 0.0f);
+        const float head_x = Head(x), head_y = Head(y), strength = sample_.weights[slot];
+        const separation pair = Separate(x, head_x, y, head_y);
+        MoveEnd(state_.target_rows, sample_.targets[slot], y, x,
+                space_pair_move(kSpace, pair, head_y, head_x, strength), 0.0f);
+        MoveEnd(state_.rows, sample_.sources[slot], x, y,
+                space_pair_move(kSpace, pair, head_x, head_y, strength), 0.0f);
     }
 
     DEVICE void MoveTarget(uint32_t slot, moment now, Row &offsets, float &bend) const {
@@ -180,13 +191,16 @@ private:
             return;
         }
         const Row y = Load(state_.target_rows, node);
-        const separation pair = Separate(anchor_, y);
-        const pull on_anchor = space_pull(kSpace, pair, Head(y), strength);
+        const float head = Head(y);
+        const separation pair = Separate(anchor_, anchor_head_, y, head);
+        const pull on_anchor = space_pull(kSpace, pair, head, strength);
 #pragma unroll
         for (uint32_t i = 0; i < Row::kCount; i++)
             offsets.value[i] += on_anchor.along * space_offset(kSpace, anchor_.value[i], y.value[i]);
         bend += on_anchor.bend;
-        MoveEnd(state_.target_rows, node, y, anchor_, pair, strength, pair_decay(&job_, now, strength));
+        MoveEnd(state_.target_rows, node, y, anchor_,
+                space_pair_move(kSpace, pair, head, anchor_head_, strength),
+                pair_decay(&job_, now, strength));
     }
 
     DEVICE void MoveAnchor(Row tangent, float bend, float decay) const {
@@ -197,7 +211,7 @@ private:
             length_squared += tangent.value[i] * tangent.value[i];
         }
         Advance(state_.rows, anchor_node_, anchor_, tangent,
-                space_limited_step(kSpace, Head(anchor_), Head(tangent), lanes_.Sum(length_squared)), decay);
+                space_limited_step(kSpace, anchor_head_, Head(tangent), lanes_.Sum(length_squared)), decay);
     }
 
     const train_job &job_;
@@ -209,6 +223,7 @@ private:
     const uint32_t pairs_;
     uint32_t anchor_node_ = 0;
     Row anchor_ = {};
+    float anchor_head_ = 0.0f;
 };
 
 #endif
