@@ -10,7 +10,7 @@ GEMBED = build/gembed-gpu
 PYTHON = build/python/bin
 BENCH_PYTHON = build/bench-python/bin
 
-.PHONY: all demo install package reference test test-build lint format bench gpu-pack gpu-check clean
+.PHONY: all demo install package reference test test-build lint lint-only format bench gpu-pack gpu-check clean
 .NOTPARALLEL:
 
 all:
@@ -43,7 +43,8 @@ test: test-build build/python/installed
 	ctest --test-dir build -j $(JOBS) --output-on-failure
 	@scripts/install-packages.sh package install-test
 	$(PYTHON)/pytest
-	cmake -S . -B build/sanitize -DGEMBED_TESTS=ON -DGEMBED_SANITIZE=ON -DGEMBED_CUDA=OFF $(CMAKE_FLAGS)
+	cmake -S . -B build/sanitize -DGEMBED_TESTS=ON -DGEMBED_SANITIZE=ON -DGEMBED_CUDA=OFF \
+		-DGEMBED_TEST_CODE_FROM=$(CURDIR)/build $(CMAKE_FLAGS)
 	cmake --build build/sanitize -j $(JOBS)
 	ctest --test-dir build/sanitize -j $(JOBS) --output-on-failure
 
@@ -57,6 +58,9 @@ C_FILES = $(shell find docs include host kernels tests -regex '.*\.\(c\|h\|cpp\|
 
 lint: test-build build/python/installed
 	@scripts/install-packages.sh lint
+	@$(MAKE) --no-print-directory lint-only
+
+lint-only:
 	@clang-format --dry-run --Werror $(C_FILES)
 	$(PYTHON)/ruff format --check .
 	$(PYTHON)/ruff check .

@@ -33,11 +33,15 @@ GENSIM = dict(sg=1, vector_size=DIM, window=2, sample=0, hs=0, min_count=1)
 # Walks from each node, negatives, rate. The graph is dense: in the same time, wider windows and
 # hierarchical softmax scored lower, and subsampling no higher. Shorter runs want a higher rate.
 GENSIM_LADDER = [(5, 1, 0.13), (10, 1, 0.1), (10, 3, 0.1), (30, 1, 0.07), (30, 3, 0.05), (80, 3, 0.03)]
-# Our ladder is tuned as gensim's is: the shortest runs learn more with one table, and from the edges alone.
+# Our ladder is tuned as gensim's is: the shortest runs learn more with one table, from the edges alone,
+# and with a stronger decay.
 LADDER = [
-    *(f"--epochs {epochs} --no-context --window 1" for epochs in (6, 9, 13, 18)),
-    *(f"--epochs {epochs} --no-context" for epochs in (25, 35, 50, 70)),
-    *(f"--epochs {epochs}" for epochs in (100, 140, 200, 300, 500, 1000)),
+    *(
+        f"--epochs {epochs} --no-context --window 1 --weight-decay 0.02 --lr 0.16"
+        for epochs in (6, 9, 13, 18, 25)
+    ),
+    *(f"--epochs {epochs} --no-context" for epochs in (35, 50, 70)),
+    *(f"--epochs {epochs}" for epochs in (100, 200, 400, 1000)),
 ]
 SCORES = {"micro_f1": "micro-F1", "macro_f1": "macro-F1"}
 

@@ -30,7 +30,7 @@ from safetensors import safe_open
 from safetensors.numpy import save_file
 from torch_models import Hyperbolic, Model, SkipGram
 
-# The best of 0.1 to 0.45, and of 0.4 to 1.6. The skip-gram preset's own rate is meant for far longer runs.
+# The best of 0.1 to 0.45, and of 0.4 to 1.6.
 SKIP_GRAM_RATE, HYPERBOLIC_RATE = 0.3, 1.6
 WARM_UP_STEPS = 20
 FINENESS = 1.25  # from one budget to the next, so a time can be that much too long
@@ -75,8 +75,9 @@ def communities(arguments: Namespace, folder: Path) -> Task:
     batch = min(len(graph.names) // 2, 1 << 17 if on_gpu else 1 << 12)
     model = SkipGram(graph, arguments.device, batch, SKIP_GRAM_RATE)
     options = f"--preset deepwalk --dim {model.DIM} --window {model.WINDOW} --lr {SKIP_GRAM_RATE}"
+    options += f" --negative-weight {model.NEGATIVE_WEIGHT} --weight-decay {model.WEIGHT_DECAY}"
     scoring = [test, "--known", train, "--queries", 2000]
-    return Task("skip-gram", model, train, options, scoring, "auc", arguments.auc, ladder(10, 100, FINENESS))
+    return Task("skip-gram", model, train, options, scoring, "auc", arguments.auc, ladder(4, 100, FINENESS))
 
 
 def replace_tables(path: Path, model: Model) -> None:

@@ -73,9 +73,9 @@ class Model(ABC):
 
 
 class SkipGram(Model):
-    """An inner product with a context table, walks of up to two steps, and one negative of weight 5."""
+    """An inner product with a context table, walks of up to two steps, and one negative."""
 
-    DIM, WINDOW, NEGATIVE_WEIGHT, WEIGHT_DECAY = 128, 2, 5, 0.005
+    DIM, WINDOW, NEGATIVE_WEIGHT, WEIGHT_DECAY = 128, 2, 1, 0.008
 
     def __init__(self, graph: Graph, device: str, batch: int, rate: float) -> None:
         super().__init__(graph, device, batch, rate)
@@ -85,7 +85,8 @@ class SkipGram(Model):
         }
 
     def reset(self) -> None:
-        self.tables["context"].copy_(self.tables["vectors"].uniform_(-0.5 / self.DIM, 0.5 / self.DIM))
+        reach = 0.1 * (3 / self.DIM) ** 0.5  # rows of length 0.1, as gembed-gpu starts with
+        self.tables["context"].copy_(self.tables["vectors"].uniform_(-reach, reach))
 
     def step(self, sources: Tensor, targets: Tensor, done: Tensor) -> None:
         vectors, context = self.tables["vectors"], self.tables["context"]

@@ -19,7 +19,8 @@ if(NOT CMAKE_CUDA_COMPILER)
   set(CMAKE_CUDA_COMPILER ${CUDAToolkit_NVCC_EXECUTABLE})
 endif()
 # Machine code for Ampere, Ada and Hopper; the driver compiles the PTX for any other card from Turing on.
-set(CMAKE_CUDA_ARCHITECTURES "75-virtual;80-real;90-real" CACHE STRING "GPU architectures to compile for")
+# The kernels use nothing newer than Turing, so one PTX serves for all three and is compiled once.
+set(CMAKE_CUDA_ARCHITECTURES OFF CACHE STRING "GPU architectures to compile for; OFF for the usual ones")
 enable_language(CUDA)
 
 add_library(gembed_cuda MODULE ${GEMBED_CUDA_SOURCES})
@@ -32,5 +33,9 @@ target_link_libraries(gembed_cuda PRIVATE gembed_settings CUDA::cudart_static CU
 target_compile_options(gembed_cuda PRIVATE
   "$<$<COMPILE_LANGUAGE:CUDA>:--threads=0;-Xptxas=--warn-on-spills,--warn-on-local-memory-usage>"
   "$<$<AND:$<COMPILE_LANGUAGE:CUDA>,$<BOOL:${GEMBED_WERROR}>>:-Werror=all-warnings>")
+if(NOT CMAKE_CUDA_ARCHITECTURES)
+  target_compile_options(gembed_cuda PRIVATE
+    "$<$<COMPILE_LANGUAGE:CUDA>:--gpu-architecture=compute_75;--gpu-code=compute_75,sm_80,sm_90>")
+endif()
 set_source_files_properties(kernels/cuda/train.cu PROPERTIES COMPILE_OPTIONS --use_fast_math)
 set_source_files_properties(kernels/cuda/rank.cu kernels/cuda/risk.cu PROPERTIES COMPILE_OPTIONS --fmad=false) # see rank_job.h

@@ -10,21 +10,33 @@ else()
 endif()
 
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
-add_library(test_support STATIC ${support_sources})
+add_library(test_support OBJECT ${support_sources})
 target_include_directories(test_support PUBLIC .)
 target_compile_definitions(test_support PRIVATE GEMBED_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
                                                 GEMBED_BUILD_DIR="${PROJECT_BINARY_DIR}")
 target_link_libraries(test_support PUBLIC gembed_settings GTest::gmock GTest::gtest ${JANSSON_LIBRARY})
 
+set(GEMBED_TEST_CODE_FROM "" CACHE PATH "Another build of this tree, whose compiled tests are linked to this one's product")
+
 # One test program from every .cpp file in a folder.
 function(gembed_add_tests name folder)
-  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
-  add_executable(${name} ${sources})
-  target_link_libraries(${name} PRIVATE test_support GTest::gmock_main ${ARGN})
-  # GoogleTest's templates take most of the time to compile and to lint, so the files share one copy.
-  # Each keeps its helpers in a namespace of its own name.
-  set_target_properties(${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0
-    UNITY_BUILD_CODE_BEFORE_INCLUDE "// NOLINTNEXTLINE(bugprone-suspicious-include)")
+  if(GEMBED_TEST_CODE_FROM)
+    set(code ${GEMBED_TEST_CODE_FROM}/tests/lib${name}_code.a)
+  else()
+    file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+    set(code ${name}_code)
+    add_library(${code} STATIC ${sources})
+    target_link_libraries(${code} PRIVATE test_support)
+    # GoogleTest's templates take most of the time to compile and to lint, so the files share one copy.
+    # Each keeps its helpers in a namespace of its own name.
+    set_target_properties(${code} PROPERTIES ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests
+      UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0
+      UNITY_BUILD_CODE_BEFORE_INCLUDE "// NOLINTNEXTLINE(bugprone-suspicious-include)")
+  endif()
+  add_executable(${name} $<TARGET_OBJECTS:test_support>)
+  target_link_libraries(${name} PRIVATE -Wl,--whole-archive ${code} -Wl,--no-whole-archive
+    test_support GTest::gmock_main ${ARGN})
+  set_target_properties(${name} PROPERTIES LINKER_LANGUAGE CXX)
   add_test(NAME ${name} COMMAND ${name} --gtest_brief=1)
 endfunction()
 
@@ -32,8 +44,11 @@ gembed_add_tests(unit_tests unit gembed_objects)
 gembed_add_tests(backend_tests backends gembed_objects)
 gembed_add_tests(cli_tests cli)
 add_dependencies(cli_tests gembed-gpu)
+if(NOT GEMBED_TEST_CODE_FROM)
+  target_compile_options(cli_tests_code PRIVATE -O0) # it only waits for the binary
+endif()
 
-gembed_add_cpu_kernels(wide 16 -O1)
+gembed_add_cpu_kernels(wide 16 -O1 -DGEMBED_PLAIN_INLINE)
 file(GLOB cpu_sources CONFIGURE_DEPENDS ../host/backend/cpu/cpu_*.c)
 add_library(gembed_wide_lanes MODULE backends/wide_lanes.c ${cpu_sources} ${GEMBED_MODULE_BASE})
 target_link_libraries(gembed_wide_lanes PRIVATE

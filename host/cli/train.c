@@ -128,7 +128,7 @@ static const option_group walk_options = {"Walks and published methods", (const 
      .help = "N skipgram samples in a row have the same negatives, which spares memory traffic; a power of 2"},
     {"weight-decay", SETS(OPTION_REAL, train.weight_decay), .value_name = "L",
      .help = "hold inner products in by a penalty on their vectors, in place of a radius",
-     .automatic = "0; with a preset, 0.005"},
+     .automatic = "0; with a preset, 0.008"},
     {"warm-up", SETS(OPTION_REAL, train.warm_up), .value_name = "F", .max = 0.4,
      .help = "the share of the run in which the learning rate rises", .automatic = "0.2; with a preset, 0"},
     {0}}};

@@ -53,6 +53,6 @@ void preset_resolve(gembed_train_options *o, const gembed_graph_info *graph) {
     fill_real(&o->radius, (double)INFINITY);
     fill_real(&o->threshold, 0);
     fill_real(&o->temperature, 1);
-    fill_real(&o->weight_decay, isinf(o->radius) ? 0.005 : 0);
+    fill_real(&o->weight_decay, isinf(o->radius) ? 0.008 : 0);
     fill_real(&o->warm_up, 0);
 }

@@ -8,7 +8,8 @@
 /* Always inlined, so that a constant space or loss leaves only its own branch. */
 #ifdef __CUDACC__
 #define FORMULA static __host__ __device__ __forceinline__
-#elif defined(__SANITIZE_ADDRESS__) /* where each copy takes seconds to instrument */
+#elif defined(__SANITIZE_ADDRESS__) || defined(GEMBED_PLAIN_INLINE) /* tests, where each copy costs seconds  \
+                                                                     */
 #define FORMULA static inline
 #else
 #define FORMULA static inline __attribute__((always_inline))

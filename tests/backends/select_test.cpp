@@ -215,9 +215,7 @@ TEST(SelectWithWalks, TrainsTwoTablesKeepsTheCandidatesThatCanDecayAndRefusesAPr
 }
 
 TEST(SelectInThePlane, AHierarchyIsHyperbolicAndAGridIsNot) {
-#ifdef __SANITIZE_ADDRESS__
-    GTEST_SKIP() << "full runs are too slow under the sanitizers";
-#endif
+    if (IsSanitized()) GTEST_SKIP() << "full runs are too slow under the sanitizers";
     constexpr uint32_t kSide = 25;
     std::vector<Edge> edges;
     for (uint32_t node = 0; node < kSide * kSide; node++) {

@@ -10,11 +10,7 @@ class Training : public OnBackend {
 protected:
     // The sanitized simulator takes minutes for a run of the default length.
     bool IsSlow() const {
-#ifdef __SANITIZE_ADDRESS__
-        return GetParam() == "simulator";
-#else
-        return false;
-#endif
+        return IsSanitized() && GetParam() == "simulator";
     }
 };
 

@@ -35,9 +35,11 @@ endfunction()
 
 add_library(cudasim_test_module MODULE)
 cudasim_add_sources(cudasim_test_module tests/module.cu)
-set_target_properties(cudasim_test_module PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+set_target_properties(cudasim_test_module PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 
 gembed_add_tests(cudasim_tests tests ${CMAKE_DL_LIBS})
 cudasim_add_sources(cudasim_tests tests/correct.cu tests/faults.cu)
-target_compile_definitions(cudasim_tests PRIVATE CUDASIM_TEST_MODULE="$<TARGET_FILE:cudasim_test_module>")
+if(NOT GEMBED_TEST_CODE_FROM)
+  target_link_libraries(cudasim_tests_code PRIVATE cudasim)
+endif()
 add_dependencies(cudasim_tests cudasim_test_module)

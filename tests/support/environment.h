@@ -6,6 +6,9 @@
 #include <optional>
 #include <string>
 
+// Whether the code under test was built with the sanitizers.
+bool IsSanitized();
+
 // Sets environment variables, and puts them back at the end of its life.
 class Environment {
 public:

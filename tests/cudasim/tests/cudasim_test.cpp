@@ -1,5 +1,7 @@
 #include "cudasim/cudasim.h"
 #include "harness.h"
+#include "support/environment.h"
+#include "support/files.h"
 
 #include <dlfcn.h>
 #include <gtest/gtest.h>
@@ -9,12 +11,6 @@
 #include <thread>
 
 namespace {
-
-#ifdef __SANITIZE_ADDRESS__
-constexpr bool kSanitized = true;
-#else
-constexpr bool kSanitized = false;
-#endif
 
 class Simulator : public testing::Test {
 protected:
@@ -56,7 +52,7 @@ TEST_P(CorrectKernel, GivesTheDocumentedValues) {
 }
 
 TEST_P(FaultDeathTest, IsCaught) {
-    if (GetParam().needs_sanitizer && !kSanitized) GTEST_SKIP() << "needs -DGEMBED_SANITIZE=ON";
+    if (GetParam().needs_sanitizer && !IsSanitized()) GTEST_SKIP() << "needs -DGEMBED_SANITIZE=ON";
     EXPECT_DEATH(GetParam().run(), GetParam().message);
 }
 
@@ -203,7 +199,7 @@ TEST_F(Simulator, FailsEachCallInTurn) {
 TEST_F(Simulator, WorksAsAModuleLoadedTwiceAndCalledFromTwoThreads) {
     set("CUDASIM_AUDIT", 1);
     for (int load = 0; load < 2; ++load) {
-        void *module = dlopen(CUDASIM_TEST_MODULE, RTLD_NOW);
+        void *module = dlopen(BuildPath("tests/libcudasim_test_module.so").c_str(), RTLD_NOW);
         ASSERT_NE(module, nullptr) << dlerror();
         const auto sum = reinterpret_cast<unsigned (*)(unsigned)>(dlsym(module, "twice_the_sum_below"));
         std::thread other([&] { EXPECT_EQ(sum(100), 9900U); });
