@@ -26,6 +26,7 @@ typedef struct {
     text_list plus, minus;
     bool all;
     const char *init;
+    text_list features;
     bool no_context;
     gembed_select_options select;
     const char *space_list, *dim_list, *radius_list;

@@ -24,9 +24,12 @@ gembed_status model_create(const name_table *names, const gembed_train_options *
     created->width = row_width(options->space, options->dim);
     created->rows = allocate_table(names->count, created->width * sizeof(float));
     if (options->context) created->context = allocate_table(names->count, created->width * sizeof(float));
-    gembed_status status = created->rows && (created->context || !options->context)
-                               ? name_table_copy(names, &created->names, err)
-                               : OUT_OF_MEMORY(err, "the model's vectors");
+    const bool weighted = options->space == GEMBED_SPACE_WIPS;
+    if (weighted) created->lambda = allocate_zeroed(created->width, sizeof(float));
+    gembed_status status =
+        created->rows && (created->context || !options->context) && (created->lambda || !weighted)
+            ? name_table_copy(names, &created->names, err)
+            : OUT_OF_MEMORY(err, "the model's vectors");
     if (status == GEMBED_OK)
         *model = created;
     else
@@ -55,5 +58,10 @@ void gembed_model_free(gembed_model *model) {
     name_table_free(&model->names);
     free(model->rows);
     free(model->context);
+    free(model->lambda);
+    free(model->node_views);
+    for (uint32_t view = 0; model->encoders && view < model->info.views; view++)
+        encoder_free(&model->encoders[view]);
+    free(model->encoders);
     free(model);
 }

@@ -3,6 +3,7 @@
 
 #include "gembed/model.h"
 #include "graph/names.h"
+#include "model/encoder.h"
 
 enum { MODEL_FORMAT_VERSION = 1 };
 
@@ -13,6 +14,9 @@ struct gembed_model {
     float *rows;
     float *context; /* NULL, or as many rows again, which stand for the nodes as targets */
     uint32_t width;
+    float *lambda;                /* with `wips`, a weight for each coordinate; else NULL */
+    uint8_t *node_views;          /* NULL, or each node's view from 1, and 0 for a node in none */
+    view_encoder *encoders;       /* `info.views` of them */
     gembed_train_options options; /* every default resolved; those on how the work is run are left default */
     gembed_model_info info;
 };

@@ -15,12 +15,12 @@ static const uint64_t max_fixed_samples = (uint64_t)1 << 53;
     ((value) >= 0 && (size_t)(value) < sizeof(names) / sizeof *(names) ? (names)[value] : NULL)
 
 const char *gembed_space_name(int32_t space) {
-    static const char *const names[] = {"hyperbolic", "euclidean", "sphere", "inner"};
+    static const char *const names[] = {"hyperbolic", "euclidean", "sphere", "inner", "sips", "ipds", "wips"};
     return NAME_IN(names, space);
 }
 
 const char *gembed_loss_name(int32_t loss) {
-    static const char *const names[] = {"softmax", "logistic", "sigmoid", "hinge", "ramp"};
+    static const char *const names[] = {"softmax", "logistic", "sigmoid", "hinge", "ramp", "poisson"};
     return NAME_IN(names, loss);
 }
 
@@ -58,6 +58,7 @@ void gembed_train_options_init(gembed_train_options *options, size_t size) {
                                            .weight_decay = (double)NAN,
                                            .warm_up = (double)NAN,
                                            .window = GEMBED_DEFAULT,
+                                           .negative_dims = GEMBED_DEFAULT,
                                            .shared_negatives = GEMBED_DEFAULT,
                                            .preset = GEMBED_PRESET_NONE};
     sized_init(options, size, &defaults);

@@ -15,6 +15,7 @@
 #include "gembed/device.h"
 #include "gembed/eval.h"
 #include "gembed/export.h"
+#include "gembed/features.h"
 #include "gembed/generate.h"
 #include "gembed/graph.h"
 #include "gembed/labels.h"

@@ -5,6 +5,12 @@
 #include "gembed/core.h"
 #include "gembed/train.h"
 
+typedef enum {
+    GEMBED_METHOD_FREE = 0, /* a vector of its own for each node */
+    GEMBED_METHOD_PMVGE = 1,
+    GEMBED_METHOD_CDMCA = 2
+} gembed_method;
+
 typedef struct {
     size_t struct_size;
     uint64_t nodes;
@@ -14,6 +20,8 @@ typedef struct {
     bool directed;
     bool closure;
     uint64_t graph_checksum; /* of the edges it was trained on; 0 if the file does not say */
+    gembed_method method;
+    uint32_t views; /* each has an encoder */
 } gembed_model_info;
 
 /* Whether a file starts as a model does. It consumes nothing, and so is false for a pipe. */

@@ -23,7 +23,10 @@ typedef enum {
     GEMBED_SPACE_HYPERBOLIC = 0,
     GEMBED_SPACE_EUCLIDEAN = 1,
     GEMBED_SPACE_SPHERE = 2,
-    GEMBED_SPACE_INNER = 3
+    GEMBED_SPACE_INNER = 3,
+    GEMBED_SPACE_SIPS = 4, /* the inner product of all numbers but the last, plus both last ones */
+    GEMBED_SPACE_IPDS = 5, /* the last `negative_dims` products count negatively */
+    GEMBED_SPACE_WIPS = 6  /* each product has a learned weight */
 } gembed_space;
 
 typedef enum {
@@ -31,7 +34,8 @@ typedef enum {
     GEMBED_LOSS_LOGISTIC = 1,
     GEMBED_LOSS_SIGMOID = 2,
     GEMBED_LOSS_HINGE = 3,
-    GEMBED_LOSS_RAMP = 4
+    GEMBED_LOSS_RAMP = 4,
+    GEMBED_LOSS_POISSON = 5
 } gembed_loss;
 
 typedef enum {
@@ -85,6 +89,7 @@ typedef struct {
     double warm_up;           /* the share of the run in which the learning rate rises */
     int32_t window;           /* a positive pair is the two ends of a walk of 1 to this many steps */
     int32_t shared_negatives; /* this many consecutive skipgram samples have the same negatives */
+    int32_t negative_dims;    /* of `ipds` */
     gembed_preset preset;     /* whose defaults apply; gembed_train_options_preset() sets it */
     bool context;             /* targets have a table of their own */
 } gembed_train_options;
