@@ -10,7 +10,7 @@ else()
 endif()
 
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
-add_library(test_support OBJECT ${support_sources})
+add_library(test_support STATIC ${support_sources})
 target_include_directories(test_support PUBLIC .)
 target_compile_definitions(test_support PRIVATE GEMBED_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
                                                 GEMBED_BUILD_DIR="${PROJECT_BINARY_DIR}")
