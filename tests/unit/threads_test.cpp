@@ -186,7 +186,7 @@ TEST(Threads, AliasTablesAreTheSameAndHoldEachProbability) {
 TEST(Threads, SamplingTablesAreTheSameAndCanBeCancelled) {
     constexpr uint32_t kNodes = 3000, kDegree = 90; // just enough arcs for threads
     adjacency arcs;
-    ASSERT_EQ(adjacency_allocate(&arcs, kNodes, kNodes * kDegree, true, nullptr), GEMBED_OK);
+    ASSERT_EQ(adjacency_allocate(&arcs, kNodes, uint64_t(kNodes) * kDegree, true, nullptr), GEMBED_OK);
     for (uint32_t arc = 0; arc < kNodes * kDegree; arc++) {
         arcs.offsets[arc / kDegree + 1] = arc + 1;
         arcs.targets[arc] = arc % kDegree * 33 + arc / kDegree % 33;
@@ -205,7 +205,7 @@ TEST(Threads, SamplingTablesAreTheSameAndCanBeCancelled) {
             ASSERT_EQ(tables.sources[arc], arc / kDegree);
         for (const alias_table &table : {tables.arcs, tables.late_arcs, tables.popular})
             built[many] += Bytes(table.entries, table.count);
-        built[many] += Bytes(tables.in.nodes, kNodes * kDegree);
+        built[many] += Bytes(tables.in.nodes, size_t(kNodes) * kDegree);
         sampling_tables_free(&tables);
     }
     EXPECT_TRUE(built[0] == built[1]);
