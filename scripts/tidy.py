@@ -19,6 +19,10 @@ def commands_of(build: Path) -> list[dict[str, str]]:
 
 def findings(database: Path, file: str) -> str:
     command = ["clang-tidy", "--quiet", "-p", str(database), "--extra-arg=-Wno-unknown-warning-option", file]
+    # The analyzer's own limit, nine times this, takes most of CI's time.
+    command += [
+        f"--extra-arg={word}" for word in ("-Xclang", "-analyzer-config", "-Xclang", "max-nodes=25000")
+    ]
     if not file.endswith(".c"):
         command.append("--checks=-clang-analyzer-*")  # minutes for each file of templates
     run = subprocess.run(command, capture_output=True, text=True, check=False)
