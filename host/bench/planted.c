@@ -41,8 +41,8 @@ static bool is_new_pair(const adjacency *arcs, uint32_t source, uint32_t target)
 }
 
 static double link_dissimilarity(const gembed_model *model, uint32_t source, uint32_t target) {
-    return row_dissimilarity(model->options.space, model_row(model, source),
-                             model_target_rows(model) + (size_t)target * model->width, model->width);
+    return row_dissimilarity(model, model_row(model, source),
+                             model_target_rows(model) + (size_t)target * model->width);
 }
 
 double planted_held_out_auc(const planted_graph *planted, const gembed_model *model) {

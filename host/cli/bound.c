@@ -5,8 +5,9 @@
 #include "cli/command.h"
 #include "cli/files.h"
 
-/* The choices of --loss: zero_one, and then those of training. */
+/* The choices of --loss: zero_one, and then those of training, but for the Poisson loss. */
 static const char *loss_choice(int32_t choice) {
+    if (choice - 1 == GEMBED_LOSS_POISSON) return NULL;
     return choice == 0 ? "zero_one" : gembed_loss_name(choice - 1);
 }
 
@@ -25,7 +26,7 @@ static void change_loss_and_sampler(const cli_settings *settings, const gembed_t
     }
     if (IS_GIVEN(settings, train.power)) setting->power = settings->train.power;
     if ((setting->loss == GEMBED_LOSS_SOFTMAX) != (trained->loss == GEMBED_LOSS_SOFTMAX) ||
-        (setting->power != trained->power && setting->space != GEMBED_SPACE_INNER))
+        (setting->power != trained->power && setting->space < GEMBED_SPACE_INNER))
         setting->temperature = setting->threshold = (double)NAN;
     if (IS_GIVEN(settings, bound_sampler))
         setting->sampler = (gembed_sampler)(settings->bound_sampler + GEMBED_SAMPLER_SIMPLE);
@@ -39,6 +40,7 @@ static void take_given_options(const cli_settings *settings, gembed_train_option
     const gembed_train_options *given = &settings->train;
     if (IS_GIVEN(settings, train.space)) setting->space = given->space;
     if (IS_GIVEN(settings, train.dim)) setting->dim = given->dim;
+    if (IS_GIVEN(settings, train.negative_dims)) setting->negative_dims = given->negative_dims;
     if (IS_GIVEN(settings, train.radius)) setting->radius = given->radius;
     if (IS_GIVEN(settings, train.temperature)) setting->temperature = given->temperature;
     if (IS_GIVEN(settings, train.threshold)) setting->threshold = given->threshold;
@@ -182,8 +184,8 @@ const cli_command bound_command = {
         "which is "
         "the expected loss. With --model, it also measures that model on fresh sequences and certifies its "
         "risk, "
-        "which is far tighter. A model trained with the auto sampler, walks, a context table or a negative "
-        "weight is judged by its errors on simple pairs. The "
+        "which is far tighter. A model trained with the auto sampler, walks, a context table, a negative "
+        "weight or the Poisson loss is judged by its errors on simple pairs. The "
         "published bound is the paper's as printed: it is shown for comparison, and is not a guarantee.",
     .examples = {"data/mammals.tsv --model mammals.safetensors",
                  "data/mammals.tsv --space euclidean --radius 1 --samples 1e6 --target 0.1",

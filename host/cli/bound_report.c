@@ -17,6 +17,13 @@ static const char *loss_name(const gembed_bound_options *options) {
     return options->zero_one ? "zero_one" : gembed_loss_name(options->setting->loss);
 }
 
+/* Why the space rules out the bounds that use its geometry, or NULL. */
+static const char *why_uncovered(const bound_outcome *o) {
+    if (o->options->setting->space <= GEMBED_SPACE_INNER) return NULL;
+    return "Theorem 1 does not cover sips, ipds or wips, so only the counting bound and the certificate can "
+           "apply";
+}
+
 /* NaN unless the loss counts errors. */
 static double error_rate(const bound_outcome *o, double risk) {
     return o->options->zero_one ? risk / (o->bounds.positives + o->bounds.negatives) : (double)NAN;
@@ -50,12 +57,14 @@ static report describe_bound(const gembed_bound_value *bound) {
     return item;
 }
 
-static void add_bounds(const gembed_bounds *b, report *result) {
+static void add_bounds(const bound_outcome *o, report *result) {
+    const gembed_bounds *b = &o->bounds;
     report all = {0}, best = describe_bound(&b->best);
     for (size_t i = 0; i < BOUND_COUNT; i++) {
         const gembed_bound_value *bound = bound_at(b, i);
         report item = describe_bound(bound);
         report_flag(&item, "proved", bound != &b->published);
+        report_text(&item, "not_covered", bound == &b->counting ? NULL : why_uncovered(o));
         if (bound == &b->metric) {
             report_real(&item, "nu_pos", b->metric_nu_pos.value);
             report_real(&item, "nu_neg", b->metric_nu_neg.value);
@@ -128,7 +137,7 @@ static void add_values(const bound_outcome *o, report *result) {
     add_nu(result, "nu_neg_range", b->nu_neg);
     report_real(result, "proposition1_pos", b->proposition1_pos);
     report_real(result, "proposition1_neg", b->proposition1_neg);
-    add_bounds(b, result);
+    add_bounds(o, result);
     add_certificate(o, result);
     report_text(result, "device", b->device);
     report_real(result, "bound_seconds", b->seconds);
@@ -197,13 +206,17 @@ static void say_certificate(const bound_outcome *o, report *result) {
                          "bounds below describe a fit to such sequences instead, and not its run.");
     else if (o->outside_theory)
         report_paragraph(
-            result, "The model was trained with walks or a weight on negatives, which the theory lacks. The "
-                    "bounds below describe a fit to such sequences instead, and not its run.");
+            result,
+            "The model was trained with walks, a weight on negatives or the Poisson loss, which the theory "
+            "lacks. The bounds below describe a fit to such sequences instead, and not its run.");
 }
 
 static void say_best_bound(const bound_outcome *o, report *result) {
     const gembed_bounds *b = &o->bounds;
-    if (!b->best.applies)
+    if (why_uncovered(o)) report_paragraph(result, "%s.", why_uncovered(o));
+    if (!b->best.applies && isfinite(b->loss_range))
+        report_paragraph(result, "No bound applies: the counting bound needs a --loss other than softmax.");
+    else if (!b->best.applies)
         report_paragraph(result, "No bound applies: this loss has no limit without a finite --radius.");
     else if (b->loss_range == 0)
         report_paragraph(result,

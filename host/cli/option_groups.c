@@ -71,6 +71,8 @@ const option_group embedding_options = {"The space", (const cli_option[]){
      .help = "where the nodes are placed"},
     {"dim", SETS(OPTION_INT32, train.dim), .value_name = "N", .min = 1, .max = GEMBED_MAX_DIM,
      .help = "the dimension of the space"},
+    {"negative-dims", SETS(OPTION_INT32, train.negative_dims), .value_name = "Q", .max = GEMBED_MAX_DIM,
+     .help = "with ipds, how many of the last coordinates count negatively", .automatic = "half of --dim"},
     {"radius", SETS(OPTION_REAL, train.radius), .value_name = "R", .above_min = true, .allow_infinity = true,
      .help = "the greatest distance from the origin; on the sphere, the angle from the pole; "
              "inf for none in flat spaces",
@@ -81,7 +83,7 @@ const option_group loss_options = {"The loss", (const cli_option[]){
     {"loss", SETS(OPTION_CHOICE, train.loss), .value_name = "NAME", .choice_name = gembed_loss_name,
      .help = "what training minimises"},
     {"power", SETS(OPTION_INT32, train.power), .value_name = "1|2", .min = 1, .max = 2,
-     .help = "the loss takes the distance (1) or its square (2)", .automatic = "1 for softmax and inner, else 2"},
+     .help = "the loss takes the distance (1) or its square (2)", .automatic = "1 for softmax and similarities, else 2"},
     {"temperature", SETS(OPTION_REAL, train.temperature), .value_name = "T", .above_min = true,
      .help = "the scale of distances in the loss", .automatic = "by loss and space; see docs/training.md"},
     {"threshold", SETS(OPTION_REAL, train.threshold), .value_name = "X", .min = -HUGE_VAL,

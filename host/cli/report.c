@@ -96,12 +96,25 @@ void report_paragraph(report *result, const char *format, ...) {
     report_say(result, "\n");
 }
 
+/* `count` numbers under `key`, or null for NULL. The table leaves them out. */
+static void add_floats(report *result, const char *key, const float *values, size_t count) {
+    json_t *list = values ? json_array() : json_null();
+    for (size_t i = 0; values && i < count; i++)
+        if (json_array_append_new(list, json_real((double)values[i])) != 0) result->incomplete = true;
+    add(result, key, list);
+}
+
 void report_model_options(report *result, const gembed_model *model) {
     gembed_train_options options;
     gembed_model_options(model, &options, sizeof options);
     report_text(result, "preset", gembed_preset_name(options.preset));
     report_text(result, "space", gembed_space_name(options.space));
     report_count(result, "dim", (uint64_t)options.dim);
+    if (options.space == GEMBED_SPACE_IPDS)
+        report_count(result, "negative_dims", (uint64_t)options.negative_dims);
+    else
+        report_text(result, "negative_dims", NULL);
+    add_floats(result, "lambda", gembed_model_lambda(model), (size_t)options.dim);
     report_real(result, "radius", options.radius);
     report_flag(result, "context", options.context);
     /* "loss" is the key of its value. */
@@ -167,7 +180,7 @@ static void print_table(json_t *object, FILE *stream) {
     const char *key = NULL;
     json_t *list = NULL;
     json_object_foreach(object, key, list) {
-        for (size_t i = 0; i < json_array_size(list); i++) {
+        for (size_t i = 0; json_is_object(json_array_get(list, i)); i++) {
             fputc('\n', stream);
             print_rows(json_array_get(list, i), stream);
         }

@@ -76,7 +76,7 @@ const cli_command score_command = {
     .description =
         "Reads PAIRS as an edge list and writes a row for each pair, in order: both names and their "
         "distance, or "
-        "minus their inner product, separated by tabs. For a hyperbolic model, the distance of each from the "
+        "minus their similarity, separated by tabs. For a hyperbolic model, the distance of each from the "
         "origin follows. A pair with a node that the model lacks gets nan. In a model with a context table, "
         "the "
         "target is its context vector.",

@@ -97,7 +97,7 @@ static gembed_status run_select(const cli_settings *settings, const gembed_monit
 static const option_group candidate_options = {"The candidates", (const cli_option[]){
     {"space", SETS(OPTION_TEXT, space_list), .value_name = "LIST",
      .suggestions = "hyperbolic euclidean sphere inner",
-     .help = "spaces, with commas between: hyperbolic, euclidean, sphere or inner",
+     .help = "spaces, with commas between: hyperbolic, euclidean, sphere, inner, sips, ipds or wips",
      .automatic = "hyperbolic,euclidean,sphere"},
     {"dim", SETS(OPTION_TEXT, dim_list), .value_name = "LIST", .help = "dimensions", .automatic = "2,5,10,20,50"},
     {"radius", SETS(OPTION_TEXT, radius_list), .value_name = "LIST",

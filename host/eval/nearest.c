@@ -30,6 +30,7 @@ typedef struct {
     uint32_t most_queries;
     uint32_t k;
     float *rows;
+    float *query_rows; /* the same, as the back end takes them */
     uint64_t *excluded_offsets;
     uint32_t *excluded;
     double *depth_limits;
@@ -80,12 +81,13 @@ static gembed_status fill_block(const search_task *task, size_t first, uint32_t 
         float *row = buffer->rows + (size_t)query * width;
         memcpy(row, model_row(task->model, query_node(task, first + query)), width * sizeof *row);
         status = apply_analogy(task->model, &task->options, row, err);
+        model_query_row(task->model, row, buffer->query_rows + (size_t)query * width);
         if (task->options.parents) buffer->depth_limits[query] = depth_key(row, width);
     }
     for (size_t i = 0; i < (size_t)count * buffer->k; i++)
         buffer->best[i] = (candidate){(double)INFINITY, UINT64_MAX};
     *block = (search_block){count,
-                            buffer->rows,
+                            buffer->query_rows,
                             {buffer->excluded_offsets, buffer->excluded},
                             task->options.parents ? buffer->depth_limits : NULL,
                             buffer->k,
@@ -103,9 +105,8 @@ static gembed_status hand_on(const search_task *task, size_t first, uint32_t cou
                                         buffer->dissimilarities, task->on.info.name};
         for (size_t i = 0; i < buffer->k && best[i].node != UINT64_MAX; i++, neighbours.count++) {
             buffer->nodes[i] = best[i].node;
-            buffer->dissimilarities[i] =
-                row_dissimilarity(model->options.space, buffer->rows + (size_t)query * model->width,
-                                  task->job.rows + best[i].node * model->width, model->width);
+            buffer->dissimilarities[i] = row_dissimilarity(model, buffer->rows + (size_t)query * model->width,
+                                                           task->job.rows + best[i].node * model->width);
         }
         if (!task->found(task->user, &neighbours))
             return FAILURE(err, GEMBED_CANCELLED, "interrupted while searching");
@@ -143,15 +144,17 @@ static gembed_status search_all(const search_task *task, const gembed_monitor *m
     search_buffer b = {.most_queries = queries,
                        .k = k,
                        .rows = allocate(queries, job->width * sizeof(float)),
+                       .query_rows = allocate(queries, job->width * sizeof(float)),
                        .excluded_offsets = allocate_zeroed((size_t)queries + 1, sizeof(uint64_t)),
                        .depth_limits = allocate(queries, sizeof(double)),
                        .best = allocate(queries, k * sizeof(candidate)),
                        .nodes = allocate(k, sizeof(uint64_t)),
                        .dissimilarities = allocate(k, sizeof(double))};
-    const bool has_room =
-        b.rows && b.excluded_offsets && b.depth_limits && b.best && b.nodes && b.dissimilarities;
+    const bool has_room = b.rows && b.query_rows && b.excluded_offsets && b.depth_limits && b.best &&
+                          b.nodes && b.dissimilarities;
     gembed_status status = has_room ? search_blocks(task, &b, monitor, err) : OUT_OF_MEMORY(err, "searching");
     free(b.rows);
+    free(b.query_rows);
     free(b.excluded_offsets);
     free(b.excluded);
     free(b.depth_limits);

@@ -54,14 +54,14 @@ static void fill_block(const ranking_task *task, uint32_t *next, block_buffer *b
     uint64_t used = 0;
     for (; *next < job->node_count && count < buffer->most_queries && used < BLOCK_TARGETS; ++*next) {
         if (task->passed_over && task->passed_over[*next]) continue;
-        const float *row = model_row(task->model, *next);
+        float *row = buffer->queries + (size_t)count * job->width;
+        model_query_row(task->model, model_row(task->model, *next), row);
         const uint64_t first = used;
         for (matched_targets each = matched_targets_of(&task->edges, *next); matched_next(&each, &target);)
             buffer->keys[used++] = rank_key(job, row, target);
         if (used == first) continue;
         qsort(buffer->keys + first, used - first, sizeof(double), compare_keys);
         buffer->nodes[count] = *next;
-        memcpy(buffer->queries + (size_t)count * job->width, row, job->width * sizeof *row);
         buffer->offsets[++count] = used;
     }
     buffer->block.query_count = count;

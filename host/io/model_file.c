@@ -15,6 +15,7 @@
 
 static const char VECTORS[] = "vectors";
 static const char CONTEXT[] = "context";
+static const char LAMBDA[] = "lambda";
 static const char NAMES[] = "names";
 static const char NAME_OFFSETS[] = "name_offsets";
 static const char CHECKSUM[] = "checksum";
@@ -67,6 +68,11 @@ static tensor table_tensor(const gembed_model *model, const char *name, float *r
         .name = name, .dtype = "F32", .rank = 2, .shape = {model->names.count, model->width}, .data = rows};
 }
 
+static tensor lambda_tensor(const gembed_model *model) {
+    return (tensor){
+        .name = LAMBDA, .dtype = "F32", .rank = 1, .shape = {model->width}, .data = model->lambda};
+}
+
 gembed_status gembed_model_save(const gembed_model *model, const char *path, gembed_error *err) {
     gembed_status status = model_check_rows(model, "the model was not saved", GEMBED_ERROR_DIVERGED, err);
     if (status != GEMBED_OK) return status;
@@ -75,9 +81,10 @@ gembed_status gembed_model_save(const gembed_model *model, const char *path, gem
     tensor names, offsets;
     status = pack_names(&model->names, &names, &offsets, err);
     if (status == GEMBED_OK) {
-        tensor tensors[] = {table_tensor(model, VECTORS, model->rows), names, offsets,
-                            table_tensor(model, CONTEXT, model->context)};
-        const size_t count = sizeof tensors / sizeof *tensors - !model->context;
+        tensor tensors[5] = {table_tensor(model, VECTORS, model->rows), names, offsets};
+        size_t count = 3;
+        if (model->context) tensors[count++] = table_tensor(model, CONTEXT, model->context);
+        if (model->lambda) tensors[count++] = lambda_tensor(model);
         status = seal_and_write(&(tensor_set){metadata, tensors, count}, path, err);
     }
     free(names.data);
@@ -167,6 +174,20 @@ static gembed_status unpack_context(safetensors_reader *reader, gembed_model *mo
     return GEMBED_OK;
 }
 
+static gembed_status unpack_lambda(safetensors_reader *reader, gembed_model *model, gembed_error *err) {
+    if (model->options.space != GEMBED_SPACE_WIPS) return GEMBED_OK;
+    tensor *lambda = NULL;
+    const gembed_status status = require_tensor(reader, LAMBDA, "F32", 1, &lambda, err);
+    if (status != GEMBED_OK) return status;
+    if (lambda->shape[0] != model->width)
+        return FAILURE(err, GEMBED_ERROR_INPUT,
+                       "%s: the tensor \"%s\" does not have one weight for each dimension", reader->label,
+                       LAMBDA);
+    model->lambda = lambda->data;
+    lambda->data = NULL;
+    return GEMBED_OK;
+}
+
 static gembed_status read_model(safetensors_reader *reader, gembed_model *model, gembed_error *err) {
     const json_t *strings = reader->content.metadata;
     model_metadata metadata;
@@ -179,6 +200,7 @@ static gembed_status read_model(safetensors_reader *reader, gembed_model *model,
     model->info = metadata.info;
     status = unpack_vectors(reader, model, err);
     if (status == GEMBED_OK) status = unpack_context(reader, model, err);
+    if (status == GEMBED_OK) status = unpack_lambda(reader, model, err);
     if (status == GEMBED_OK) status = unpack_names(reader, model, err);
     return status == GEMBED_OK ? model_check_rows(model, reader->label, GEMBED_ERROR_INPUT, err) : status;
 }

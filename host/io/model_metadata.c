@@ -36,6 +36,7 @@ static const char *preset_name(int32_t preset) {
 static const field fields[] = {
     {OPTION(space), .kind = FIELD_CHOICE, .choice_name = gembed_space_name},
     {OPTION(dim), .kind = FIELD_INT32, .min = 1, .max = GEMBED_MAX_DIM},
+    {OPTION(negative_dims), .kind = FIELD_INT32, .max = GEMBED_MAX_DIM, .usual = "0"},
     {OPTION(radius), .kind = FIELD_REAL},
     {OPTION(loss), .kind = FIELD_CHOICE, .choice_name = gembed_loss_name},
     {OPTION(power), .kind = FIELD_INT32, .min = 1, .max = 2},
@@ -196,6 +197,9 @@ static const char *parse_fields(const json_t *strings, locale_t c_locale, model_
         if (!parse_field(entry, text, c_locale, (char *)metadata + entry->offset)) return entry->key;
     }
     if (!(metadata->options.radius > 0)) return "radius";
+    if (metadata->options.negative_dims >
+        (metadata->options.space == GEMBED_SPACE_IPDS ? metadata->options.dim : 0))
+        return "negative_dims";
     if (strcmp(text_of(strings, "coordinates"), coordinates_name(metadata->options.space)) != 0)
         return "coordinates";
     return NULL;

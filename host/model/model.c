@@ -19,6 +19,7 @@ gembed_status model_create(const name_table *names, const gembed_train_options *
     created->options.device = NULL;
     created->options.threads = GEMBED_DEFAULT;
     created->options.in_flight = GEMBED_DEFAULT;
+    created->options.negative_dims = negative_dims_of(options);
     created->info = (gembed_model_info){
         .struct_size = sizeof created->info, .nodes = names->count, .format_version = MODEL_FORMAT_VERSION};
     created->width = row_width(options->space, options->dim);

@@ -25,6 +25,12 @@ static inline uint32_t row_width(gembed_space space, int32_t dim) {
     return (uint32_t)dim + (space == GEMBED_SPACE_SPHERE);
 }
 
+/* With the default resolved; 0 in every space but `ipds`. */
+static inline int32_t negative_dims_of(const gembed_train_options *options) {
+    if (options->space != GEMBED_SPACE_IPDS) return 0;
+    return options->negative_dims == GEMBED_DEFAULT ? options->dim / 2 : options->negative_dims;
+}
+
 static inline const float *model_row(const gembed_model *model, uint32_t node) {
     return model->rows + (size_t)node * model->width;
 }

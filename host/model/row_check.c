@@ -43,5 +43,7 @@ gembed_status model_check_rows(const gembed_model *model, const char *label, gem
                            rows == tables ? "vector" : "context vector", name_table_name(&model->names, node),
                            row_fault(model, *rows, node));
     }
+    for (uint32_t i = 0; model->lambda && i < model->width; i++)
+        if (!isfinite(model->lambda[i])) return FAILURE(err, on_fault, "%s: lambda is not finite", label);
     return GEMBED_OK;
 }

@@ -20,7 +20,8 @@ typedef struct {
     const gembed_monitor *monitor;
 } assessor;
 
-/* `graph` and `rows` must outlive it. With `two_tables`, the targets' rows follow the sources'. */
+/* `graph` and `rows` must outlive it. With `two_tables`, the targets' rows follow the sources'. A form is
+ * measured as the inner product of two such tables, whose rows have one more number with `sips`. */
 gembed_status assessor_open(assessor *self, const gembed_graph *graph, const double *rows, bool two_tables,
                             const theory_setting *setting, const device *on, const gembed_monitor *monitor,
                             gembed_error *err);

@@ -3,6 +3,7 @@
 
 #include "base/monitor.h"
 #include "base/sized.h"
+#include "model/form.h"
 #include "theory/bound_curve.h"
 #include "theory/imbalance.h"
 #include "theory/setting.h"
@@ -30,8 +31,11 @@ static double lipschitz_constant(const exact_loss *loss) {
     return (loss->kind == GEMBED_LOSS_SIGMOID ? 0.25 : 1) / loss->temperature;
 }
 
+/* What the bounds that use the geometry all need: a Lipschitz loss, in a ball of one of the paper's spaces.
+ */
 static bool is_lipschitz_in_a_ball(const theory_setting *setting) {
-    return !setting->loss.zero_one && isfinite(setting->model.radius);
+    return !setting->loss.zero_one && isfinite(setting->model.radius) &&
+           !space_has_form(setting->model.space);
 }
 
 /* A loss on the distance has no bounded slope in the entries of a Gram matrix. */
@@ -182,7 +186,9 @@ static gembed_status find_imbalance(const bounding *self, const slot_law *law, c
     gembed_status status = needs_eigenvalues(&self->setting)
                                ? euclidean_imbalance(self, law, monitor, &euclidean, err)
                                : GEMBED_OK;
-    *own = space == GEMBED_SPACE_EUCLIDEAN ? euclidean : imbalance_diagonal(law, space);
+    *own = space == GEMBED_SPACE_EUCLIDEAN ? euclidean
+           : space_has_form(space)         ? no_nu
+                                           : imbalance_diagonal(law, space);
     *metric = metric_route_applies(&self->setting) ? euclidean : no_nu;
     return status;
 }

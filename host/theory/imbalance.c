@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "model/form.h"
 
 const char *gembed_nu_method_name(int32_t method) {
     static const char *const names[] = {NULL, "diagonal", "dense", "iterative"};
@@ -50,6 +51,7 @@ double imbalance_closed_form(const gembed_graph *graph, const gembed_train_optio
                              bool is_positive) {
     const bool skipgram = options->sampler == GEMBED_SAMPLER_SKIPGRAM;
     const bool euclidean = options->space == GEMBED_SPACE_EUCLIDEAN;
+    if (space_has_form(options->space)) return (double)NAN;
     if (graph->arcs.weights || graph->info.directed || (skipgram && options->alpha != 1)) return (double)NAN;
     const double nodes = graph->arcs.node_count, pairs = nodes * (nodes - 1);
     const double arcs = (double)adjacency_arc_count(&graph->arcs),

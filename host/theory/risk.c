@@ -9,6 +9,7 @@
 #include "base/monitor.h"
 #include "base/sized.h"
 #include "graph/renumber.h"
+#include "model/form.h"
 #include "model/geometry.h"
 #include "model/match.h"
 #include "theory/assessor.h"
@@ -20,13 +21,32 @@ static const double most_exact_work = 1e9, work_per_pair = 30;
 /* The graph's nodes in the model's order, so that the order of its lines changes no draw. */
 typedef struct {
     gembed_graph *graph;
-    double *rows;  /* the vectors, and then any context table */
+    double *rows;  /* the sources, and then the targets if they differ */
     double radius; /* of these rows themselves */
 } placed_graph;
 
-static void place_row(const gembed_model *model, const float *row, size_t place, placed_graph *placed) {
-    for (size_t i = 0; i < model->width; i++) placed->rows[place * model->width + i] = (double)row[i];
-    placed->radius = fmax(placed->radius, row_depth(model->options.space, row, model->width));
+static bool has_two_tables(const gembed_model *model) {
+    return model->context || space_has_form(model->options.space);
+}
+
+static size_t placed_width(const gembed_model *model) {
+    return (size_t)model->width + (model->options.space == GEMBED_SPACE_SIPS);
+}
+
+/* Sources take up a form's weights, so that it becomes an inner product: with `sips`, of (y, 1, u) and
+ * (y', u', 1). A weight over 1 reaches as far as longer rows would. */
+static void place_row(const gembed_model *model, const float *row, bool is_source, size_t place,
+                      placed_graph *placed) {
+    const gembed_space space = model->options.space;
+    double *own = placed->rows + place * placed_width(model);
+    for (uint32_t i = 0; i < model->width; i++) {
+        own[i] = (double)row[i];
+        if (is_source && space_has_form(space))
+            own[i] = (double)form_weight(model, i) * own[i] + (double)form_bias(model, i);
+    }
+    if (space == GEMBED_SPACE_SIPS) own[model->width] = is_source ? (double)row[model->width - 1] : 1;
+    const double stretch = model->lambda ? sqrt(form_largest_weight(model)) : 1;
+    placed->radius = fmax(placed->radius, stretch * row_depth(space, row, model->width));
 }
 
 static gembed_status place_graph(const gembed_model *model, const gembed_graph *graph, placed_graph *placed,
@@ -40,15 +60,16 @@ static gembed_status place_graph(const gembed_model *model, const gembed_graph *
                 err, GEMBED_ERROR_INPUT,
                 "the model lacks %llu of the graph's nodes, such as \"%.100s\"; a risk needs them all",
                 (unsigned long long)matched.unknown_nodes, name_table_name(&graph->names, node));
-    const size_t nodes = graph->names.count, tables = model->context ? 2 : 1;
-    if (status == GEMBED_OK && !(placed->rows = allocate(tables * nodes, model->width * sizeof(double))))
+    const size_t nodes = graph->names.count, tables = has_two_tables(model) ? 2 : 1;
+    if (status == GEMBED_OK &&
+        !(placed->rows = allocate(tables * nodes, placed_width(model) * sizeof(double))))
         status = OUT_OF_MEMORY(err, "measuring the risk");
     for (uint32_t node = 0, place = 0; status == GEMBED_OK && node < model->names.count; node++) {
         if (matched.to_graph[node] < 0) continue;
         status = name_table_intern(&names, name_table_name(&model->names, node),
                                    name_table_length(&model->names, node), &place, err);
-        place_row(model, model_row(model, node), place, placed);
-        if (model->context) place_row(model, model_target_row(model, node), nodes + place, placed);
+        place_row(model, model_row(model, node), true, place, placed);
+        if (tables == 2) place_row(model, model_target_row(model, node), false, nodes + place, placed);
     }
     if (status == GEMBED_OK) status = graph_renumber(graph, &names, &placed->graph, err);
     name_table_free(&names);
@@ -153,7 +174,7 @@ gembed_status gembed_measure_risk(const gembed_model *model, const gembed_graph 
                      "certificate does",
                      placed.radius, setting.model.radius);
     if (status == GEMBED_OK)
-        status = assessor_open(&self, placed.graph, placed.rows, model->context != NULL, &setting, &on,
+        status = assessor_open(&self, placed.graph, placed.rows, has_two_tables(model), &setting, &on,
                                monitor, err);
     if (status == GEMBED_OK) status = measure(model, &setting, placed.radius, &self, &result, err);
     assessor_close(&self);

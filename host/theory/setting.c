@@ -3,7 +3,7 @@
 #include "backend/device.h"
 #include "base/error.h"
 #include "base/sized.h"
-#include "model/model.h"
+#include "model/form.h"
 #include "train/defaults.h"
 #include "train/options.h"
 
@@ -36,7 +36,8 @@ static const char *flag_outside_theory(const gembed_train_options *o) {
 }
 
 bool theory_describes_run(const gembed_train_options *trained) {
-    return trained->sampler != GEMBED_SAMPLER_AUTO && !flag_outside_theory(trained);
+    return trained->sampler != GEMBED_SAMPLER_AUTO && trained->loss != GEMBED_LOSS_POISSON &&
+           !flag_outside_theory(trained);
 }
 
 /* Those options, and the ones that only steer the descent and so are no part of a risk. */
@@ -96,6 +97,10 @@ static gembed_status import_model(const gembed_bound_options *request, gembed_tr
                        "a bound needs independent sequences: use --sampler simple or skipgram");
     if (model->sampler == GEMBED_SAMPLER_DEFAULT) model->sampler = GEMBED_SAMPLER_SIMPLE;
     if (request->zero_one) model->loss = GEMBED_LOSS_RAMP;
+    if (model->loss == GEMBED_LOSS_POISSON)
+        return FAILURE(
+            err, GEMBED_ERROR_ARGUMENT,
+            "a bound cannot take the Poisson loss, whose range is exponential: choose another --loss");
     model->init = NULL;
     model->freeze = false;
     /* Training limits the hyperbolic radius because of single precision, which plays no part here. */
@@ -153,7 +158,13 @@ gembed_status theory_setting_resolve(const gembed_bound_options *options, const 
 }
 
 interval dissimilarity_range(const theory_setting *setting, double radius) {
-    if (setting->model.space == GEMBED_SPACE_INNER) return (interval){-radius * radius, radius * radius};
+    if (space_is_similarity(setting->model.space)) {
+        /* With a bias u, the most is that of R^2 - u^2 + 2u. Training keeps each weight of `wips` within 1.
+         */
+        const double bias = setting->model.space == GEMBED_SPACE_SIPS ? fmin(1, radius) : 0;
+        const double most = radius * radius + bias * (2 - bias);
+        return (interval){-most, most};
+    }
     const double diameter = setting->model.space == GEMBED_SPACE_SPHERE ? fmin(2 * radius, M_PI) : 2 * radius;
     return (interval){0, setting->loss.squared ? diameter * diameter : diameter};
 }

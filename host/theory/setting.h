@@ -13,7 +13,8 @@ typedef struct {
     exact_loss loss;
 } theory_setting;
 
-/* Whether a model's options are a setting: independent sequences, one table, no walks and no weights. */
+/* Whether a model's options are a setting: independent sequences, one table, no walks, no weights, and
+ * not the Poisson loss. */
 bool theory_describes_run(const gembed_train_options *trained);
 
 /* Checks a caller's options (the defaults if NULL) and resolves them for this graph. */

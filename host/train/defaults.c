@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "model/model.h"
+#include "model/form.h"
 #include "train/options.h"
 #include "train/presets.h"
 
@@ -30,6 +30,9 @@ static const struct {
     [GEMBED_SPACE_EUCLIDEAN] = {14, {{0.25, 0.55, 0}, {0.2, 0.3, 0}}, {{0.5, 2, 4}, {0.05, 2, 2}}},
     [GEMBED_SPACE_SPHERE] = {M_PI, {{0.4, 0.18, 0}, {0.15, 0.08, 0}}, {{0.5, 0.15, 0.2}, {0.05, 0.05, 0.04}}},
     [GEMBED_SPACE_INNER] = {1.5, {{0.7, 0.38, 0}, {0.1, 0.04, 0}}, {{0.4, 0.2, -1.7}, {0.1, 0.04, -1}}},
+    [GEMBED_SPACE_SIPS] = {1.5, {{0.7, 0.38, 0}, {0.1, 0.04, 0}}, {{0.4, 0.2, -1.7}, {0.1, 0.04, -1}}},
+    [GEMBED_SPACE_IPDS] = {1.5, {{0.7, 0.38, 0}, {0.1, 0.04, 0}}, {{0.4, 0.2, -1.7}, {0.1, 0.04, -1}}},
+    [GEMBED_SPACE_WIPS] = {1.5, {{0.7, 0.38, 0}, {0.1, 0.04, 0}}, {{0.4, 0.2, -1.7}, {0.1, 0.04, -1}}},
 };
 
 /* Carries the tuned values over to the other power, and shrinks them with a ball too small for them. */
@@ -37,7 +40,7 @@ static loss_scale default_scale(const gembed_train_options *o, bool directed) {
     const bool softmax = o->loss == GEMBED_LOSS_SOFTMAX;
     const loss_scale separable = tuned[o->space].separable[directed];
     loss_scale scale = softmax ? tuned[o->space].softmax[directed] : separable;
-    if (o->space == GEMBED_SPACE_INNER) {
+    if (space_is_similarity(o->space)) {
         const double shrink = fmin(1, o->radius / tuned[o->space].radius);
         return (loss_scale){scale.rate, scale.temperature * shrink * shrink,
                             scale.threshold * shrink * shrink};
@@ -59,6 +62,7 @@ static void follow_earlier_model(gembed_train_options *o) {
         fill_real(&o->p, earlier->p);
         fill_real(&o->q, earlier->q);
     }
+    fill_integer(&o->negative_dims, earlier->negative_dims);
     fill_real(&o->radius, earlier->radius);
     if (o->loss != earlier->loss) return;
     fill_integer(&o->power, earlier->power);
@@ -78,6 +82,7 @@ static double default_epochs(const gembed_train_options *o, const gembed_graph_i
 void train_resolve_defaults(gembed_train_options *o, const gembed_graph_info *graph) {
     const bool softmax = o->loss == GEMBED_LOSS_SOFTMAX;
     if (o->init) follow_earlier_model(o);
+    o->negative_dims = negative_dims_of(o);
     o->sampler = train_options_sampler(o);
     fill_integer(&o->positives, 1);
     fill_integer(&o->negatives, DEFAULT_NEGATIVES);
@@ -99,7 +104,7 @@ void train_resolve_defaults(gembed_train_options *o, const gembed_graph_info *gr
     if (o->sampler == GEMBED_SAMPLER_SKIPGRAM) fill_real(&o->alpha, 0.75);
 
     fill_integer(&o->power, softmax ? 1 : 2);
-    if (o->space == GEMBED_SPACE_INNER) o->power = 1;
+    if (space_is_similarity(o->space)) o->power = 1;
     fill_real(&o->radius, tuned[o->space].radius);
     if (o->space == GEMBED_SPACE_SPHERE) o->radius = fmin(o->radius, M_PI);
     const loss_scale scale = default_scale(o, graph->directed);

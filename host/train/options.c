@@ -84,6 +84,7 @@ static gembed_status check_ranges(const gembed_train_options *o, gembed_error *e
         const char *flag;
         double value, least, most;
     } ranges[] = {{"dim", o->dim, 1, GEMBED_MAX_DIM},
+                  {"negative-dims", given(o->negative_dims), 0, o->dim},
                   {"radius", o->radius == (double)INFINITY ? 1 : o->radius, 1e-3, 1e9},
                   {"power", given(o->power), 1, 2},
                   {"temperature", o->temperature, 1e-12, 1e9},
@@ -134,6 +135,9 @@ static gembed_status check_combination(const gembed_train_options *o, gembed_err
         {!gembed_sampler_name(sampler), "unknown sampler"},
         {o->space == GEMBED_SPACE_HYPERBOLIC && o->radius > max_hyperbolic_radius,
          "--radius is at most 16 in hyperbolic space: past that, single precision loses the distances"},
+        {o->space == GEMBED_SPACE_SIPS && o->dim < 2,
+         "--space sips needs --dim 2 or more: its last number is the bias"},
+        {o->negative_dims > 0 && o->space != GEMBED_SPACE_IPDS, "--negative-dims needs --space ipds"},
         {o->fixed_samples > max_fixed_samples, "--samples is at most 2^53"},
         {o->fixed_samples && tuned,
          "--samples needs independent sequences: use --sampler simple or skipgram, or "

@@ -81,6 +81,8 @@ static gembed_status take_all_steps(const train_plan *plan, const device *on, vo
 
 static gembed_status run_plan(const train_plan *plan, const warm_start *start, const gembed_monitor *monitor,
                               gembed_model *model, gembed_train_report *report, gembed_error *err) {
+    if (plan->options.space > GEMBED_SPACE_INNER || plan->options.loss == GEMBED_LOSS_POISSON)
+        return FAILURE(err, GEMBED_ERROR_ARGUMENT, "this space or loss cannot train free vectors");
     device on;
     gembed_status status = choose_device(plan, monitor, &on, err);
     if (status != GEMBED_OK) return status;

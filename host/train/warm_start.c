@@ -17,6 +17,10 @@ gembed_status warm_start_check(const gembed_train_options *options, gembed_error
         return FAILURE(err, GEMBED_ERROR_ARGUMENT,
                        "the --init model has --space %s --dim %d, which cannot change",
                        gembed_space_name(earlier->space), earlier->dim);
+    if (options->negative_dims != GEMBED_DEFAULT && options->negative_dims != earlier->negative_dims)
+        return FAILURE(err, GEMBED_ERROR_ARGUMENT,
+                       "the --init model has --negative-dims %d, which cannot change",
+                       earlier->negative_dims);
     if (options->context != earlier->context)
         return FAILURE(err, GEMBED_ERROR_ARGUMENT,
                        "the --init model was trained %s --context, which cannot change",

@@ -38,6 +38,9 @@ GEMBED_API void gembed_model_describe(const gembed_model *model, gembed_model_in
 /* The options it was trained with, every default resolved. `size` is `sizeof *options`. */
 GEMBED_API void gembed_model_options(const gembed_model *model, gembed_train_options *options, size_t size);
 
+/* The `dim` weights of a `wips` model, which last as long as it does; NULL in other spaces. */
+GEMBED_API const float *gembed_model_lambda(const gembed_model *model);
+
 /* NULL past the last node. */
 GEMBED_API const char *gembed_model_node_name(const gembed_model *model, uint64_t node);
 

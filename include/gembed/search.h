@@ -7,7 +7,7 @@
 #include "gembed/graph.h"
 #include "gembed/model.h"
 
-/* The distance, or minus the inner product in that space, from the source's vector to the target's, or to its
+/* The distance, or minus the similarity of that space, from the source's vector to the target's, or to its
  * context vector if the model has those. NaN if either node is past the last. */
 GEMBED_API double gembed_model_dissimilarity(const gembed_model *model, uint64_t source, uint64_t target);
 
