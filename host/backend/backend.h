@@ -21,6 +21,10 @@ typedef struct {
 typedef struct {
     float *vectors;
     float *context; /* NULL, or the rows of the nodes as targets */
+    /* With `sips`, `ipds` and `wips`, a row of weights and one of biases, which each run reads afresh. */
+    const float *form;
+    /* NULL, or a row that each run sets to its sum of form_weight_pull() over the pairs that moved. */
+    float *weight_pulls;
 } train_rows;
 
 /* Row after row, in double precision. */

@@ -76,7 +76,7 @@ const option_group embedding_options = {"The space", (const cli_option[]){
     {"radius", SETS(OPTION_REAL, train.radius), .value_name = "R", .above_min = true, .allow_infinity = true,
      .help = "the greatest distance from the origin; on the sphere, the angle from the pole; "
              "inf for none in flat spaces",
-     .automatic = "14; inner 1.5; the whole sphere"},
+     .automatic = "14; the whole sphere; sips 2; inner, ipds and wips 1.5"},
     {0}}};
 
 const option_group loss_options = {"The loss", (const cli_option[]){

@@ -29,8 +29,9 @@ double form_largest_weight(const gembed_model *model);
 
 double form_similarity(const gembed_model *model, const float *x, const float *y);
 
-/* Writes what a ranking takes for the query `row`, which `query` may be. With a form, its inner product with
- * a row is their similarity, less the query's own bias. In other spaces it is a copy. */
+/* Writes what a ranking takes for the query `row`, which `query` may be. With `sips` and `ipds`, its inner
+ * product with a row is their similarity, less the query's own bias. Otherwise it is a copy: lambda would
+ * round it, and so goes in the job. */
 void model_query_row(const gembed_model *model, const float *row, float *query);
 
 #endif

@@ -30,9 +30,9 @@ static const struct {
     [GEMBED_SPACE_EUCLIDEAN] = {14, {{0.25, 0.55, 0}, {0.2, 0.3, 0}}, {{0.5, 2, 4}, {0.05, 2, 2}}},
     [GEMBED_SPACE_SPHERE] = {M_PI, {{0.4, 0.18, 0}, {0.15, 0.08, 0}}, {{0.5, 0.15, 0.2}, {0.05, 0.05, 0.04}}},
     [GEMBED_SPACE_INNER] = {1.5, {{0.7, 0.38, 0}, {0.1, 0.04, 0}}, {{0.4, 0.2, -1.7}, {0.1, 0.04, -1}}},
-    [GEMBED_SPACE_SIPS] = {1.5, {{0.7, 0.38, 0}, {0.1, 0.04, 0}}, {{0.4, 0.2, -1.7}, {0.1, 0.04, -1}}},
-    [GEMBED_SPACE_IPDS] = {1.5, {{0.7, 0.38, 0}, {0.1, 0.04, 0}}, {{0.4, 0.2, -1.7}, {0.1, 0.04, -1}}},
-    [GEMBED_SPACE_WIPS] = {1.5, {{0.7, 0.38, 0}, {0.1, 0.04, 0}}, {{0.4, 0.2, -1.7}, {0.1, 0.04, -1}}},
+    [GEMBED_SPACE_SIPS] = {2, {{0.5, 0.3, 0}, {0.2, 0.07, 0}}, {{0.4, 0.25, -2.2}, {0.1, 0.07, -1.8}}},
+    [GEMBED_SPACE_IPDS] = {1.5, {{0.1, 0.8, 0}, {0.3, 0.04, 0}}, {{0.08, 0.4, -1.7}, {0.1, 0.04, -0.5}}},
+    [GEMBED_SPACE_WIPS] = {1.5, {{0.7, 0.22, 0}, {0.3, 0.04, 0}}, {{0.4, 0.15, -1.3}, {0.1, 0.04, -0.5}}},
 };
 
 /* Carries the tuned values over to the other power, and shrinks them with a ball too small for them. */
@@ -107,7 +107,9 @@ void train_resolve_defaults(gembed_train_options *o, const gembed_graph_info *gr
     if (space_is_similarity(o->space)) o->power = 1;
     fill_real(&o->radius, tuned[o->space].radius);
     if (o->space == GEMBED_SPACE_SPHERE) o->radius = fmin(o->radius, M_PI);
-    const loss_scale scale = default_scale(o, graph->directed);
+    loss_scale scale = default_scale(o, graph->directed);
+    if (o->loss == GEMBED_LOSS_POISSON && space_is_similarity(o->space)) /* it is steeper than the others */
+        scale = (loss_scale){scale.rate / 4, scale.temperature * 2, scale.threshold};
     fill_real(&o->learning_rate, scale.rate);
     fill_real(&o->temperature, scale.temperature);
     if (!softmax) fill_real(&o->threshold, scale.threshold);

@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "common/spaces.h"
+#include "model/form.h"
 #include "model/geometry.h"
 
 /* Free inner products grow in proportion to themselves, and would spend a short run on leaving 0. */
@@ -60,7 +61,7 @@ static void change_row(float *row, uint32_t width, row_change change) {
 
 void rows_start(gembed_model *model, uint32_t threads) {
     const gembed_train_options *options = &model->options;
-    const bool unbounded = options->space == GEMBED_SPACE_INNER && isinf(options->radius);
+    const bool unbounded = space_is_similarity(options->space) && isinf(options->radius);
     const float length = (float)(unbounded ? free_start_radius : fmin(start_radius, options->radius / 2));
 #pragma omp parallel for num_threads(threads) if (model->names.count > PARALLEL_FROM_NODES)
     for (uint32_t node = 0; node < model->names.count; node++) {

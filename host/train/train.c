@@ -9,7 +9,9 @@
 #include "graph/graph.h"
 #include "graph/hierarchy.h"
 #include "graph/renumber.h"
+#include "model/form.h"
 #include "train/defaults.h"
+#include "train/form_fit.h"
 #include "train/options.h"
 #include "train/plan.h"
 #include "train/rows.h"
@@ -44,7 +46,7 @@ static gembed_status choose_device(const train_plan *plan, const gembed_monitor 
     return GEMBED_OK;
 }
 
-static gembed_status take_all_steps(const train_plan *plan, const device *on, void *trainer,
+static gembed_status take_all_steps(const train_plan *plan, const device *on, void *trainer, form_fit *fit,
                                     const gembed_monitor *monitor, gembed_train_report *report,
                                     gembed_error *err) {
     const uint64_t final_step = aligned_steps((1.0 - final_share) * (double)plan->steps);
@@ -52,7 +54,7 @@ static gembed_status take_all_steps(const train_plan *plan, const device *on, vo
     gembed_progress progress = {.stage = "training", .unit = "samples", .total = plan->steps};
     double final_loss = 0.0, length = 1024.0;
     while (progress.done < plan->steps) {
-        uint64_t most = aligned_steps(length);
+        uint64_t most = fit->batch ? fit->batch : aligned_steps(length);
         if (progress.done < final_step && most > final_step - progress.done)
             most = final_step - progress.done;
         const train_range range = train_plan_range(plan, progress.done, most);
@@ -60,6 +62,7 @@ static gembed_status take_all_steps(const train_plan *plan, const device *on, vo
         gembed_status status = on->backend->train_run(trainer, &range, &totals, NULL, err);
         if (status != GEMBED_OK) return status;
         if (!isfinite(totals.loss)) return DIVERGED(err);
+        form_fit_step(fit, plan, &range);
         if (range.first >= final_step) final_loss += totals.loss;
         report->rows_written += totals.rows_written;
         const double seconds = clock_seconds() - started;
@@ -81,8 +84,6 @@ static gembed_status take_all_steps(const train_plan *plan, const device *on, vo
 
 static gembed_status run_plan(const train_plan *plan, const warm_start *start, const gembed_monitor *monitor,
                               gembed_model *model, gembed_train_report *report, gembed_error *err) {
-    if (plan->options.space > GEMBED_SPACE_INNER || plan->options.loss == GEMBED_LOSS_POISSON)
-        return FAILURE(err, GEMBED_ERROR_ARGUMENT, "this space or loss cannot train free vectors");
     device on;
     gembed_status status = choose_device(plan, monitor, &on, err);
     if (status != GEMBED_OK) return status;
@@ -92,16 +93,19 @@ static gembed_status run_plan(const train_plan *plan, const warm_start *start, c
     if (status == GEMBED_OK && plan->options.init &&
         model->options.radius < plan->options.init->options.radius)
         status = rows_finish(model, NULL, on.settings.threads, err);
+    form_fit fit;
+    form_fit_start(&fit, plan, model);
+    const train_rows rows = {model->rows, model->context,
+                             space_has_form(model->options.space) ? fit.form : NULL,
+                             fit.lambda ? fit.pulls : NULL};
     void *trainer = NULL;
-    if (status == GEMBED_OK)
-        status = on.backend->train_open(&on.settings, &plan->job, (train_rows){model->rows, model->context},
-                                        &trainer, err);
+    if (status == GEMBED_OK) status = on.backend->train_open(&on.settings, &plan->job, rows, &trainer, err);
     if (status != GEMBED_OK) return status;
     snprintf(report->device, sizeof report->device, "%s", on.info.name);
     snprintf(report->device_description, sizeof report->device_description, "%s", on.info.description);
     report->threads = on.is_gpu ? 0 : on.settings.threads;
     report->in_flight = on.settings.in_flight;
-    status = take_all_steps(plan, &on, trainer, monitor, report, err);
+    status = take_all_steps(plan, &on, trainer, &fit, monitor, report, err);
     if (status == GEMBED_OK) status = on.backend->train_read(trainer, err);
     on.backend->train_close(trainer);
     return status == GEMBED_OK ? rows_finish(model, start->fixed, on.settings.threads, err) : status;

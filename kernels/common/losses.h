@@ -9,6 +9,10 @@
 /* Stands for the dissimilarity of a masked slot when the least one is sought. */
 #define FAR_AWAY 1e30f
 
+/* The Poisson loss holds for means up to e^4, and no pair's strength is greater than that. */
+#define POISSON_MOST_LOG_MEAN 4.0f
+#define POISSON_MOST_MEAN 54.59815f
+
 FORMULA real dissimilarity(bool squared, real distance) {
     return squared ? distance * distance : distance;
 }
@@ -37,7 +41,7 @@ typedef struct {
 } slot_loss;
 
 /* A separable loss: g(x) for a positive pair and g(-x) for a negative one, with x = (delta - threshold) / t.
- */
+ * The Poisson loss is x and e^-x instead; past the largest mean the first is flat and the second straight. */
 FORMULA slot_loss separable_loss(gembed_loss loss, real weight, real delta, float threshold,
                                  float inverse_temperature, real_mask is_positive) {
     const real zero = real_of(0.0f), one = real_of(1.0f);
@@ -50,6 +54,12 @@ FORMULA slot_loss separable_loss(gembed_loss loss, real weight, real delta, floa
     } else if (loss == GEMBED_LOSS_RAMP) {
         value = real_clamp(1.0f + x, 0.0f, 1.0f);
         slope = real_select(real_abs(x + 0.5f) < 0.5f, one, zero);
+    } else if (loss == GEMBED_LOSS_POISSON) {
+        real excess = -sign * x - POISSON_MOST_LOG_MEAN;
+        real mean = POISSON_MOST_MEAN * real_exp(real_min(excess, zero));
+        value = real_select(is_positive, real_max(x, real_of(-POISSON_MOST_LOG_MEAN)),
+                            mean + POISSON_MOST_MEAN * real_max(excess, zero));
+        slope = real_select(is_positive, real_select(excess < 0.0f, one, zero), mean);
     } else {
         real decay = real_exp(-real_abs(x));
         real larger = 1.0f / (1.0f + decay);

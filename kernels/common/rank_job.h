@@ -17,6 +17,7 @@ typedef struct {
     uint32_t width;
     uint32_t node_count;
     const float *rows;
+    const float *weights; /* NULL, or one for each term of an inner product */
 } rank_job;
 
 typedef struct {
@@ -28,13 +29,18 @@ typedef struct {
     uint32_t *tallies;
 } rank_block;
 
+/* A coordinate of a node's row, times its weight, exactly. Estimates are to take rows in this form. */
+FORMULA double rank_weighted(const rank_job *job, const float *row, uint32_t i) {
+    return job->weights ? (double)job->weights[i] * (double)row[i] : (double)row[i];
+}
+
 /* For one query, this grows with the distance to the node. */
 FORMULA double rank_key(const rank_job *job, const float *x, uint32_t node) {
     const float *y = job->rows + (size_t)node * job->width;
     double sum = 0.0;
     for (uint32_t i = 0; i < job->width; i++) {
         double gap = (double)y[i] - (double)x[i];
-        sum += job->space == GEMBED_SPACE_INNER ? -(double)x[i] * (double)y[i] : gap * gap;
+        sum += job->space == GEMBED_SPACE_INNER ? -(double)x[i] * rank_weighted(job, y, i) : gap * gap;
     }
     return job->space == GEMBED_SPACE_HYPERBOLIC ? sum / (double)y[0] : sum;
 }

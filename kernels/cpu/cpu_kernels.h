@@ -16,7 +16,9 @@ typedef struct {
     float *rows;        /* aligned to a cache line, each padded with zeros to a multiple of `lanes` */
     float *target_rows; /* the context table, or `rows` again */
     uint32_t *negative_cache;
-    uint32_t in_flight; /* for each thread */
+    uint32_t in_flight;  /* for each thread */
+    float *form;         /* a row of weights and one of biases */
+    float *weight_pulls; /* a row that is this thread's own, and is added to */
 } cpu_train_state;
 
 /* `panels` holds the rows in groups of `lanes`, transposed: a vector for each coordinate, then one of

@@ -41,9 +41,16 @@ FORMULA uint32_t row_chunks(const train_job *job) {
 }
 
 FORMULA row_table table_of(gembed_space space, uint32_t chunks, const batch_work *work) {
-    return (row_table){
-        space,           chunks, (real *)work->state.rows, (real *)work->state.target_rows, work->job->limit,
-        work->job->fixed};
+    const bool has_form = space == SPACE_WITH_FORM;
+    return (row_table){has_form ? GEMBED_SPACE_INNER : space,
+                       chunks,
+                       (real *)work->state.rows,
+                       (real *)work->state.target_rows,
+                       work->job->limit,
+                       work->job->fixed,
+                       has_form,
+                       (const real *)work->state.form,
+                       (real *)work->state.weight_pulls};
 }
 
 FORMULA flight flight_from(row_table table, const batch_work *work, uint32_t first) {

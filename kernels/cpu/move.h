@@ -23,6 +23,8 @@ typedef struct {
     real *source_copies;
     real *target_copies;
     real *moved;
+    real *source_images;
+    real *target_images;
 } move_room;
 
 FORMULA real_mask load_nodes(const uint32_t *nodes) {
@@ -67,6 +69,7 @@ FORMULA void move_group(row_table table, bool anchored, const move_list *list, u
     const uint32_t *sources = list->sources + first, *targets = list->targets + first;
     const real *xs[REAL_LANES], *ys[REAL_LANES];
     real measures[REAL_LANES], source_heads = real_of(1.0f), target_heads = real_of(1.0f), strengths;
+    real source_image_heads = source_heads, target_image_heads = target_heads;
     UNROLLED for (uint32_t lane = 0; lane < REAL_LANES; lane++) measures[lane] = real_of(0.0f);
     for (size_t lane = 0; lane < count; lane++) {
         const real_mask here = lane_numbers() == (int32_t)lane;
@@ -78,16 +81,21 @@ FORMULA void move_group(row_table table, bool anchored, const move_list *list, u
         measures[lane] = measure_rows(table, x, y);
         source_heads = real_select(here, real_of(x[0][0]), source_heads);
         target_heads = real_select(here, real_of(y[0][0]), target_heads);
-        xs[lane] = x;
-        ys[lane] = y;
+        xs[lane] = image_of(table, x, room->source_images + lane * table.chunks);
+        ys[lane] = image_of(table, y, room->target_images + lane * table.chunks);
+        source_image_heads =
+            table.has_form ? real_select(here, real_of(xs[lane][0][0]), source_image_heads) : source_heads;
+        target_image_heads =
+            table.has_form ? real_select(here, real_of(ys[lane][0][0]), target_image_heads) : target_heads;
+        pull_weights(table, list->strengths[first + lane], x, y);
     }
     memcpy(&strengths, list->strengths + first, sizeof strengths);
     const separation pairs =
         space_separation(table.space, lanes_sum_each(measures), source_heads, target_heads);
-    pair_move move = space_pair_move(table.space, pairs, target_heads, source_heads, strengths);
+    pair_move move = space_pair_move(table.space, pairs, target_heads, source_image_heads, strengths);
     move_ends(targets_of(table), count, &move, targets, room->target_copies, xs, room->moved);
     if (!anchored) {
-        move = space_pair_move(table.space, pairs, source_heads, target_heads, strengths);
+        move = space_pair_move(table.space, pairs, source_heads, target_image_heads, strengths);
         move_ends(table, count, &move, sources, room->source_copies, ys, room->moved);
         return;
     }
@@ -117,8 +125,10 @@ FORMULA void move_pairs(row_table table, bool anchored, const move_list *list, c
              *offsets = room->anchor_offsets + place * table.chunks;
         const real on_itself = real_of(anchors->on_itself[place]);
         copy_row(table, anchor, anchors->nodes[place]);
+        const real *image = image_of(table, anchor, offsets);
         for (uint32_t chunk = 0; chunk < table.chunks; chunk++)
-            offsets[chunk] = space_self_offset(table.space, anchor[chunk], on_itself);
+            offsets[chunk] = space_self_offset(table.space, image[chunk], on_itself);
+        pull_weights(table, anchors->on_itself[place], anchor, anchor);
     }
     for (uint32_t first = 0, count = 0; first < list->count; first += count) {
         count = pairs_without_clash(list, anchored, first);

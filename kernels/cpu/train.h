@@ -32,6 +32,8 @@ static train_workspace lay_out_workspace(const train_job *job, char *memory) {
     w.room.source_copies = carve(memory, &w.bytes, row * REAL_LANES);
     w.room.target_copies = carve(memory, &w.bytes, row * REAL_LANES);
     w.room.moved = carve(memory, &w.bytes, row * REAL_LANES);
+    w.room.source_images = carve(memory, &w.bytes, row * REAL_LANES);
+    w.room.target_images = carve(memory, &w.bytes, row * REAL_LANES);
     w.batch.upcoming = carve(memory, &w.bytes, (slots + 1) * BATCH * sizeof(void *) / 4);
     w.linear_moves = carve(memory, &w.bytes, slots * sizeof(linear_move) / 4);
     return w;
@@ -60,6 +62,8 @@ STEPS_IN(hyperbolic, GEMBED_SPACE_HYPERBOLIC)
 STEPS_IN(euclidean, GEMBED_SPACE_EUCLIDEAN)
 STEPS_IN(sphere, GEMBED_SPACE_SPHERE)
 STEPS_IN(inner, GEMBED_SPACE_INNER)
+STEPS(form_pairs, take_steps(SPACE_WITH_FORM, row_chunks(work->job), STEP_PAIRS, work))
+STEPS(form_any_chunks, take_steps(SPACE_WITH_FORM, row_chunks(work->job), STEP_ANCHORED, work))
 STEPS(linear_any_chunks, take_steps(GEMBED_SPACE_INNER, row_chunks(work->job), STEP_LINEAR, work))
 STEPS(skipgram_any_chunks, take_skipgram_steps(row_chunks(work->job), work))
 STEPS(skipgram_usual_chunks, take_skipgram_steps(USUAL_CHUNKS, work))
@@ -72,6 +76,8 @@ static train_totals take_batch(const batch_work *work) {
         [GEMBED_SPACE_INNER] = STEPS_OF(inner)};
     const train_job *job = work->job;
     const uint32_t chunks = row_chunks(job);
+    if (job->space > GEMBED_SPACE_INNER)
+        return job->sampler == GEMBED_SAMPLER_SIMPLE ? form_pairs(work) : form_any_chunks(work);
     if (job->sampler == GEMBED_SAMPLER_SIMPLE) return steps[job->space][0](work);
     if (job->space != GEMBED_SPACE_INNER || !isinf(job->limit.sine))
         return steps[job->space][chunks < 3 ? chunks : 3](work);

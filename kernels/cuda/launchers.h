@@ -24,6 +24,8 @@ typedef struct {
     float *target_rows; /* the context table, or `rows` again */
     uint32_t stride;    /* a multiple of 4 */
     uint32_t *negative_cache;
+    float *form;         /* a row of weights and one of biases, padded as the others */
+    float *weight_pulls; /* NULL, or a row that is added to */
     cuda_totals *totals; /* added to */
     node_pair *trace;    /* NULL, or room for every slot of the range */
 } cuda_train_state;
@@ -53,7 +55,7 @@ typedef struct {
     const row_summary *nodes;
 } product_tile;
 
-/* Copies rows of the job's kind into double precision. */
+/* Copies rows of the job's kind into double precision, times its weights if it has any. */
 cudaError_t cuda_launch_widen(const rank_job *job, const float *rows, uint32_t count, double *wide,
                               row_summary *summaries);
 

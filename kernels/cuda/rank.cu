@@ -15,9 +15,9 @@ __global__ void WidenRows(const rank_job job, const float *rows, uint32_t count,
     const size_t row = (size_t)blockIdx.x * blockDim.x + threadIdx.x;
     if (row >= count) return;
     double sum = 0.0;
-    for (size_t i = row * job.width; i < (row + 1) * job.width; i++) {
-        wide[i] = (double)rows[i];
-        sum += (double)rows[i] * (double)rows[i];
+    for (uint32_t i = 0; i < job.width; i++) {
+        const double value = wide[row * job.width + i] = rank_weighted(&job, rows + row * job.width, i);
+        sum += value * value;
     }
     summaries[row] = {sum, job.space == GEMBED_SPACE_HYPERBOLIC ? 1.0 / (double)rows[row * job.width] : 1.0};
 }

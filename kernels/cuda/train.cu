@@ -40,12 +40,13 @@ DEVICE uint64_t StepsAhead(const TrainArguments &arguments, uint32_t taken, uint
 }
 
 // The blocks that a multiprocessor is to hold at least, which sets the registers that a thread may use.
-constexpr int ResidentBlocks(uint32_t quads) {
+constexpr int ResidentBlocks(gembed_space space, uint32_t quads) {
+    if (space == SPACE_WITH_FORM) return quads == 1 ? 10 : quads <= 4 ? 6 : 4;
     return quads == 1 ? 12 : quads <= 4 ? 8 : 4;
 }
 
 template <gembed_space kSpace, uint32_t kLanes, uint32_t kQuads, bool kAnchored>
-__global__ void __launch_bounds__(kBlockThreads, ResidentBlocks(kQuads))
+__global__ void __launch_bounds__(kBlockThreads, ResidentBlocks(kSpace, kQuads))
     TrainSamples(const TrainArguments arguments) {
     const train_job &job = arguments.job;
     const train_range &range = arguments.range;
@@ -58,6 +59,7 @@ __global__ void __launch_bounds__(kBlockThreads, ResidentBlocks(kQuads))
     const bool tuned = kAnchored && job.sampler == GEMBED_SAMPLER_AUTO;
     float loss = 0.0f;
     unsigned long long written = 0;
+    FormWork<kLanes, kQuads> form(job, arguments.state);
     Opening ahead;
     uint32_t taken = 0; // it may wrap round: only its low bits count
     for (uint64_t done = (uint64_t)group_number * job.shared_negatives; done < range.count;
@@ -80,7 +82,7 @@ __global__ void __launch_bounds__(kBlockThreads, ResidentBlocks(kQuads))
         group.Sync();
         if (arguments.state.trace) Trace(job, group, sample, arguments.state.trace + done * job.slots);
 
-        RowWork<kSpace, kLanes, kQuads, kAnchored> rows(job, arguments.state, group, sample);
+        RowWork<kSpace, kLanes, kQuads, kAnchored> rows(job, arguments.state, group, sample, form);
         rows.Measure();
         const moment now = schedule_at(&job.pace, step);
         loss += range.loss == GEMBED_LOSS_SOFTMAX ? ScoreSoftmax(job, now, group, sample)
@@ -92,6 +94,7 @@ __global__ void __launch_bounds__(kBlockThreads, ResidentBlocks(kQuads))
         written += pairs + (kAnchored ? pairs > 0 : pairs);
         group.Sync();
     }
+    if (kSpace == SPACE_WITH_FORM) form.HandInPulls(group);
     loss = group.Sum(loss);
     if (group.lane != 0) return;
     atomicAdd(&arguments.state.totals->loss, loss);
@@ -116,13 +119,18 @@ Layout LayoutWith(const train_job &job) {
     return layout;
 }
 
+// For the rarer jobs, since each layout takes seconds to compile.
+template <gembed_space kSpace, bool kAnchored>
+Layout CoarseLayoutIn(const train_job &job) {
+    if (job.width <= 16) return LayoutWith<kSpace, 1, 4, kAnchored>(job);
+    if (job.width <= 128) return LayoutWith<kSpace, 32, 1, kAnchored>(job);
+    return LayoutWith < kSpace, 32, kSpace == SPACE_WITH_FORM ? kMostQuads - 1 : kMostQuads,
+           kAnchored > (job);
+}
+
 template <gembed_space kSpace>
 Layout LayoutIn(const train_job &job) {
-    if (job.sampler == GEMBED_SAMPLER_SIMPLE) {
-        if (job.width <= 16) return LayoutWith<kSpace, 1, 4, false>(job);
-        if (job.width <= 128) return LayoutWith<kSpace, 32, 1, false>(job);
-        return LayoutWith<kSpace, 32, kMostQuads, false>(job);
-    }
+    if (job.sampler == GEMBED_SAMPLER_SIMPLE) return CoarseLayoutIn<kSpace, false>(job);
     if (job.width <= 8) return LayoutWith<kSpace, 1, 2>(job);
     if (job.width <= 12) return LayoutWith<kSpace, 1, 3>(job);
     if (job.width <= 16) return LayoutWith<kSpace, 1, 4>(job);
@@ -141,8 +149,11 @@ Layout LayoutOf(const train_job &job) {
         return LayoutIn<GEMBED_SPACE_EUCLIDEAN>(job);
     case GEMBED_SPACE_SPHERE:
         return LayoutIn<GEMBED_SPACE_SPHERE>(job);
-    default:
+    case GEMBED_SPACE_INNER:
         return LayoutIn<GEMBED_SPACE_INNER>(job);
+    default:
+        return job.sampler == GEMBED_SAMPLER_SIMPLE ? CoarseLayoutIn<SPACE_WITH_FORM, false>(job)
+                                                    : CoarseLayoutIn<SPACE_WITH_FORM, true>(job);
     }
 }
 

@@ -8,13 +8,14 @@
 #include "common/spaces.h"
 #include "cuda/launchers.h"
 #include "cuda/train_draw.cuh"
+#include "cuda/train_form.cuh"
 
-template <gembed_space kSpace, uint32_t kLanes, uint32_t kQuads, bool kAnchored>
+template <gembed_space kFamily, uint32_t kLanes, uint32_t kQuads, bool kAnchored>
 class RowWork {
 public:
     DEVICE RowWork(const train_job &job, const cuda_train_state &state, const LaneGroup &group,
-                   const Sample &sample)
-        : job_(job), state_(state), group_(group), sample_(sample), lanes_(kLanes),
+                   const Sample &sample, FormWork<kLanes, kQuads> &form)
+        : job_(job), state_(state), group_(group), sample_(sample), form_(form), lanes_(kLanes),
           pair_(group.lane / kLanes), pairs_(group.size / kLanes) {}
 
     DEVICE void Measure() {
@@ -50,7 +51,8 @@ public:
         float decay = 0.0f;
         for (uint32_t slot = 0; kMayDecay && slot < count; slot++)
             decay += pair_decay(&job_, now, sample_.weights[slot]);
-        if (pair_ == 0) MoveAnchor(offsets, bends[0], decay);
+        if (pair_ == 0 && kHasForm) form_.PullWeights(1.0f, anchor_, offsets);
+        if (pair_ == 0) MoveAnchor(kHasForm ? form_.ImageOfSum(offsets, bends[0]) : offsets, bends[0], decay);
     }
 
 private:
@@ -58,7 +60,9 @@ private:
     // Where few rows are read side by side, each lane starts several reads before it waits for one.
     static constexpr uint32_t kMostAhead = kLanes > 1 && kQuads == 1 ? 4 : 1;
 
-    static constexpr bool kMayDecay = kSpace == GEMBED_SPACE_INNER && kAnchored;
+    static constexpr bool kHasForm = kFamily == SPACE_WITH_FORM;
+    static constexpr gembed_space kSpace = kHasForm ? GEMBED_SPACE_INNER : kFamily;
+    static constexpr bool kMayDecay = kFamily == GEMBED_SPACE_INNER && kAnchored;
 
     DEVICE Row Load(const float *table, uint32_t node) const {
         Row row;
@@ -79,8 +83,14 @@ private:
         return IsUnbounded() ? 0.0f : lanes_.From(0, row.value[0]);
     }
 
+    // The row that another one steps along.
+    DEVICE Row Image(const Row &row) const {
+        return kHasForm ? form_.ImageOfSum(row, 1.0f) : row;
+    }
+
     // This lane's share of the pair's measure.
     DEVICE float MeasureShare(const Row &x, const Row &y) const {
+        if (kHasForm) return form_.MeasureShare(x, y);
         float measure = 0.0f;
 #pragma unroll
         for (uint32_t i = 0; i < Row::kCount; i++) measure += space_term(kSpace, x.value[i], y.value[i]);
@@ -159,8 +169,16 @@ private:
         tangent.Store(table + (size_t)node * state_.stride, (job_.width + 3) / 4, lanes_.lane);
     }
 
-    DEVICE void MoveEnd(float *table, uint32_t node, const Row &row, const Row &other, pair_move move,
+    struct End {
+        const Row &row;
+        float head;
+    };
+
+    DEVICE void MoveEnd(float *table, uint32_t node, End own, End far, separation pair, float strength,
                         float decay) const {
+        const Row &row = own.row, other = Image(far.row);
+        const pair_move move =
+            space_pair_move(kSpace, pair, own.head, kHasForm ? Head(other) : far.head, strength);
         Row tangent;
 #pragma unroll
         for (uint32_t i = 0; i < Row::kCount; i++) {
@@ -175,16 +193,19 @@ private:
                   y = Load(state_.target_rows, sample_.targets[slot]);
         const float head_x = Head(x), head_y = Head(y), strength = sample_.weights[slot];
         const separation pair = Separate(x, head_x, y, head_y);
-        MoveEnd(state_.target_rows, sample_.targets[slot], y, x,
-                space_pair_move(kSpace, pair, head_y, head_x, strength), 0.0f);
-        MoveEnd(state_.rows, sample_.sources[slot], x, y,
-                space_pair_move(kSpace, pair, head_x, head_y, strength), 0.0f);
+        if (kHasForm) form_.PullWeights(strength, x, y);
+        MoveEnd(state_.target_rows, sample_.targets[slot], {y, head_y}, {x, head_x}, pair, strength, 0.0f);
+        MoveEnd(state_.rows, sample_.sources[slot], {x, head_x}, {y, head_y}, pair, strength, 0.0f);
     }
 
+    // With a form, `offsets` adds up rows and `bend` their strengths, and the image is taken once, of the
+    // sum.
     DEVICE void MoveTarget(uint32_t slot, moment now, Row &offsets, float &bend) const {
         const uint32_t node = sample_.targets[slot];
         const float strength = sample_.weights[slot];
         if (node == anchor_node_ && state_.rows == state_.target_rows) {
+            if (kHasForm) form_.PullWeights(-strength, anchor_, anchor_); // the offsets count it twice
+            if (kHasForm) bend += 2.0f * strength;
 #pragma unroll
             for (uint32_t i = 0; i < Row::kCount; i++)
                 offsets.value[i] += space_self_offset(kSpace, anchor_.value[i], strength);
@@ -197,9 +218,8 @@ private:
 #pragma unroll
         for (uint32_t i = 0; i < Row::kCount; i++)
             offsets.value[i] += on_anchor.along * space_offset(kSpace, anchor_.value[i], y.value[i]);
-        bend += on_anchor.bend;
-        MoveEnd(state_.target_rows, node, y, anchor_,
-                space_pair_move(kSpace, pair, head, anchor_head_, strength),
+        bend += kHasForm ? strength : on_anchor.bend;
+        MoveEnd(state_.target_rows, node, {y, head}, {anchor_, anchor_head_}, pair, strength,
                 pair_decay(&job_, now, strength));
     }
 
@@ -218,6 +238,7 @@ private:
     const cuda_train_state &state_;
     const LaneGroup &group_;
     const Sample &sample_;
+    FormWork<kLanes, kQuads> &form_;
     const LaneGroup lanes_; // those that share this thread's row
     const uint32_t pair_;   // which of the group's pairs this thread works on
     const uint32_t pairs_;

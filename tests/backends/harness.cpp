@@ -8,6 +8,7 @@
 
 extern "C" {
 #include "backend/device.h"
+#include "model/form.h"
 #include "train/defaults.h"
 }
 
@@ -71,6 +72,7 @@ Model CrowdedModel(gembed_space kind, int32_t dim, uint32_t nodes, uint32_t seed
     gembed_error err;
     Require(model_create(&graph->names, &options, &model, &err), err);
     const Space space = {kind, model->width};
+    std::copy_n(std::begin(space.lambda), space.lambda.size(), model->lambda);
     std::mt19937 random(seed);
     const Point centre = space.RandomAt(space.Origin(), 0.95 * options.radius, random);
     std::vector<float> rows;
@@ -126,6 +128,20 @@ void OnBackend::SetUp() {
     backend_ = chosen.backend;
 }
 
+// The library's form for the problem, with the reference's lambda. Empty in other spaces.
+static std::vector<float> FormOf(const Problem &problem) {
+    const Space space = {problem.plan.job.space, problem.plan.job.width};
+    std::vector<float> lambda(std::begin(space.lambda), std::end(space.lambda));
+    gembed_model model = {};
+    model.options = problem.plan.options;
+    model.width = space.width;
+    model.lambda = lambda.empty() ? nullptr : lambda.data();
+    std::vector<float> form(space_has_form(space.kind) ? 2 * space.width : 0);
+    for (uint32_t i = 0; i < form.size(); i++)
+        form[i] = i < space.width ? form_weight(&model, i) : form_bias(&model, i - space.width);
+    return form;
+}
+
 Steps TakeSteps(const backend &on, const Problem &problem, const std::vector<float> &rows, uint64_t first,
                 uint64_t count, uint32_t at_once) {
     const train_job &job = problem.plan.job;
@@ -134,7 +150,11 @@ Steps TakeSteps(const backend &on, const Problem &problem, const std::vector<flo
     device_settings settings = {0, at_once, at_once};
     gembed_error err;
     void *opened = nullptr;
-    Require(on.train_open(&settings, &job, {steps.rows.data(), context}, &opened, &err), err);
+    const std::vector<float> form = FormOf(problem);
+    steps.weight_pulls.resize(form.size() / 2);
+    const train_rows given = {steps.rows.data(), context, form.empty() ? nullptr : form.data(),
+                              form.empty() ? nullptr : steps.weight_pulls.data()};
+    Require(on.train_open(&settings, &job, given, &opened, &err), err);
     const std::unique_ptr<void, void (*)(void *)> trainer(opened, on.train_close);
     for (uint64_t done = 0; done < count;) {
         const train_range range = train_plan_range(&problem.plan, first + done, count - done);

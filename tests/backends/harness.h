@@ -22,6 +22,11 @@ extern "C" {
 
 constexpr gembed_space kSpaces[] = {GEMBED_SPACE_HYPERBOLIC, GEMBED_SPACE_EUCLIDEAN, GEMBED_SPACE_SPHERE,
                                     GEMBED_SPACE_INNER};
+constexpr gembed_space kAllSpaces[] = {GEMBED_SPACE_HYPERBOLIC, GEMBED_SPACE_EUCLIDEAN, GEMBED_SPACE_SPHERE,
+                                       GEMBED_SPACE_INNER,      GEMBED_SPACE_SIPS,      GEMBED_SPACE_IPDS,
+                                       GEMBED_SPACE_WIPS};
+constexpr gembed_loss kAllLosses[] = {GEMBED_LOSS_SOFTMAX, GEMBED_LOSS_LOGISTIC, GEMBED_LOSS_SIGMOID,
+                                      GEMBED_LOSS_HINGE,   GEMBED_LOSS_RAMP,     GEMBED_LOSS_POISSON};
 constexpr gembed_loss kLosses[] = {GEMBED_LOSS_SOFTMAX, GEMBED_LOSS_LOGISTIC, GEMBED_LOSS_SIGMOID,
                                    GEMBED_LOSS_HINGE, GEMBED_LOSS_RAMP};
 constexpr gembed_sampler kSamplers[] = {GEMBED_SAMPLER_AUTO, GEMBED_SAMPLER_SIMPLE, GEMBED_SAMPLER_SKIPGRAM};
@@ -64,6 +69,7 @@ struct Steps {
     std::vector<node_pair> slots;
     double loss = 0;
     uint64_t rows_written = 0;
+    std::vector<float> weight_pulls = {}; // of the last range, with a form
 };
 
 // The parameter names a back end: an instruction set, "wide", "simulator" or "gpu". One that this machine

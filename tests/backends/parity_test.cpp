@@ -28,13 +28,14 @@ protected:
 TEST_P(Parity, AgreesStepForStepWithOneSampleInFlight) {
     const Graph graph = RandomGraph(40, 100, true, true, 1);
     uint32_t seed = 0;
-    for (gembed_space space : kSpaces)
+    for (gembed_space space : kAllSpaces)
         for (gembed_sampler sampler : kSamplers)
             for (int32_t dim : {3, 10, 31, 33, 128}) {
                 gembed_train_options options = DefaultOptions();
                 options.space = space;
                 options.sampler = sampler;
                 options.loss = kLosses[++seed % 3]; // the smooth ones: at a kink, rounding picks the side
+                if (space > GEMBED_SPACE_INNER && seed % 3 == 2) options.loss = GEMBED_LOSS_POISSON;
                 options.dim = dim;
                 options.negatives = seed % 4 ? 15 : 37;
                 options.radius = 1.4;
@@ -54,6 +55,8 @@ TEST_P(Parity, AgreesStepForStepWithOneSampleInFlight) {
                 EXPECT_NE(actual.rows, rows);
                 for (size_t i = 0; i < rows.size(); i++)
                     ASSERT_NEAR(actual.rows[i], expected.rows[i], 2e-4) << i;
+                for (size_t i = 0; i < expected.weight_pulls.size(); i++)
+                    ASSERT_NEAR(actual.weight_pulls[i], expected.weight_pulls[i], 2e-4) << i;
             }
 }
 
@@ -95,7 +98,9 @@ TEST_P(Parity, TrainsTheLastRowOfATableOfMoreThan2To31Numbers) {
     gembed_error err;
     void *trainer = nullptr;
     train_totals totals = {};
-    Require(backend_->train_open(&settings, &problem.plan.job, {rows.data(), nullptr}, &trainer, &err), err);
+    Require(backend_->train_open(&settings, &problem.plan.job, {rows.data(), nullptr, nullptr, nullptr},
+                                 &trainer, &err),
+            err);
     Require(backend_->train_run(trainer, &range, &totals, nullptr, &err), err);
     Require(backend_->train_read(trainer, &err), err);
     backend_->train_close(trainer);

@@ -65,9 +65,10 @@ class Ranking : public OnBackend {};
 
 TEST_P(Ranking, EqualsBruteForceWithTiesAndKnownEdges) {
     uint32_t seed = 0;
-    for (gembed_space space : kSpaces)
+    for (gembed_space space : kAllSpaces)
         for (int32_t dim : {1, 2, 10, 33})
             for (bool directed : {false, true}) {
+                if (space > GEMBED_SPACE_INNER && directed != (dim % 2 == 0)) continue;
                 SCOPED_TRACE(testing::Message() << gembed_space_name(space) << " " << dim << " " << directed);
                 const Model model = CrowdedModel(space, dim, 101, ++seed);
                 const Graph edges = RandomGraph(104, 300, directed, false, seed);
@@ -80,7 +81,7 @@ TEST_P(Ranking, EqualsBruteForceWithTiesAndKnownEdges) {
 }
 
 TEST_P(Ranking, RanksTheContextTableWhereThereIsOne) {
-    for (gembed_space space : kSpaces) {
+    for (gembed_space space : kAllSpaces) {
         const Model model = CrowdedModel(space, 5, 60, 1);
         const Graph edges = RandomGraph(60, 150, space % 2, false, 2),
                     known = RandomGraph(60, 200, space % 2, false, 3);

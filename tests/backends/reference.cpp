@@ -3,6 +3,12 @@
 #include <algorithm>
 #include <cmath>
 
+Point SomeLambda(uint32_t width) {
+    Point lambda(width);
+    for (uint32_t i = 0; i < width; i++) lambda[i] = float(std::cos(0.5 + 2.0 * i));
+    return lambda;
+}
+
 Point Space::FromRow(const float *row) const {
     Point point(width);
     std::copy_n(row, width, std::begin(point));
@@ -45,7 +51,12 @@ Exact Space::Product(const Point &a, const Point &b) const {
 Exact Space::Distance(const Point &x, const Point &y) const {
     if (kind == GEMBED_SPACE_HYPERBOLIC) return std::acosh(std::max(-Product(x, y), 1.0L));
     if (kind == GEMBED_SPACE_SPHERE) return std::acos(std::clamp(Product(x, y), -1.0L, 1.0L));
-    return kind == GEMBED_SPACE_INNER ? -Product(x, y) : Gap(x, y);
+    if (!IsSimilarity()) return Gap(x, y);
+    Point terms = x * y;
+    if (kind == GEMBED_SPACE_SIPS) terms[width - 1] = x[width - 1] + y[width - 1];
+    for (uint32_t i = 1; kind == GEMBED_SPACE_IPDS && i <= width / 2; i++) terms[width - i] *= -1;
+    if (kind == GEMBED_SPACE_WIPS) terms *= lambda;
+    return -terms.sum();
 }
 
 Exact Space::Gap(const Point &x, const Point &y) const {
@@ -55,7 +66,12 @@ Exact Space::Gap(const Point &x, const Point &y) const {
 
 Point Space::Direction(const Point &x, const Point &y) const {
     const Exact d = Distance(x, y);
-    if (kind == GEMBED_SPACE_INNER) return y;
+    if (IsSimilarity()) {
+        Point gradient = kind == GEMBED_SPACE_WIPS ? Point(lambda * y) : y;
+        if (kind == GEMBED_SPACE_SIPS) gradient[width - 1] = 1;
+        for (uint32_t i = 1; kind == GEMBED_SPACE_IPDS && i <= width / 2; i++) gradient[width - i] *= -1;
+        return gradient;
+    }
     if (kind == GEMBED_SPACE_HYPERBOLIC) return (y - std::cosh(d) * x) / std::sinh(d);
     if (kind == GEMBED_SPACE_SPHERE) return (y - std::cos(d) * x) / std::sin(d);
     return (y - x) / d;
@@ -78,7 +94,7 @@ Point Space::Retract(const Point &x, const Point &tangent) const {
 Point Space::Project(const Point &x, Exact radius) const {
     const Exact depth = Gap(Origin(), x);
     if (depth <= radius) return x;
-    if (kind == GEMBED_SPACE_INNER) return x * (radius / depth);
+    if (IsSimilarity()) return x * (radius / depth);
     return Geodesic(Origin(), radius * Direction(Origin(), x));
 }
 
@@ -100,6 +116,10 @@ Point Space::RandomAt(const Point &centre, Exact distance, std::mt19937 &random)
 }
 
 Exact StoredDistance(gembed_space kind, uint32_t width, const float *x, const float *y) {
+    if (kind > GEMBED_SPACE_INNER) {
+        const Space space = {kind, width};
+        return space.Distance(space.FromRow(x), space.FromRow(y));
+    }
     Exact product = 0, squares = 0;
     for (uint32_t i = 0; i < width; i++) {
         product += Exact(x[i]) * y[i];
@@ -128,8 +148,13 @@ Exact Loss::Of(const std::vector<Exact> &distances) const {
     for (size_t slot = 0; slot < distances.size(); slot++) {
         const Exact x = (slot < positives ? 1 : -1) * (delta(slot) - threshold) / temperature;
         const Exact values[] = {slot ? std::exp((delta(0) - delta(slot)) / temperature) : 0,
-                                std::log1p(std::exp(x)), 1 / (1 + std::exp(-x)), std::max(0.0L, 1 + x),
-                                std::clamp(1 + x, 0.0L, 1.0L)};
+                                std::log1p(std::exp(x)),
+                                1 / (1 + std::exp(-x)),
+                                std::max(0.0L, 1 + x),
+                                std::clamp(1 + x, 0.0L, 1.0L),
+                                slot < positives ? std::max(x, -4.0L)
+                                : x < 4          ? std::exp(x)
+                                                 : std::exp(4.0L) * (x - 3)};
         if (weights[slot] > 0) sum += weights[slot] * values[kind];
     }
     return kind == GEMBED_LOSS_SOFTMAX ? std::log1p(sum) : sum;

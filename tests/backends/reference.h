@@ -12,9 +12,18 @@
 using Exact = long double;
 using Point = std::valarray<Exact>;
 
+// Floats of both signs, within 1.
+Point SomeLambda(uint32_t width);
+
+// `ipds` has its default number of negative coordinates.
 struct Space {
     gembed_space kind;
     uint32_t width; // of a stored row
+    Point lambda = SomeLambda(kind == GEMBED_SPACE_WIPS ? width : 0);
+
+    bool IsSimilarity() const {
+        return kind >= GEMBED_SPACE_INNER;
+    }
 
     Point FromRow(const float *row) const;
     std::vector<Point> FromRows(const std::vector<float> &rows) const;
@@ -22,7 +31,7 @@ struct Space {
 
     Point Origin() const;
     Exact Product(const Point &a, const Point &b) const;   // of tangent vectors
-    Exact Distance(const Point &x, const Point &y) const;  // minus the inner product in that space
+    Exact Distance(const Point &x, const Point &y) const;  // or minus the similarity
     Exact Gap(const Point &x, const Point &y) const;       // the distance, or the norm of the difference
     Point Direction(const Point &x, const Point &y) const; // minus the gradient of Distance at x
     Point Geodesic(const Point &x, const Point &tangent) const;

@@ -223,7 +223,7 @@ TEST_P(Risk, TwoCliquesBreakThePublishedBoundAndKeepTheCorrectedOne) {
 
 TEST_P(Risk, AModelOutsideTheTheoryIsJudgedByItsErrorsOnItsOwnLinkScores) {
     constexpr uint32_t kNodes = 12;
-    for (gembed_space space : kSpaces) {
+    for (gembed_space space : kAllSpaces) {
         const Graph graph = RandomGraph(kNodes, 25, space % 2, false, 1);
         const Model model = CrowdedModel(space, 3, kNodes + 2, 1);
         model->options.sampler = GEMBED_SAMPLER_SKIPGRAM, model->options.alpha = 0.75;

@@ -67,7 +67,7 @@ protected:
 TEST_P(Search, EqualsBruteForceWithTiesKnownEdgesParentsAndContext) {
     const Graph known = RandomGraph(75, 400, true, false, 1);
     uint32_t seed = 0;
-    for (gembed_space space : kSpaces)
+    for (gembed_space space : kAllSpaces)
         for (uint64_t k : {1, 7, 1000}) {
             SCOPED_TRACE(testing::Message() << gembed_space_name(space) << " " << k);
             seed++;

@@ -49,7 +49,7 @@ struct Drawn {
 
     Point MovedToward(const Point &x, const Point &y, Exact strength) const {
         strength = std::clamp(strength, -1.0L, 1.0L);
-        if (space.kind != GEMBED_SPACE_INNER) strength = std::min(strength, space.Distance(x, y) / 2);
+        if (!space.IsSimilarity()) strength = std::min(strength, space.Distance(x, y) / 2);
         return space.Project(space.Retract(x, strength * space.Direction(x, y)), options.radius);
     }
 
@@ -61,7 +61,7 @@ struct Drawn {
             const Point x = points[pairs[slot].source], y = points[pairs[slot].target];
             const Exact strength = Strength(distances, slot);
             if (pairs[slot].source == pairs[slot].target) {
-                if (space.kind == GEMBED_SPACE_INNER) pull += 2 * strength * x;
+                if (space.IsSimilarity()) pull += 2 * strength * space.Direction(x, x);
                 continue;
             }
             points[pairs[slot].target] = MovedToward(y, x, strength);
@@ -90,7 +90,7 @@ gembed_train_options OptionsFor(gembed_space space, gembed_loss loss, gembed_sam
     options.sampler = sampler;
     options.power = power;
     options.temperature = 0.8;
-    if (loss != GEMBED_LOSS_SOFTMAX) options.threshold = space == GEMBED_SPACE_INNER ? 0 : 0.9;
+    if (loss != GEMBED_LOSS_SOFTMAX) options.threshold = space >= GEMBED_SPACE_INNER ? 0 : 0.9;
     if (loss != GEMBED_LOSS_SOFTMAX && sampler == GEMBED_SAMPLER_SIMPLE) options.positives = 3;
     options.epochs = 100;
     return options;
@@ -113,15 +113,25 @@ void ExpectGradientStep(const Drawn &drawn, const std::vector<float> &rows, cons
         EXPECT_NEAR(moved / (drawn.rate * drawn.loss.temperature), -slope, 0.01 * (1 + std::abs(slope)))
             << node;
     }
+    for (size_t i = 0; i < drawn.space.lambda.size(); i++) {
+        Drawn above = drawn, below = drawn;
+        above.space.lambda[i] += h;
+        below.space.lambda[i] -= h;
+        const Exact slope =
+            (drawn.loss.Of(above.Distances(before)) - drawn.loss.Of(below.Distances(before))) / (2 * h);
+        EXPECT_NEAR(taken.weight_pulls[i] / (drawn.rate * drawn.loss.temperature), -slope,
+                    0.003 * (1 + std::abs(slope)))
+            << "lambda " << i;
+    }
 }
 
 TEST_P(OneStep, FollowsTheGradientOfEveryLossInEverySpace) {
     const Graph graph = RandomGraph(12, 20, true, false, 1);
     uint32_t seed = 0;
-    for (gembed_space space : kSpaces)
-        for (gembed_loss loss : kLosses)
+    for (gembed_space space : kAllSpaces)
+        for (gembed_loss loss : kAllLosses)
             for (gembed_sampler sampler : kSamplers)
-                for (int32_t power : {1, 2}) {
+                for (int32_t power = 1; power <= (space < GEMBED_SPACE_INNER ? 2 : 1); power++) {
                     SCOPED_TRACE(testing::Message()
                                  << gembed_space_name(space) << " " << gembed_loss_name(loss) << " "
                                  << gembed_sampler_name(sampler) << " power " << power);
@@ -153,9 +163,11 @@ void ExpectReferenceStep(const Drawn &drawn, const std::vector<float> &rows, con
 TEST_P(OneStep, LargeStepsAndProjectionsMatchAtEveryWidth) {
     const Graph graph = RandomGraph(20, 40, true, false, 2);
     uint32_t seed = 0;
-    for (gembed_space space : kSpaces)
+    for (gembed_space space : kAllSpaces)
         for (int32_t dim : {2, 3, 8, 10, 16, 17, 33, 64, 128, 129, 768, 1024})
             for (gembed_sampler sampler : kSamplers) {
+                // The three forms share their kernels, so they take turns.
+                if (space > GEMBED_SPACE_INNER && (space + dim + sampler) % 3 != 0) continue;
                 SCOPED_TRACE(testing::Message() << gembed_space_name(space) << " " << dim << " "
                                                 << gembed_sampler_name(sampler));
                 gembed_train_options options = OptionsFor(space, kLosses[++seed % 2], sampler, 1);
@@ -240,6 +252,17 @@ TEST(HalfSpaceRows, KeepDistancesToAHundredthAtRadius12) {
             for (uint32_t i = 0; i < width; i++) measure += space_term(space.kind, rows[i], rows[width + i]);
             ASSERT_NEAR(space_separation(space.kind, measure, rows[0], rows[width]).distance,
                         space.Distance(x, y), 0.01);
+        }
+}
+
+TEST(PoissonLoss, ItsStrengthIsItsSlopeOnBothSidesOfTheLargestMean) {
+    for (size_t positives : {0, 1})
+        for (float delta : {-300.0f, -2.5f, -0.9f, 1.0f, 300.0f}) {
+            const Loss loss = {GEMBED_LOSS_POISSON, false, 1, 0.5, positives, {3}};
+            const slot_loss slot = separable_loss(loss.kind, 3, delta, 1, 2, positives);
+            const Exact slope = (loss.Of({delta + 1e-6L}) - loss.Of({delta - 1e-6L})) / 2e-6L;
+            EXPECT_NEAR(slot.loss, loss.Of({delta}), 1e-5 * (1 + std::abs(slot.loss))) << delta;
+            EXPECT_NEAR(slot.strength, slope * loss.temperature, 1e-3) << delta;
         }
 }
 

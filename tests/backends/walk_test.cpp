@@ -140,7 +140,7 @@ TEST_P(Walks, ThePresetsStepsMatchPlainLoops) {
 // A graph with its targets renamed needs no second table for them.
 TEST_P(Walks, AContextTableActsAsSeparateTargetNodes) {
     const Graph graph = MakeGraph(6, {{0, 3}, {1, 3}, {1, 4}, {2, 5}}, true);
-    for (gembed_space kind : kSpaces)
+    for (gembed_space kind : kAllSpaces)
         for (double radius : {1.4, double(INFINITY)}) {
             if (radius > 2 && kind != GEMBED_SPACE_INNER) continue;
             gembed_train_options options = DefaultOptions();

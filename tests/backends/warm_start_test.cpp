@@ -12,7 +12,7 @@ std::vector<float> RowsOf(const Model &model, uint32_t first, uint32_t end) {
 
 TEST_P(WarmStart, FrozenNodesAndThoseWithoutEdgesKeepTheirBits) {
     const Graph graph = MakeGraph(33, {{30, 2}, {31, 30}, {32, 5}, {32, 2}, {2, 3}}, true);
-    for (gembed_space space : kSpaces)
+    for (gembed_space space : kAllSpaces)
         for (gembed_sampler sampler : kSamplers)
             for (bool freeze : {false, true}) {
                 gembed_train_options options = DefaultOptions();
@@ -29,6 +29,8 @@ TEST_P(WarmStart, FrozenNodesAndThoseWithoutEdgesKeepTheirBits) {
                 const Model model = Train(graph, options, &report);
                 EXPECT_EQ(RowsOf(model, 6, 30), RowsOf(earlier, 6, 30));
                 EXPECT_EQ(RowsOf(model, 2, 6) == RowsOf(earlier, 2, 6), freeze);
+                EXPECT_TRUE(!model->lambda || std::equal(model->lambda, model->lambda + options.dim,
+                                                         earlier->lambda) == freeze);
                 EXPECT_EQ(report.new_nodes, 3U);
                 EXPECT_EQ(report.fixed_nodes, freeze ? 30U : 27U);
             }

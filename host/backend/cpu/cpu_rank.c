@@ -31,11 +31,14 @@ gembed_status cpu_rank_open(const device_settings *settings, const rank_job *job
         free(panels);
         return OUT_OF_MEMORY(err, "ranking");
     }
+    float stretch = 1.0f; /* no weighted row is longer than this many times the row */
+    for (uint32_t i = 0; job->weights && i < job->width; i++)
+        stretch = fmaxf(stretch, fabsf(job->weights[i]));
     for (uint32_t node = 0; node < job->node_count; node++) {
         float *column = panels + node / lanes * panel_floats + node % lanes;
         const float *row = job->rows + (size_t)node * job->width;
-        for (size_t i = 0; i < job->width; i++) column[i * lanes] = row[i];
-        column[job->width * lanes] = panel_scale(job, row);
+        for (uint32_t i = 0; i < job->width; i++) column[i * lanes] = (float)rank_weighted(job, row, i);
+        column[job->width * lanes] = stretch * panel_scale(job, row);
     }
     *self = (cpu_ranker){kernels, *job, panels, settings->threads};
     *ranker = self;

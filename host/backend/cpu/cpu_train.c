@@ -19,7 +19,8 @@ typedef struct {
     size_t stride; /* floats from one row to the next */
     uint32_t threads;
     char *workspaces;
-    size_t workspace_bytes;
+    size_t workspace_bytes; /* for each thread, with its row of weight pulls first */
+    size_t pull_bytes;
 } cpu_trainer;
 
 static size_t round_up(size_t value, size_t multiple) {
@@ -63,13 +64,17 @@ gembed_status cpu_train_open(device_settings *settings, const train_job *job, tr
                       .stride = round_up(job->width, kernels->lanes),
                       .threads = settings->threads,
                       .workspace_bytes = round_up(kernels->train_workspace_bytes(job), WORKSPACE_ALIGNMENT)};
+    self->pull_bytes = round_up(self->stride * sizeof(float), WORKSPACE_ALIGNMENT);
+    self->workspace_bytes += self->pull_bytes;
     self->state.in_flight = in_flight_for_each_thread(self, settings->in_flight);
     settings->in_flight = self->state.in_flight * self->threads;
     self->state.rows = padded_rows(self, rows.vectors);
     self->state.target_rows = rows.context ? padded_rows(self, rows.context) : self->state.rows;
     self->state.negative_cache = allocate_table(nodes * job->cached_negatives, sizeof(uint32_t));
+    self->state.form = allocate_table(2, self->stride * sizeof(float));
     self->workspaces = allocate_table(self->threads, self->workspace_bytes);
-    if (!self->state.rows || !self->state.target_rows || !self->state.negative_cache || !self->workspaces) {
+    if (!self->state.rows || !self->state.target_rows || !self->state.negative_cache || !self->state.form ||
+        !self->workspaces) {
         cpu_train_close(self);
         return OUT_OF_MEMORY(err, "the vectors being trained");
     }
@@ -78,23 +83,43 @@ gembed_status cpu_train_open(device_settings *settings, const train_job *job, tr
     return GEMBED_OK;
 }
 
+static char *workspace_of(const cpu_trainer *self, size_t thread) {
+    return self->workspaces + thread * self->workspace_bytes;
+}
+
+static void collect_weight_pulls(const cpu_trainer *self, float *sums) {
+    memset(sums, 0, self->job.width * sizeof *sums);
+    for (uint32_t thread = 0; thread < self->threads; thread++) {
+        float *pulls = (float *)workspace_of(self, thread);
+        for (uint32_t i = 0; i < self->job.width; i++) sums[i] += pulls[i];
+        memset(pulls, 0, self->pull_bytes);
+    }
+}
+
 gembed_status cpu_train_run(void *trainer, const train_range *range, train_totals *totals, node_pair *trace,
                             gembed_error *err) {
     (void)err;
     const cpu_trainer *self = trainer;
     double loss = 0.0;
     uint64_t written = 0;
+    for (size_t row = 0; self->given.form && row < 2; row++)
+        memcpy(self->state.form + row * self->stride, self->given.form + row * self->job.width,
+               self->job.width * sizeof(float));
 #pragma omp parallel for schedule(dynamic) reduction(+ : loss, written) num_threads(self->threads)
     for (uint64_t done = 0; done < range->count; done += STEPS_PER_TURN) {
         train_range turn = *range;
         turn.first += done;
         turn.count = range->count - done < STEPS_PER_TURN ? range->count - done : STEPS_PER_TURN;
-        char *workspace = self->workspaces + (size_t)omp_get_thread_num() * self->workspace_bytes;
-        const train_totals taken = self->kernels->train(&self->job, &turn, self->state, workspace,
-                                                        trace ? trace + done * self->job.slots : NULL);
+        char *workspace = workspace_of(self, (size_t)omp_get_thread_num());
+        cpu_train_state state = self->state;
+        state.weight_pulls = (float *)workspace;
+        const train_totals taken =
+            self->kernels->train(&self->job, &turn, state, workspace + self->pull_bytes,
+                                 trace ? trace + done * self->job.slots : NULL);
         loss += taken.loss;
         written += taken.rows_written;
     }
+    if (self->given.weight_pulls) collect_weight_pulls(self, self->given.weight_pulls);
     *totals = (train_totals){loss, written};
     return GEMBED_OK;
 }
@@ -114,6 +139,7 @@ void cpu_train_close(void *trainer) {
     if (self->state.rows != self->given.vectors) free(self->state.rows);
     if (self->given.context && self->state.target_rows != self->given.context) free(self->state.target_rows);
     free(self->state.negative_cache);
+    free(self->state.form);
     free(self->workspaces);
     free(self);
 }

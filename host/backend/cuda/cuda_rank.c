@@ -50,6 +50,7 @@ gembed_status cuda_rank_open(const device_settings *settings, const rank_job *jo
     gembed_status status = blas_open(self->ordinal, &self->blas, err);
     staging_reserve(&self->memory, &self->products,
                     (size_t)TILE_QUERIES * lesser(job->node_count, TILE_NODES) * sizeof(double));
+    staging_copy(&self->memory, &self->job.weights, job->width * sizeof(float));
     if (status == GEMBED_OK)
         status = stage_rows(&self->memory, &self->job, &self->job.rows, job->node_count, &self->nodes, err);
     if (status == GEMBED_OK)
@@ -93,8 +94,10 @@ static gembed_status for_each_tile(const cuda_ranker *self, const wide_rows *que
 static gembed_status run_block(const cuda_ranker *self, staging *memory, const float **queries,
                                uint32_t count, tile_launcher launch, const void *block, gembed_error *err) {
     wide_rows wide = {0};
+    rank_job unweighted = self->job; /* the nodes' rows have taken up the weights */
+    unweighted.weights = NULL;
     gembed_status status = cuda_check(cudaSetDevice(self->ordinal), "ranking", err);
-    if (status == GEMBED_OK) status = stage_rows(memory, &self->job, queries, count, &wide, err);
+    if (status == GEMBED_OK) status = stage_rows(memory, &unweighted, queries, count, &wide, err);
     return status == GEMBED_OK ? for_each_tile(self, &wide, launch, block, err) : status;
 }
 

@@ -39,6 +39,8 @@ static gembed_status stage_job(cuda_trainer *self, gembed_error *err) {
     staging_reserve(&self->memory, &self->state.rows, nodes * self->state.stride * sizeof(float));
     if (self->given.context)
         staging_reserve(&self->memory, &self->state.target_rows, nodes * self->state.stride * sizeof(float));
+    if (self->given.form) /* with the weight pulls after it */
+        staging_reserve(&self->memory, &self->state.form, (size_t)3 * self->state.stride * sizeof(float));
     staging_reserve(&self->memory, &self->state.totals, sizeof *self->state.totals);
     staging_copy(&self->memory, &self->state.negative_cache, cached * sizeof *cache);
     staging_copy(&self->memory, &self->job.fixed, nodes);
@@ -47,6 +49,8 @@ static gembed_status stage_job(cuda_trainer *self, gembed_error *err) {
     free(cache);
     if (status != GEMBED_OK) return status;
     if (!self->given.context) self->state.target_rows = self->state.rows;
+    if (self->given.weight_pulls)
+        self->state.weight_pulls = self->state.form + (size_t)2 * self->state.stride;
     cudaError_t copied = copy_rows(self, self->state.rows, self->given.vectors, cudaMemcpyHostToDevice);
     if (copied == cudaSuccess && self->given.context)
         copied = copy_rows(self, self->state.target_rows, self->given.context, cudaMemcpyHostToDevice);
@@ -72,12 +76,24 @@ gembed_status cuda_train_open(device_settings *settings, const train_job *job, t
     return status;
 }
 
+/* It also clears the weight pulls. */
+static cudaError_t send_form(const cuda_trainer *self) {
+    const size_t width = self->job.width * sizeof(float), stride = self->state.stride * sizeof(float);
+    const cudaError_t status = cudaMemset(self->state.form, 0, 3 * stride);
+    if (status != cudaSuccess) return status;
+    return cudaMemcpy2D(self->state.form, stride, self->given.form, width, width, 2, cudaMemcpyHostToDevice);
+}
+
 static cudaError_t run_range(const cuda_trainer *self, const train_range *range,
                              const cuda_train_state *state, train_totals *totals) {
     cuda_totals sums = {0};
     cudaError_t status = cudaMemset(state->totals, 0, sizeof sums);
+    if (status == cudaSuccess && state->form) status = send_form(self);
     if (status == cudaSuccess) status = cuda_launch_train(&self->job, range, state, self->in_flight);
     if (status == cudaSuccess) status = cudaMemcpy(&sums, state->totals, sizeof sums, cudaMemcpyDeviceToHost);
+    if (status == cudaSuccess && state->weight_pulls)
+        status = cudaMemcpy(self->given.weight_pulls, state->weight_pulls, self->job.width * sizeof(float),
+                            cudaMemcpyDeviceToHost);
     *totals = (train_totals){(double)sums.loss, sums.rows_written};
     return status;
 }
