@@ -136,8 +136,9 @@ gembed_status cpu_train_read(void *trainer, gembed_error *err) {
 void cpu_train_close(void *trainer) {
     cpu_trainer *self = trainer;
     if (!self) return;
+    if (self->state.target_rows != self->state.rows && self->state.target_rows != self->given.context)
+        free(self->state.target_rows);
     if (self->state.rows != self->given.vectors) free(self->state.rows);
-    if (self->given.context && self->state.target_rows != self->given.context) free(self->state.target_rows);
     free(self->state.negative_cache);
     free(self->state.form);
     free(self->workspaces);
