@@ -14,14 +14,9 @@ static gembed_status check_before_reading(const cli_settings *settings, const ch
     status = check_standard_input(
         (named_input[]){{"MODEL", settings->operands[0]}, {"--labels", settings->labels}, {0}}, err);
     if (status != GEMBED_OK) return status;
-
-    /* The labels must no more be overwritten than an operand. */
-    cli_settings inputs = *settings;
-    inputs.operands = (char *[]){settings->operands[0], (char *)settings->labels};
-    inputs.operand_count = settings->labels ? 2 : 1;
-    status = check_output(&inputs, path, files->binary ? OUTPUT_BINARY : OUTPUT_TEXT, err);
+    status = check_output(settings, path, files->binary ? OUTPUT_BINARY : OUTPUT_TEXT, err);
     if (status == GEMBED_OK && *files->names_path)
-        status = check_output(&inputs, files->names_path, OUTPUT_TEXT, err);
+        status = check_output(settings, files->names_path, OUTPUT_TEXT, err);
     return status == GEMBED_OK ? gembed_read_options_check(&settings->read, err) : status;
 }
 

@@ -32,14 +32,20 @@ bool is_terminal(const char *path) {
     return strcmp(path, "/dev/tty") == 0;
 }
 
-static const char *overwritten_operand(const cli_settings *settings, const char *path) {
-    struct stat output;
+static const char *find_file(const char *const *paths, size_t count, const struct stat *wanted) {
     struct stat input;
-    if (!look_up(path, STDOUT_FILENO, &output) || !S_ISREG(output.st_mode)) return NULL;
-    for (int i = 0; i < settings->operand_count; i++)
-        if (look_up(settings->operands[i], STDIN_FILENO, &input) && same_file(&input, &output))
-            return settings->operands[i];
+    for (size_t i = 0; i < count; i++)
+        if (paths[i] && look_up(paths[i], STDIN_FILENO, &input) && same_file(&input, wanted)) return paths[i];
     return NULL;
+}
+
+static const char *overwritten_input(const cli_settings *settings, const char *path) {
+    struct stat output;
+    if (!look_up(path, STDOUT_FILENO, &output) || !S_ISREG(output.st_mode)) return NULL;
+    const char *const named[] = {settings->labels, settings->edges, settings->known};
+    const char *input = find_file((const char *const *)settings->operands, settings->operand_count, &output);
+    if (!input) input = find_file(named, sizeof named / sizeof *named, &output);
+    return input ? input : find_file(settings->features.items, settings->features.count, &output);
 }
 
 gembed_status check_output(const cli_settings *settings, const char *path, output_content content,
@@ -49,7 +55,7 @@ gembed_status check_output(const cli_settings *settings, const char *path, outpu
 
 gembed_status check_named_output(const cli_settings *settings, const char *path, const char *option,
                                  output_content content, gembed_error *err) {
-    const char *input = overwritten_operand(settings, path);
+    const char *input = overwritten_input(settings, path);
     if (input)
         return FAILURE(err, GEMBED_ERROR_ARGUMENT,
                        "the output is the same file as the input (%s); name another with %s",
@@ -84,6 +90,21 @@ gembed_status check_standard_input(const named_input *inputs, gembed_error *err)
     return GEMBED_OK;
 }
 
+gembed_status check_standard_input_with_features(const cli_settings *settings, const named_input *inputs,
+                                                 gembed_error *err) {
+    const char *taken_by = NULL;
+    for (const named_input *input = inputs; input->name; input++)
+        if (input->path && strcmp(input->path, "-") == 0) taken_by = input->name;
+    gembed_status status = check_standard_input(inputs, err);
+    for (size_t i = 0; i < settings->features.count && status == GEMBED_OK; i++) {
+        const char *path = settings->features.items[i];
+        if (taken_by)
+            status = check_standard_input((named_input[]){{taken_by, "-"}, {"--features", path}, {0}}, err);
+        if (strcmp(path, "-") == 0) taken_by = "--features";
+    }
+    return status;
+}
+
 void prepare_to_write(const char *path) {
     prepare_to_write_both(path, path);
 }
@@ -99,6 +120,24 @@ gembed_status read_edge_list(const char *path, const gembed_read_options *option
         return FAILURE(err, GEMBED_ERROR_INPUT, "%s: expected an edge list, but this is a model",
                        strcmp(path, "-") == 0 ? "standard input" : path);
     return gembed_graph_read(path, options, monitor, graph, err);
+}
+
+gembed_status read_feature_files(const cli_settings *settings, const gembed_monitor *monitor,
+                                 feature_files *files, gembed_error *err) {
+    gembed_read_options options = settings->read;
+    if (settings->feature_header != GEMBED_HEADER_DETECT) options.header = settings->feature_header;
+    gembed_status status = GEMBED_OK;
+    for (files->count = 0; files->count < settings->features.count && status == GEMBED_OK; files->count++) {
+        gembed_features *features = NULL;
+        status =
+            gembed_features_read(settings->features.items[files->count], &options, monitor, &features, err);
+        files->views[files->count] = features;
+    }
+    return status;
+}
+
+void feature_files_free(feature_files *files) {
+    while (files->count > 0) gembed_features_free((gembed_features *)files->views[--files->count]);
 }
 
 gembed_read_options read_options_for(const gembed_model *model, const cli_settings *settings) {

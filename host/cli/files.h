@@ -11,7 +11,8 @@ bool is_standard_output(const char *path);
 
 bool is_terminal(const char *path);
 
-/* Refuses an output that is unwritable, that is one of the operands, or that cannot take this content. */
+/* Refuses an output that is unwritable, that is an input (an operand, --features, --labels, --edges or
+ * --known), or that cannot take this content. */
 gembed_status check_output(const cli_settings *settings, const char *path, output_content content,
                            gembed_error *err);
 
@@ -27,6 +28,10 @@ typedef struct {
 /* Refuses a second input that is standard input. */
 gembed_status check_standard_input(const named_input *inputs, gembed_error *err);
 
+/* The same, with every --features file among the inputs. */
+gembed_status check_standard_input_with_features(const cli_settings *settings, const named_input *inputs,
+                                                 gembed_error *err);
+
 /* Call before writing `path`. A file gets its temporary name cleaned up after a signal; a pipe has none, and
  * may block for ever. */
 void prepare_to_write(const char *path);
@@ -35,6 +40,17 @@ void prepare_to_write_both(const char *first, const char *second);
 /* gembed_graph_read, which also tells a model that was given in place of an edge list. */
 gembed_status read_edge_list(const char *path, const gembed_read_options *options,
                              const gembed_monitor *monitor, gembed_graph **graph, gembed_error *err);
+
+/* A zeroed one is safe to free. */
+typedef struct {
+    const gembed_features *views[MAX_REPEATS];
+    size_t count;
+} feature_files;
+
+/* Reads every --features file, in order. Free them after a failure too. */
+gembed_status read_feature_files(const cli_settings *settings, const gembed_monitor *monitor,
+                                 feature_files *files, gembed_error *err);
+void feature_files_free(feature_files *files);
 
 /* Direction and closure follow the model, unless an option overrules it. */
 gembed_read_options read_options_for(const gembed_model *model, const cli_settings *settings);

@@ -66,6 +66,16 @@ const option_group reading_options = {"Reading the edge list", (const cli_option
      .automatic = "told from the header, else 1,2,3"},
     {0}}};
 
+const option_group feature_options = {"Features", (const cli_option[]){
+    {"features", SETS(OPTION_TEXT_LIST, features), .value_name = "FILE",
+     .help = "a view's nodes and their features: rows of a name and numbers, or of a name and INDEX:VALUE "
+             "pairs, or X.npy with X.names.txt; once for each view"},
+    {"feature-header", SETS(OPTION_CONSTANT, feature_header), .constant = GEMBED_HEADER_PRESENT,
+     .help = "--header for the features alone"},
+    {"no-feature-header", SETS(OPTION_CONSTANT, feature_header), .constant = GEMBED_HEADER_ABSENT,
+     .help = "--no-header for the features alone"},
+    {0}}};
+
 const option_group embedding_options = {"The space", (const cli_option[]){
     {"space", SETS(OPTION_CHOICE, train.space), .value_name = "NAME", .choice_name = gembed_space_name,
      .help = "where the nodes are placed"},

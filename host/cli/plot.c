@@ -6,20 +6,12 @@
 
 static gembed_status check_files(const cli_settings *settings, gembed_error *err) {
     const char *given[] = {settings->operands[0], settings->edges, settings->labels};
-    char *inputs[sizeof given / sizeof *given];
-    cli_settings with_all_inputs = *settings;
-    with_all_inputs.operands = inputs;
-    with_all_inputs.operand_count = 0;
     int piped = 0;
-    for (size_t i = 0; i < sizeof given / sizeof *given; i++) {
-        if (!given[i]) continue;
-        inputs[with_all_inputs.operand_count++] = (char *)given[i];
-        piped += strcmp(given[i], "-") == 0;
-    }
+    for (size_t i = 0; i < sizeof given / sizeof *given; i++) piped += given[i] && strcmp(given[i], "-") == 0;
     if (piped > 1)
         return FAILURE(err, GEMBED_ERROR_ARGUMENT,
                        "only one of MODEL, --edges and --labels can be standard input");
-    return check_output(&with_all_inputs, settings->output, OUTPUT_TEXT, err);
+    return check_output(settings, settings->output, OUTPUT_TEXT, err);
 }
 
 static gembed_status check_before_reading(const cli_settings *settings, gembed_error *err) {

@@ -96,7 +96,32 @@ void report_paragraph(report *result, const char *format, ...) {
     report_say(result, "\n");
 }
 
-void report_model_options(report *result, const gembed_model *model) {
+void report_counts(report *result, const char *key, const uint32_t *values, size_t count) {
+    add(result, key, json_array());
+    for (size_t i = 0; i < count; i++)
+        if (json_array_append_new(json_object_get(result->values, key), json_integer(values[i])) != 0)
+            result->incomplete = true;
+}
+
+void report_views(report *result, const gembed_model *model) {
+    gembed_view_info info = {.struct_size = sizeof info};
+    gembed_model_describe_view(model, 0, &info);
+    report_count(result, "free_nodes", info.nodes);
+    report_list(result, "views");
+    for (uint32_t view = 1; gembed_model_describe_view(model, view, &info); view++) {
+        report item = {0};
+        report_count(&item, "view", view);
+        report_count(&item, "nodes", info.nodes);
+        report_count(&item, "features", info.features);
+        report_counts(&item, "hidden", info.hidden_units, info.hidden_layers);
+        report_flag(&item, "centred", info.centred);
+        report_flag(&item, "scaled", info.scaled);
+        report_flag(&item, "unit_rows", info.unit_rows);
+        report_append(result, "views", &item);
+    }
+}
+
+static void report_training_options(report *result, const gembed_model *model) {
     gembed_train_options options;
     gembed_model_options(model, &options, sizeof options);
     report_text(result, "preset", gembed_preset_name(options.preset));
@@ -131,6 +156,29 @@ void report_model_options(report *result, const gembed_model *model) {
     report_count(result, "seed", options.seed);
 }
 
+/* A CDMCA model has the same keys, null for the options of gradient descent. */
+void report_model_options(report *result, const gembed_model *model) {
+    gembed_model_info info = {.struct_size = sizeof info};
+    gembed_model_describe(model, &info);
+    report_text(result, "method", gembed_method_name(info.method));
+    report options = {0};
+    report_training_options(&options, model);
+    const char *key = NULL;
+    json_t *value = NULL;
+    json_object_foreach(options.values, key, value) {
+        const bool applies = info.method != GEMBED_METHOD_CDMCA || strcmp(key, "space") == 0 ||
+                             strcmp(key, "dim") == 0 || strcmp(key, "context") == 0 ||
+                             strcmp(key, "seed") == 0;
+        add(result, key, applies ? json_incref(value) : json_null());
+    }
+    if (options.incomplete) result->incomplete = true;
+    report_free(&options);
+}
+
+static bool is_list_of_numbers(const json_t *value) {
+    return json_is_number(json_array_get(value, 0));
+}
+
 static void print_scalar(const json_t *value, FILE *stream) {
     double real = json_real_value(value);
     if (json_is_string(value)) fputs(json_string_value(value), stream);
@@ -154,9 +202,15 @@ static void print_rows(json_t *object, FILE *stream) {
     const char *key = NULL;
     json_t *value = NULL;
     json_object_foreach(object, key, value) {
-        if (json_is_null(value) || json_is_array(value) || json_is_object(value)) continue;
+        if (json_is_null(value) || json_is_object(value) ||
+            (json_is_array(value) && !is_list_of_numbers(value)))
+            continue;
         fprintf(stream, "%-*s  ", width, key);
         print_scalar(value, stream);
+        for (size_t i = 0; i < json_array_size(value); i++) {
+            if (i > 0) fputc(' ', stream);
+            print_scalar(json_array_get(value, i), stream);
+        }
         fputc('\n', stream);
     }
 }
@@ -167,7 +221,7 @@ static void print_table(json_t *object, FILE *stream) {
     const char *key = NULL;
     json_t *list = NULL;
     json_object_foreach(object, key, list) {
-        for (size_t i = 0; i < json_array_size(list); i++) {
+        for (size_t i = 0; i < json_array_size(list) && !is_list_of_numbers(list); i++) {
             fputc('\n', stream);
             print_rows(json_array_get(list, i), stream);
         }

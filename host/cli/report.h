@@ -37,7 +37,13 @@ void report_say(report *result, const char *format, ...) __attribute__((format(p
 /* The same for a paragraph, which it wraps and ends with a line break. */
 void report_paragraph(report *result, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
-/* The options that a model was trained with. */
+/* A list of numbers, which the table shows on one line. */
+void report_counts(report *result, const char *key, const uint32_t *values, size_t count);
+
+/* `free_nodes`, and the list `views`. */
+void report_views(report *result, const gembed_model *model);
+
+/* The method and the options that a model was trained with. */
 void report_model_options(report *result, const gembed_model *model);
 
 gembed_status report_print(const report *result, bool as_json, FILE *stream, gembed_error *err);

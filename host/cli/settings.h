@@ -27,6 +27,7 @@ typedef struct {
     bool all;
     const char *init;
     text_list features;
+    gembed_header feature_header; /* overrules `read.header` for them, unless left to be detected */
     bool no_context;
     gembed_select_options select;
     const char *space_list, *dim_list, *radius_list;

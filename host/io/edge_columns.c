@@ -67,7 +67,8 @@ gembed_status edge_columns_begin(table_reader *table, const gembed_read_options 
     if (status != GEMBED_OK) return status;
     gembed_read_options implied = *options;
     if (choice.by_name) implied.header = GEMBED_HEADER_PRESENT;
-    status = table_begin(table, &implied, (header_judge){judge_edge_header, &choice}, err);
+    status =
+        table_begin(table, &implied, (header_judge){.judge = judge_edge_header, .context = &choice}, err);
     if (status != GEMBED_OK) return status;
     if (choice.count > 0 && table->sample->count > 0) {
         size_t found[MAX_CHOSEN];

@@ -112,7 +112,8 @@ static gembed_status read_layout(edge_reader *reader, matrix_layout *layout, gem
     if (layout->konect) read_konect_size(&table->text, layout);
     gembed_status status = layout->konect ? GEMBED_OK : read_market_banner(reader, words, layout, err);
     const gembed_read_options dialect = {.separator = "space", .header = GEMBED_HEADER_ABSENT};
-    if (status == GEMBED_OK) status = table_begin(table, &dialect, (header_judge){judge_nothing, NULL}, err);
+    if (status == GEMBED_OK)
+        status = table_begin(table, &dialect, (header_judge){.judge = judge_nothing, .context = NULL}, err);
     if (status == GEMBED_OK && !layout->konect) status = read_market_size(table, layout, err);
     return status;
 }

@@ -65,15 +65,18 @@ static gembed_status check_options(const char *path, const export_plan *plan, ge
 }
 
 /* vectors.npy gets vectors.names.txt. Another extension stays, or run.1 and run.2 would share their names. */
+bool export_names_path(const char *path, gembed_export_format format, char *names, size_t room) {
+    bool replaces = has_extension(path, formats[format].binary ? ".npy" : ".tsv");
+    int stem = (int)(replaces ? (size_t)(strrchr(path, '.') - path) : strlen(path));
+    return (size_t)snprintf(names, room, "%.*s%s", stem, path, formats[format].names_extension) < room;
+}
+
 static gembed_status name_second_file(const char *path, export_plan *plan, gembed_error *err) {
     if (output_is_in_place(path))
         return FAILURE(err, GEMBED_ERROR_ARGUMENT, "--format %s writes two files; name the first with -o",
                        plan->format->name);
-    bool replaces = has_extension(path, plan->format->binary ? ".npy" : ".tsv");
-    int stem = (int)(replaces ? (size_t)(strrchr(path, '.') - path) : strlen(path));
     char *names = plan->files.names_path;
-    size_t room = sizeof plan->files.names_path;
-    if ((size_t)snprintf(names, room, "%.*s%s", stem, path, plan->format->names_extension) >= room)
+    if (!export_names_path(path, plan->options.format, names, sizeof plan->files.names_path))
         return FAILURE(err, GEMBED_ERROR_IO, "cannot write the names file: its path is too long");
     return gembed_check_output(names, err);
 }

@@ -10,6 +10,7 @@
 #include "base/memory.h"
 #include "base/utf8.h"
 #include "io/model_metadata.h"
+#include "io/model_views.h"
 #include "io/safetensors.h"
 #include "model/row_check.h"
 
@@ -69,6 +70,8 @@ static tensor table_tensor(const gembed_model *model, const char *name, float *r
 
 gembed_status gembed_model_save(const gembed_model *model, const char *path, gembed_error *err) {
     gembed_status status = model_check_rows(model, "the model was not saved", GEMBED_ERROR_DIVERGED, err);
+    if (status == GEMBED_OK)
+        status = model_check_views(model, "the model was not saved", GEMBED_ERROR_DIVERGED, err);
     if (status != GEMBED_OK) return status;
     json_t *metadata = model_metadata_format(&(model_metadata){model->options, model->info});
     if (!metadata) return OUT_OF_MEMORY(err, "the model's metadata");
@@ -78,7 +81,10 @@ gembed_status gembed_model_save(const gembed_model *model, const char *path, gem
         tensor tensors[] = {table_tensor(model, VECTORS, model->rows), names, offsets,
                             table_tensor(model, CONTEXT, model->context)};
         const size_t count = sizeof tensors / sizeof *tensors - !model->context;
-        status = seal_and_write(&(tensor_set){metadata, tensors, count}, path, err);
+        tensor_set all = {metadata, NULL, 0};
+        status = list_with_views(model, tensors, count, &all, err);
+        if (status == GEMBED_OK) status = seal_and_write(&all, path, err);
+        free(all.tensors);
     }
     free(names.data);
     free(offsets.data);
@@ -93,15 +99,6 @@ static gembed_status verify_checksum(safetensors_reader *reader, gembed_error *e
     if (status != GEMBED_OK || (stored && strcmp(stored, actual) == 0)) return status;
     return FAILURE(err, GEMBED_ERROR_INPUT,
                    "%s: the file is damaged or was edited: its checksum does not match", reader->label);
-}
-
-static gembed_status require_tensor(const safetensors_reader *reader, const char *name, const char *dtype,
-                                    uint32_t rank, tensor **found, gembed_error *err) {
-    *found = tensor_set_find(&reader->content, name);
-    if (*found && strcmp((*found)->dtype, dtype) == 0 && (*found)->rank == rank) return GEMBED_OK;
-    return FAILURE(err, GEMBED_ERROR_INPUT,
-                   "%s: the model lacks the %" PRIu32 "-dimensional %s tensor \"%s\"", reader->label, rank,
-                   dtype, name);
 }
 
 static bool is_valid_name(const tensor *text, uint64_t start, uint64_t end) {
@@ -180,6 +177,7 @@ static gembed_status read_model(safetensors_reader *reader, gembed_model *model,
     status = unpack_vectors(reader, model, err);
     if (status == GEMBED_OK) status = unpack_context(reader, model, err);
     if (status == GEMBED_OK) status = unpack_names(reader, model, err);
+    if (status == GEMBED_OK) status = unpack_views(reader, model, err);
     return status == GEMBED_OK ? model_check_rows(model, reader->label, GEMBED_ERROR_INPUT, err) : status;
 }
 

@@ -34,6 +34,8 @@ static const char *preset_name(int32_t preset) {
 #define INFO(member) .key = #member, .offset = offsetof(model_metadata, info.member)
 
 static const field fields[] = {
+    {INFO(method), .kind = FIELD_CHOICE, .choice_name = gembed_method_name, .usual = "free"},
+    {INFO(views), .kind = FIELD_INT32, .max = GEMBED_MAX_VIEWS, .usual = "0"},
     {OPTION(space), .kind = FIELD_CHOICE, .choice_name = gembed_space_name},
     {OPTION(dim), .kind = FIELD_INT32, .min = 1, .max = GEMBED_MAX_DIM},
     {OPTION(radius), .kind = FIELD_REAL},
@@ -70,6 +72,14 @@ static const field fields[] = {
 };
 
 enum { FIELD_COUNT = sizeof fields / sizeof *fields };
+
+/* CDMCA solves for its maps, so the options of gradient descent mean nothing there. */
+static bool applies(const field *entry, const model_metadata *metadata) {
+    return metadata->info.method != GEMBED_METHOD_CDMCA || entry->offset >= sizeof metadata->options ||
+           entry->offset == offsetof(model_metadata, options.space) ||
+           entry->offset == offsetof(model_metadata, options.dim) ||
+           entry->offset == offsetof(model_metadata, options.seed);
+}
 
 static const char *coordinates_name(gembed_space space) {
     return space == GEMBED_SPACE_HYPERBOLIC ? "half-space"
@@ -113,6 +123,7 @@ json_t *model_metadata_format(const model_metadata *metadata) {
                                 json_sprintf("%d", MODEL_FORMAT_VERSION), "coordinates",
                                 coordinates_name(metadata->options.space));
     for (size_t i = 0; strings && i < FIELD_COUNT; i++) {
+        if (!applies(&fields[i], metadata)) continue;
         char buffer[VALUE_BYTES];
         const char *text = format_field(&fields[i], (const char *)metadata + fields[i].offset, buffer);
         if (fields[i].usual && strcmp(text, fields[i].usual) == 0) continue;
@@ -191,10 +202,13 @@ gembed_status model_metadata_check_version(const json_t *strings, const char *la
 /* The key of the first value that is missing or wrong, or NULL. */
 static const char *parse_fields(const json_t *strings, locale_t c_locale, model_metadata *metadata) {
     for (const field *entry = fields; entry < fields + FIELD_COUNT; entry++) {
+        if (!applies(entry, metadata)) continue;
         const bool left_out = entry->usual && !json_object_get(strings, entry->key);
         const char *text = left_out ? entry->usual : text_of(strings, entry->key);
         if (!parse_field(entry, text, c_locale, (char *)metadata + entry->offset)) return entry->key;
     }
+    if (metadata->info.method == GEMBED_METHOD_CDMCA) metadata->options.radius = (double)INFINITY;
+    if ((metadata->info.method == GEMBED_METHOD_FREE) != (metadata->info.views == 0)) return "views";
     if (!(metadata->options.radius > 0)) return "radius";
     if (strcmp(text_of(strings, "coordinates"), coordinates_name(metadata->options.space)) != 0)
         return "coordinates";

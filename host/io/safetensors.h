@@ -61,6 +61,10 @@ gembed_status safetensors_open(safetensors_reader *reader, const char *path, gem
 /* Gives each tensor its data, from allocate_table. */
 gembed_status safetensors_read_data(safetensors_reader *reader, gembed_error *err);
 
+/* Finds a tensor that must be there, with this type and rank. */
+gembed_status require_tensor(const safetensors_reader *reader, const char *name, const char *dtype,
+                             uint32_t rank, tensor **found, gembed_error *err);
+
 void safetensors_close(safetensors_reader *reader);
 
 #endif

@@ -1,5 +1,6 @@
 /* Reading safetensors. No size in the header is believed until the bytes are known to be there. */
 #include <errno.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -212,6 +213,15 @@ gembed_status safetensors_read_data(safetensors_reader *reader, gembed_error *er
         if (status != GEMBED_OK) return status;
     }
     return getc(reader->stream) == EOF ? GEMBED_OK : damaged(reader, "bytes follow its last tensor", err);
+}
+
+gembed_status require_tensor(const safetensors_reader *reader, const char *name, const char *dtype,
+                             uint32_t rank, tensor **found, gembed_error *err) {
+    *found = tensor_set_find(&reader->content, name);
+    if (*found && strcmp((*found)->dtype, dtype) == 0 && (*found)->rank == rank) return GEMBED_OK;
+    return FAILURE(err, GEMBED_ERROR_INPUT,
+                   "%s: the model lacks the %" PRIu32 "-dimensional %s tensor \"%s\"", reader->label, rank,
+                   dtype, name);
 }
 
 void safetensors_close(safetensors_reader *reader) {

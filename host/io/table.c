@@ -116,6 +116,17 @@ static gembed_status keep_header(table_reader *table, const table_row *found, ge
     return GEMBED_OK;
 }
 
+gembed_status table_take_header(table_reader *table, size_t index, header_reason reason, gembed_error *err) {
+    const table_row *found = &table->sample->rows[index];
+    table->header_reason = reason;
+    table->title_rows = index;
+    table->first_sample_row = index + 1;
+    skip_to(table, found->start);
+    table->text.at = found->next;
+    table->text.line += found->line_count;
+    return keep_header(table, found, err);
+}
+
 static gembed_status take_header(table_reader *table, const header_judge *judge, bool ordered,
                                  gembed_error *err) {
     size_t index = 0;
@@ -123,13 +134,7 @@ static gembed_status take_header(table_reader *table, const header_judge *judge,
         sample_find_header(table->sample, &table->text, judge, ordered, &table->header_reason, &index, err);
     if (status != GEMBED_OK || table->header_reason == HEADER_NONE) return status;
     if (table->header_reason == HEADER_IN_COMMENT) return keep_header(table, &table->sample->comment, err);
-    const table_row *found = &table->sample->rows[index];
-    table->title_rows = index;
-    table->first_sample_row = index + 1;
-    skip_to(table, found->start);
-    table->text.at = found->next;
-    table->text.line += found->line_count;
-    return keep_header(table, found, err);
+    return table_take_header(table, index, table->header_reason, err);
 }
 
 gembed_status table_begin(table_reader *table, const gembed_read_options *options, header_judge judge,
@@ -144,7 +149,7 @@ gembed_status table_begin(table_reader *table, const gembed_read_options *option
                        : sample_choose_separator(sample, &table->text, table->comment_marks, &judge,
                                                  &table->rival_separator, err);
     table->separator = sample->separator;
-    if (status == GEMBED_OK && options->header != GEMBED_HEADER_ABSENT)
+    if (status == GEMBED_OK && judge.judge && options->header != GEMBED_HEADER_ABSENT)
         status = take_header(table, &judge, options->header == GEMBED_HEADER_PRESENT, err);
     if (table->first_sample_row < sample->count)
         table->usual_count = sample->rows[table->first_sample_row].count;

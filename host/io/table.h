@@ -48,6 +48,10 @@ gembed_status table_open(table_reader *table, const char *path, const char *enco
 gembed_status table_begin(table_reader *table, const gembed_read_options *options, header_judge judge,
                           gembed_error *err);
 
+/* For a table whose judge knows no words, and so leaves the header to its caller: takes this row of the
+ * sample as the header, and those above it as titles. */
+gembed_status table_take_header(table_reader *table, size_t index, header_reason reason, gembed_error *err);
+
 /* The next row that is not empty, or NULL at the end. It lasts until the next call. */
 gembed_status table_next(table_reader *table, const table_row **row, gembed_error *err);
 

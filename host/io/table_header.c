@@ -34,10 +34,9 @@ static bool is_numeric_below(const table_sample *sample, size_t index, size_t co
     return column < NAME_COLUMNS ? numbers >= filled : 2 * numbers >= filled;
 }
 
-/* As against a missing or mistyped number. */
-static bool is_column_name(table_field field) {
+bool is_column_name(table_field field) {
     if (field.length == 0 || ascii_is_digit(field.text[0]) ||
-        field_is_one_of(field, "na n/a #n/a nan -nan null none nil inf +inf -inf infinity true false"))
+        field_is_one_of(field, "na n/a #n/a <na> nan -nan null none nil inf +inf -inf infinity true false"))
         return false;
     for (uint32_t i = 0; i < field.length; i++)
         if (is_letter_byte(field.text[i])) return true;

@@ -19,6 +19,8 @@ typedef enum {
 typedef struct {
     header_words (*judge)(const table_row *row, const void *context);
     const void *context;
+    /* NULL, or whether a row was split into values, which tells the separator of a table of numbers. */
+    bool (*has_values)(const table_row *row, char separator);
 } header_judge;
 
 typedef struct {
@@ -58,6 +60,9 @@ void sample_free(table_sample *sample);
 /* Counts the rows from `first` on that have a number or a dictionary in a column, and those that have
  * anything. */
 size_t sample_count_numbers(const table_sample *sample, size_t first, size_t column, size_t *filled);
+
+/* As against a missing or mistyped number. */
+bool is_column_name(table_field field);
 
 /* Leaves the sample split by the best separator. `*rival` is another that fits as well, or 0. */
 gembed_status sample_choose_separator(table_sample *sample, const text_source *text,

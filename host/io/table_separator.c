@@ -12,6 +12,7 @@ typedef struct {
     size_t pairs;    /* rows of two fields, or with a number in the third */
     size_t weighted; /* rows with a number in the third field and no comma or semicolon before it */
     size_t dangling; /* rows whose first field ends in a comma or semicolon */
+    size_t valued;   /* rows in which the judge finds values */
     bool header;
     bool quoted;
 } separator_fit;
@@ -25,7 +26,8 @@ static bool has_sure_header(const table_sample *sample, const header_judge *judg
         const table_row *row = &sample->rows[i];
         size_t width_below = sample->rows[i + 1].width;
         bool fits = sample->separator == ' ' ? width_below == row->width : width_below >= 2;
-        if (row->count >= 2 && fits && judge->judge(row, judge->context) == WORDS_SURE) return true;
+        if (row->count >= 2 && fits && judge->judge && judge->judge(row, judge->context) == WORDS_SURE)
+            return true;
     }
     return false;
 }
@@ -43,6 +45,7 @@ static separator_fit measure_fit(const table_sample *sample, const header_judge 
         table_field third = row_field(row, 2);
         bool weight = number_form_of(third, sample->separator) != NUMBER_NONE || field_is_dictionary(third);
         fit.split++;
+        fit.valued += judge->has_values && judge->has_values(row, sample->separator);
         fit.quoted |= first.quoted || row_field(row, 1).quoted;
         fit.pairs += weight || row->width == 2;
         fit.weighted += weight && !holds_punctuation(first) && !holds_punctuation(row_field(row, 1));
@@ -87,6 +90,16 @@ static char find_rival(const separator_fit *fits, size_t best) {
     return 0;
 }
 
+/* The first candidate that finds values in about as many rows as any does; CANDIDATES if none finds any. */
+static size_t best_for_values(const separator_fit *fits, char *rival) {
+    size_t most = 0, best = 0;
+    for (size_t i = 0; i < CANDIDATES; i++)
+        if (fits[i].valued > most) most = fits[i].valued;
+    while (best < CANDIDATES && 2 * fits[best].valued <= most) best++;
+    *rival = best == COMMA && fits[SPACE].valued == most ? ' ' : 0;
+    return best;
+}
+
 gembed_status sample_choose_separator(table_sample *sample, const text_source *text,
                                       const char *comment_marks, const header_judge *judge, char *rival,
                                       gembed_error *err) {
@@ -96,7 +109,10 @@ gembed_status sample_choose_separator(table_sample *sample, const text_source *t
         if (status != GEMBED_OK) return status;
         fits[i] = measure_fit(sample, judge);
     }
-    size_t best = best_candidate(fits);
-    *rival = find_rival(fits, best);
+    size_t best = best_for_values(fits, rival);
+    if (best == CANDIDATES) {
+        best = best_candidate(fits);
+        *rival = find_rival(fits, best);
+    }
     return sample_take(sample, text, candidates[best], comment_marks, err);
 }

@@ -41,6 +41,35 @@ void gembed_model_describe(const gembed_model *model, gembed_model_info *info) {
     sized_export(info, &model->info);
 }
 
+const char *gembed_method_name(int32_t method) {
+    static const char *const names[] = {"free", "pmvge", "cdmca"};
+    return (size_t)method < sizeof names / sizeof *names ? names[method] : NULL;
+}
+
+uint32_t gembed_model_node_view(const gembed_model *model, uint64_t node) {
+    return model->node_views && node < model->names.count ? model->node_views[node] : 0;
+}
+
+_Static_assert(GEMBED_MAX_HIDDEN_LAYERS + 1 == MAX_ENCODER_LAYERS, "every layer but the last is hidden");
+
+bool gembed_model_describe_view(const gembed_model *model, uint32_t view, gembed_view_info *info) {
+    if (view > model->info.views) return false;
+    gembed_view_info ours = {.struct_size = sizeof ours};
+    for (uint32_t node = 0; node < model->names.count; node++)
+        ours.nodes += gembed_model_node_view(model, node) == view;
+    if (view > 0) {
+        const view_encoder *encoder = &model->encoders[view - 1];
+        ours.features = encoder->layers[0].inputs;
+        for (; ours.hidden_layers + 1 < encoder->layer_count; ours.hidden_layers++)
+            ours.hidden_units[ours.hidden_layers] = encoder->layers[ours.hidden_layers].outputs;
+        ours.centred = encoder->shift != NULL;
+        ours.scaled = encoder->scale != NULL;
+        ours.unit_rows = encoder->unit_rows;
+    }
+    sized_export(info, &ours);
+    return true;
+}
+
 void gembed_model_options(const gembed_model *model, gembed_train_options *options, size_t size) {
     sized_init(options, size, &model->options);
 }

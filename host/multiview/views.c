@@ -104,6 +104,9 @@ gembed_status view_set_build(const gembed_features *const *features, size_t coun
     if (count < 1 || count > GEMBED_MAX_VIEWS)
         return FAILURE(err, GEMBED_ERROR_ARGUMENT, "give --features 1 to %d times, not %zu", GEMBED_MAX_VIEWS,
                        count);
+    for (size_t view = 0; view < count; view++)
+        if (features[view]->matrix.columns == 0)
+            return FAILURE(err, GEMBED_ERROR_INPUT, "%s: no row has a feature", features[view]->label);
     const gembed_status status = name_rows(views, monitor, err);
     return status == GEMBED_OK && links ? join_links(views, links, err) : status;
 }

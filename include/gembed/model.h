@@ -24,6 +24,22 @@ typedef struct {
     uint32_t views; /* each has an encoder */
 } gembed_model_info;
 
+enum { GEMBED_MAX_HIDDEN_LAYERS = 8 };
+
+typedef struct {
+    size_t struct_size;
+    uint64_t nodes;
+    uint32_t features;      /* that its encoder takes */
+    uint32_t hidden_layers; /* 0 for a linear map */
+    uint32_t hidden_units[GEMBED_MAX_HIDDEN_LAYERS];
+    bool centred; /* these three say what is done to the features first */
+    bool scaled;
+    bool unit_rows;
+} gembed_view_info;
+
+/* Values count up from 0; NULL past the last. */
+GEMBED_API const char *gembed_method_name(int32_t method);
+
 /* Whether a file starts as a model does. It consumes nothing, and so is false for a pipe. */
 GEMBED_API bool gembed_is_model_file(const char *path);
 
@@ -34,6 +50,13 @@ GEMBED_API gembed_status gembed_model_load(const char *path, gembed_model **mode
 GEMBED_API gembed_status gembed_model_save(const gembed_model *model, const char *path, gembed_error *err);
 
 GEMBED_API void gembed_model_describe(const gembed_model *model, gembed_model_info *info);
+
+/* Views count from 1. View 0 is the nodes with free vectors, and has no features. False past the last view.
+ */
+GEMBED_API bool gembed_model_describe_view(const gembed_model *model, uint32_t view, gembed_view_info *info);
+
+/* 0 for a node with a free vector, and past the last node. */
+GEMBED_API uint32_t gembed_model_node_view(const gembed_model *model, uint64_t node);
 
 /* The options it was trained with, every default resolved. `size` is `sizeof *options`. */
 GEMBED_API void gembed_model_options(const gembed_model *model, gembed_train_options *options, size_t size);

@@ -1,0 +1,17 @@
+/* What the first rows of a table of features tell: dense or sparse, its header, and where the names are. */
+#ifndef GEMBED_IO_FEATURE_LAYOUT_H
+#define GEMBED_IO_FEATURE_LAYOUT_H
+
+#include "io/table.h"
+
+typedef struct {
+    bool sparse;
+    size_t name_column; /* the values follow it */
+    size_t fields;      /* in each dense row, from the first column */
+} feature_layout;
+
+/* table_begin for features. */
+gembed_status feature_layout_begin(table_reader *table, const gembed_read_options *options,
+                                   feature_layout *layout, gembed_error *err);
+
+#endif
