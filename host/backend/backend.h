@@ -17,6 +17,8 @@ typedef struct {
     uint32_t in_flight; /* the most samples at once; `train_open` sets it to what it will use */
 } device_settings;
 
+typedef struct algebra_calls algebra_calls; /* algebra_calls.h */
+
 /* Without padding. */
 typedef struct {
     float *vectors;
@@ -63,6 +65,7 @@ typedef struct {
     /* Of a symmetric matrix, which it may overwrite. */
     gembed_status (*largest_eigenvalue)(const device_settings *settings, uint32_t order, double *matrix,
                                         double *value, gembed_error *err);
+    const algebra_calls *algebra;
 
     /* The job's rows must outlive the ranker. */
     gembed_status (*rank_open)(const device_settings *settings, const rank_job *job, void **ranker,

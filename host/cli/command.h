@@ -27,6 +27,7 @@ extern const cli_command nearest_command;
 extern const cli_command score_command;
 extern const cli_command export_command;
 extern const cli_command plot_command;
+extern const cli_command cdmca_command;
 extern const cli_command tree_command;
 extern const cli_command generate_command;
 extern const cli_command bench_command;

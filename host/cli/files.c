@@ -45,6 +45,7 @@ static const char *overwritten_input(const cli_settings *settings, const char *p
     const char *const named[] = {settings->labels, settings->edges, settings->known};
     const char *input = find_file((const char *const *)settings->operands, settings->operand_count, &output);
     if (!input) input = find_file(named, sizeof named / sizeof *named, &output);
+    if (!input) input = find_file(settings->links.items, settings->links.count, &output);
     return input ? input : find_file(settings->features.items, settings->features.count, &output);
 }
 

@@ -42,6 +42,7 @@ static gembed_status describe_model(const char *path, report *result, gembed_err
     report_flag(result, "closure", info.closure);
     report_model_options(result, model);
     report_count(result, "samples", info.samples);
+    report_spectrum(result, model);
     report_views(result, model);
     gembed_model_free(model);
     return GEMBED_OK;

@@ -103,6 +103,13 @@ void report_counts(report *result, const char *key, const uint32_t *values, size
             result->incomplete = true;
 }
 
+void report_reals(report *result, const char *key, const double *values, size_t count) {
+    add(result, key, values ? json_array() : json_null());
+    for (size_t i = 0; values && i < count; i++)
+        if (json_array_append_new(json_object_get(result->values, key), json_real(values[i])) != 0)
+            result->incomplete = true;
+}
+
 void report_views(report *result, const gembed_model *model) {
     gembed_view_info info = {.struct_size = sizeof info};
     gembed_model_describe_view(model, 0, &info);
@@ -119,6 +126,13 @@ void report_views(report *result, const gembed_model *model) {
         report_flag(&item, "unit_rows", info.unit_rows);
         report_append(result, "views", &item);
     }
+}
+
+void report_spectrum(report *result, const gembed_model *model) {
+    gembed_train_options options;
+    gembed_model_options(model, &options, sizeof options);
+    report_real(result, "gamma", gembed_model_gamma(model));
+    report_reals(result, "eigenvalues", gembed_model_eigenvalues(model), (size_t)options.dim);
 }
 
 static void report_training_options(report *result, const gembed_model *model) {

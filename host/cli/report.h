@@ -39,9 +39,13 @@ void report_paragraph(report *result, const char *format, ...) __attribute__((fo
 
 /* A list of numbers, which the table shows on one line. */
 void report_counts(report *result, const char *key, const uint32_t *values, size_t count);
+void report_reals(report *result, const char *key, const double *values, size_t count);
 
 /* `free_nodes`, and the list `views`. */
 void report_views(report *result, const gembed_model *model);
+
+/* `gamma` and `eigenvalues`, which are null unless CDMCA made the model. */
+void report_spectrum(report *result, const gembed_model *model);
 
 /* The method and the options that a model was trained with. */
 void report_model_options(report *result, const gembed_model *model);

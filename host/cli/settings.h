@@ -47,6 +47,9 @@ typedef struct {
     gembed_generate_tree_options generate_tree;
     gembed_generate_rmat_options generate_rmat; /* its size and seed are a block model's too */
     gembed_generate_sbm_options generate_sbm;
+    gembed_cdmca_options cdmca;
+    text_list links;
+    const char *gamma;
     gembed_bench_options bench;
     gembed_bound_options bound;
     const char *bound_model;

@@ -8,6 +8,8 @@
 #include "base/memory.h"
 
 static const char NODE_VIEWS[] = "node_views";
+static const char EIGENVALUES[] = "eigenvalues";
+static const char GAMMA[] = "gamma";
 
 enum { NAME_BYTES = 48, MOST_TENSORS_IN_VIEW = 3 + 2 * MAX_ENCODER_LAYERS };
 
@@ -40,7 +42,7 @@ static void list_part(const view_lister *list, uint32_t layer, const char *part,
 
 gembed_status list_with_views(const gembed_model *model, const tensor *others, size_t count, tensor_set *set,
                               gembed_error *err) {
-    const size_t most = count + 1 + (size_t)model->info.views * MOST_TENSORS_IN_VIEW;
+    const size_t most = count + 3 + (size_t)model->info.views * MOST_TENSORS_IN_VIEW;
     set->tensors = allocate(most, sizeof(tensor) + NAME_BYTES); /* the names lie behind the tensors */
     if (!set->tensors) return OUT_OF_MEMORY(err, "the model's header");
     memcpy(set->tensors, others, count * sizeof *others);
@@ -51,6 +53,15 @@ gembed_status list_with_views(const gembed_model *model, const tensor *others, s
                                           .rank = 1,
                                           .shape = {model->names.count},
                                           .data = model->node_views};
+    if (model->eigenvalues) {
+        set->tensors[set->count++] = (tensor){.name = EIGENVALUES,
+                                              .dtype = "F64",
+                                              .rank = 1,
+                                              .shape = {model->width},
+                                              .data = model->eigenvalues};
+        set->tensors[set->count++] =
+            (tensor){.name = GAMMA, .dtype = "F64", .rank = 1, .shape = {1}, .data = (void *)&model->gamma};
+    }
     for (view_lister list = {set, (void *)(set->tensors + most), 1}; list.view <= model->info.views;
          list.view++) {
         view_encoder *encoder = &model->encoders[list.view - 1];
@@ -134,6 +145,18 @@ static gembed_status unpack_encoder(safetensors_reader *reader, uint32_t view, u
     return status;
 }
 
+static gembed_status unpack_spectrum(safetensors_reader *reader, gembed_model *model, gembed_error *err) {
+    tensor *gamma = NULL;
+    gembed_status status = unpack_optional(reader, EIGENVALUES, model->width, &model->eigenvalues, err);
+    if (!model->eigenvalues) return status;
+    for (uint32_t i = 0; i < model->width; i++)
+        if (!isfinite(model->eigenvalues[i])) return misfit(reader, EIGENVALUES, err);
+    status = require_vector(reader, GAMMA, "F64", 1, &gamma, err);
+    if (status != GEMBED_OK) return status;
+    model->gamma = *(const double *)gamma->data;
+    return isfinite(model->gamma) && model->gamma >= 0 ? GEMBED_OK : misfit(reader, GAMMA, err);
+}
+
 gembed_status unpack_views(safetensors_reader *reader, gembed_model *model, gembed_error *err) {
     if (model->info.views == 0) return GEMBED_OK;
     if (model->context) return misfit(reader, "context", err);
@@ -144,6 +167,7 @@ gembed_status unpack_views(safetensors_reader *reader, gembed_model *model, gemb
     model->node_views = take_data(node_views);
     for (uint32_t view = 1; view <= model->info.views && status == GEMBED_OK; view++)
         status = unpack_encoder(reader, view, model->width, &model->encoders[view - 1], err);
+    if (status == GEMBED_OK) status = unpack_spectrum(reader, model, err);
     return status == GEMBED_OK ? model_check_views(model, reader->label, GEMBED_ERROR_INPUT, err) : status;
 }
 

@@ -88,6 +88,7 @@ void gembed_model_free(gembed_model *model) {
     free(model->rows);
     free(model->context);
     free(model->lambda);
+    free(model->eigenvalues);
     free(model->node_views);
     for (uint32_t view = 0; model->encoders && view < model->info.views; view++)
         encoder_free(&model->encoders[view]);

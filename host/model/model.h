@@ -17,6 +17,8 @@ struct gembed_model {
     float *lambda;                /* with `wips`, a weight for each coordinate; else NULL */
     uint8_t *node_views;          /* NULL, or each node's view from 1, and 0 for a node in none */
     view_encoder *encoders;       /* `info.views` of them */
+    double *eigenvalues;          /* of CDMCA, one for each coordinate; else NULL */
+    double gamma;                 /* with the eigenvalues */
     gembed_train_options options; /* every default resolved; those on how the work is run are left default */
     gembed_model_info info;
 };

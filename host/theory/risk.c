@@ -135,6 +135,9 @@ static bool gains_from_gpu(const gembed_model *model, const theory_setting *sett
 gembed_status gembed_measure_risk(const gembed_model *model, const gembed_graph *graph,
                                   const gembed_bound_options *options, uint64_t fresh_samples,
                                   const gembed_monitor *monitor, gembed_risk *risk, gembed_error *err) {
+    if (model->info.method == GEMBED_METHOD_CDMCA)
+        return FAILURE(err, GEMBED_ERROR_ARGUMENT,
+                       "a model from cdmca has no loss or sampler, and so no risk");
     const double started = clock_seconds();
     gembed_risk result = {.struct_size = sizeof result,
                           .fresh_samples = fresh_samples ? fresh_samples : default_fresh_samples};

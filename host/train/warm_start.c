@@ -12,6 +12,10 @@ gembed_status warm_start_check(const gembed_train_options *options, gembed_error
     if (!options->init)
         return options->freeze ? FAILURE(err, GEMBED_ERROR_ARGUMENT, "--freeze needs --init MODEL")
                                : GEMBED_OK;
+    if (options->init->info.method == GEMBED_METHOD_CDMCA)
+        return FAILURE(err, GEMBED_ERROR_ARGUMENT,
+                       "the --init model comes from cdmca, which has no loss for training to continue; "
+                       "embed gives vectors to new nodes");
     const gembed_train_options *earlier = &options->init->options;
     if (options->space != earlier->space || options->dim != earlier->dim)
         return FAILURE(err, GEMBED_ERROR_ARGUMENT,

@@ -5,6 +5,7 @@
 
 #include <cuda_runtime_api.h>
 
+#include "common/algebra_job.h"
 #include "common/ceiling_job.h"
 #include "common/risk_job.h"
 #include "common/search_job.h"
@@ -35,6 +36,8 @@ cudaError_t cuda_launch_train(const train_job *job, const train_range *range, co
                               uint32_t in_flight);
 
 cudaError_t cuda_launch_risk(const risk_job *job, const risk_range *range);
+
+cudaError_t cuda_launch_sparse_product(const sparse_product *product);
 
 /* What turns a row's inner products into keys. */
 typedef struct {

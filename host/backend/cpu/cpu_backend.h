@@ -23,6 +23,7 @@ gembed_status cpu_dense_multiply(void *resident, const dense_product *product, g
 void cpu_dense_close(void *resident);
 gembed_status cpu_largest_eigenvalue(const device_settings *settings, uint32_t order, double *matrix,
                                      double *value, gembed_error *err);
+extern const algebra_calls cpu_algebra;
 
 gembed_status cpu_rank_open(const device_settings *settings, const rank_job *job, void **ranker,
                             gembed_error *err);

@@ -23,6 +23,7 @@ gembed_status cuda_dense_multiply(void *resident, const dense_product *product, 
 void cuda_dense_close(void *resident);
 gembed_status cuda_largest_eigenvalue(const device_settings *settings, uint32_t order, double *matrix,
                                       double *value, gembed_error *err);
+extern const algebra_calls cuda_algebra;
 
 gembed_status cuda_rank_open(const device_settings *settings, const rank_job *job, void **ranker,
                              gembed_error *err);

@@ -1,15 +1,17 @@
-#include <cusolverDn.h>
+#include <stdlib.h>
 
 #include "backend/cuda/cuda_backend.h"
+#include "backend/cuda/solver.h"
 #include "backend/cuda/staging.h"
 #include "base/error.h"
+#include "base/memory.h"
 
-/* The pointers are into the device's memory. */
 typedef struct {
     cusolverDnHandle_t solver;
-    int order;
-    double *matrix, *ascending;
+    eigen_job job; /* its pointers, and the next two, are into the device's memory */
     int *info;
+    double *work;
+    int work_size;
     staging operands, workspace;
 } eigenproblem;
 
@@ -19,48 +21,89 @@ static gembed_status solver_check(cusolverStatus_t status, gembed_error *err) {
                    "cuSOLVER failed with status %d", (int)status);
 }
 
-/* Reducing the matrix is nearly all of the work, so asking for one eigenvalue would save little. */
-static gembed_status solve(eigenproblem *p, gembed_error *err) {
-    int work_size = 0;
-    double *work = NULL;
-    gembed_status status = solver_check(
-        cusolverDnDsyevd_bufferSize(p->solver, CUSOLVER_EIG_MODE_NOVECTOR, CUBLAS_FILL_MODE_LOWER, p->order,
-                                    p->matrix, p->order, p->ascending, &work_size),
-        err);
+gembed_status solver_open(int32_t ordinal, cusolverDnHandle_t *solver, gembed_error *err) {
+    cusolverDnHandle_t created = NULL;
+    gembed_status status = cuda_check(cudaSetDevice(ordinal), "starting", err);
+    if (status == GEMBED_OK) status = solver_check(cusolverDnCreate(&created), err);
+    if (status == GEMBED_OK) *solver = created;
+    return status;
+}
+
+/* Takes the status of the call that measured it. */
+static gembed_status reserve_workspace(eigenproblem *p, cusolverStatus_t measured, gembed_error *err) {
+    if (measured != CUSOLVER_STATUS_SUCCESS) return solver_check(measured, err);
+    staging_reserve(&p->workspace, &p->work, sizeof(double) * p->work_size);
+    return staging_commit(&p->workspace, err);
+}
+
+static gembed_status solve_ordinary(eigenproblem *p, gembed_error *err) {
+    const cusolverEigMode_t mode = p->job.values_only ? CUSOLVER_EIG_MODE_NOVECTOR : CUSOLVER_EIG_MODE_VECTOR;
+    const int order = (int)p->job.order;
+    const cusolverStatus_t measured = cusolverDnDsyevd_bufferSize(
+        p->solver, mode, CUBLAS_FILL_MODE_LOWER, order, p->job.matrix, order, p->job.values, &p->work_size);
+    const gembed_status status = reserve_workspace(p, measured, err);
     if (status != GEMBED_OK) return status;
-    staging_reserve(&p->workspace, &work, sizeof(double) * work_size);
-    status = staging_commit(&p->workspace, err);
-    if (status != GEMBED_OK) return status;
-    return solver_check(cusolverDnDsyevd(p->solver, CUSOLVER_EIG_MODE_NOVECTOR, CUBLAS_FILL_MODE_LOWER,
-                                         p->order, p->matrix, p->order, p->ascending, work, work_size,
-                                         p->info),
+    return solver_check(cusolverDnDsyevd(p->solver, mode, CUBLAS_FILL_MODE_LOWER, order, p->job.matrix, order,
+                                         p->job.values, p->work, p->work_size, p->info),
                         err);
 }
 
-static gembed_status read_largest(const eigenproblem *p, double *value, gembed_error *err) {
+static gembed_status solve_generalized(eigenproblem *p, gembed_error *err) {
+    const eigen_job *job = &p->job;
+    const int order = (int)job->order, first = order - (int)job->count + 1;
+    int found = 0;
+    const cusolverStatus_t measured = cusolverDnDsygvdx_bufferSize(
+        p->solver, CUSOLVER_EIG_TYPE_1, CUSOLVER_EIG_MODE_VECTOR, CUSOLVER_EIG_RANGE_I,
+        CUBLAS_FILL_MODE_LOWER, order, job->matrix, order, job->metric, order, 0, 0, first, order, &found,
+        job->values, &p->work_size);
+    const gembed_status status = reserve_workspace(p, measured, err);
+    if (status != GEMBED_OK) return status;
+    return solver_check(cusolverDnDsygvdx(p->solver, CUSOLVER_EIG_TYPE_1, CUSOLVER_EIG_MODE_VECTOR,
+                                          CUSOLVER_EIG_RANGE_I, CUBLAS_FILL_MODE_LOWER, order, job->matrix,
+                                          order, job->metric, order, 0, 0, first, order, &found, job->values,
+                                          p->work, p->work_size, p->info),
+                        err);
+}
+
+static gembed_status read_results(const eigenproblem *p, const eigen_job *job, gembed_error *err) {
     int info = 0;
     cudaError_t status = cudaMemcpy(&info, p->info, sizeof info, cudaMemcpyDeviceToHost);
     if (status == cudaSuccess && info != 0)
         return FAILURE(err, GEMBED_ERROR_DEVICE, "cuSOLVER found no eigenvalues (code %d)", info);
     if (status == cudaSuccess)
-        status = cudaMemcpy(value, p->ascending + p->order - 1, sizeof *value, cudaMemcpyDeviceToHost);
+        status = cudaMemcpy(job->values, p->job.values, sizeof(double) * job->count, cudaMemcpyDeviceToHost);
+    if (status == cudaSuccess && !job->values_only)
+        status = cudaMemcpy(job->matrix, p->job.matrix, sizeof(double) * job->count * job->order,
+                            cudaMemcpyDeviceToHost);
     return cuda_check(status, "finding an eigenvalue", err);
 }
 
-gembed_status cuda_largest_eigenvalue(const device_settings *settings, uint32_t order, double *matrix,
-                                      double *value, gembed_error *err) {
-    eigenproblem p = {.order = (int)order, .matrix = matrix};
-    staging_copy(&p.operands, &p.matrix, sizeof(double) * order * order);
-    staging_reserve(&p.operands, &p.ascending, sizeof(double) * order);
+gembed_status solver_eigenpairs(cusolverDnHandle_t solver, const eigen_job *job, gembed_error *err) {
+    eigenproblem p = {.solver = solver, .job = *job};
+    staging_copy(&p.operands, &p.job.matrix, sizeof(double) * job->order * job->order);
+    staging_copy(&p.operands, &p.job.metric, sizeof(double) * job->order * job->order);
+    staging_reserve(&p.operands, &p.job.values, sizeof(double) * job->order);
     staging_reserve(&p.operands, &p.info, sizeof(int));
-    gembed_status status = cuda_check(cudaSetDevice(settings->ordinal), "starting", err);
-    if (status == GEMBED_OK) status = solver_check(cusolverDnCreate(&p.solver), err);
-    if (status != GEMBED_OK) return status;
-    status = staging_commit(&p.operands, err);
-    if (status == GEMBED_OK) status = solve(&p, err);
-    if (status == GEMBED_OK) status = read_largest(&p, value, err);
+    gembed_status status = staging_commit(&p.operands, err);
+    if (status == GEMBED_OK) status = job->metric ? solve_generalized(&p, err) : solve_ordinary(&p, err);
+    if (status == GEMBED_OK) status = read_results(&p, job, err);
     staging_free(&p.workspace);
     staging_free(&p.operands);
-    cusolverDnDestroy(p.solver);
+    return status;
+}
+
+/* Reducing the matrix is nearly all of the work, so asking for one eigenvalue would save little. */
+gembed_status cuda_largest_eigenvalue(const device_settings *settings, uint32_t order, double *matrix,
+                                      double *value, gembed_error *err) {
+    double *ascending = allocate(order, sizeof *ascending);
+    if (!ascending) return OUT_OF_MEMORY(err, "the eigenvalues");
+    const eigen_job job = {
+        .order = order, .count = order, .matrix = matrix, .values = ascending, .values_only = true};
+    cusolverDnHandle_t solver = NULL;
+    gembed_status status = solver_open(settings->ordinal, &solver, err);
+    if (status == GEMBED_OK) status = solver_eigenpairs(solver, &job, err);
+    if (status == GEMBED_OK) *value = ascending[order - 1];
+    if (solver) cusolverDnDestroy(solver);
+    free(ascending);
     return status;
 }

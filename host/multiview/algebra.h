@@ -1,0 +1,75 @@
+/* Linear algebra on a device, with the arrays that it needs there and on the host. After a failure every call
+ * does nothing, so `status` needs a look only before the host touches an array. */
+#ifndef GEMBED_MULTIVIEW_ALGEBRA_H
+#define GEMBED_MULTIVIEW_ALGEBRA_H
+
+#include "backend/algebra_calls.h"
+#include "backend/device.h"
+
+typedef struct {
+    void *memory;
+    bool on_device;
+} held_array;
+
+typedef struct {
+    gembed_status status;
+    gembed_error *err;
+    const algebra_calls *calls;
+    void *engine;
+    held_array *arrays;
+    size_t held; /* how many; a mark for algebra_release() */
+} algebra;
+
+algebra algebra_open(const device *on, gembed_error *err);
+
+/* Frees every array, and returns the status. */
+gembed_status algebra_close(algebra *work);
+
+/* Frees the arrays that were made since `held` had this value. */
+void algebra_release(algebra *work, size_t mark);
+
+/* Zeroed, on the host. */
+void *algebra_host_array(algebra *work, size_t count, size_t size);
+
+/* On the device: a copy of the content, or zeros if that is NULL. */
+void *algebra_device_array(algebra *work, const void *content, size_t count, size_t size);
+panel algebra_panel(algebra *work, const double *content, uint32_t rows, uint32_t columns);
+
+void algebra_write_bytes(algebra *work, void *array, const void *content, size_t bytes);
+
+/* These two take a panel with no gaps between its rows. NULL writes zeros. */
+void algebra_write(algebra *work, panel to, const double *content);
+void algebra_read(algebra *work, panel from, double *content);
+
+/* result = factor * left * right + kept * result */
+void algebra_multiply(algebra *work, double factor, panel left, panel right, double kept, panel result);
+
+/* result = left' * right */
+void algebra_inner_products(algebra *work, panel left, panel right, panel result);
+
+void algebra_multiply_sparse(algebra *work, sparse_product product);
+void algebra_copy(algebra *work, panel from, panel to);
+void algebra_eigenpairs(algebra *work, eigen_job job);
+
+/* Reports progress, which may cancel. */
+void algebra_progress(algebra *work, const gembed_monitor *monitor, gembed_progress progress);
+
+static inline panel panel_rows(panel whole, uint32_t first, uint32_t count) {
+    double *values = whole.values ? whole.values + (size_t)first * whole.stride : NULL;
+    return (panel){values, count, whole.columns, whole.stride};
+}
+
+static inline panel panel_columns(panel whole, uint32_t first, uint32_t count) {
+    return (panel){whole.values ? whole.values + first : NULL, whole.rows, count, whole.stride};
+}
+
+/* The start of the same memory, as a panel with no gaps. */
+static inline panel panel_reshaped(panel room, uint32_t rows, uint32_t columns) {
+    return (panel){room.values, rows, columns, columns};
+}
+
+static inline uint32_t lesser(uint32_t a, uint32_t b) {
+    return a < b ? a : b;
+}
+
+#endif
