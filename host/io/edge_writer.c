@@ -98,7 +98,7 @@ static bool reads_without_header(const edge_writer *writer) {
                               .end = writer->block + writer->used,
                               .line = 1,
                               .bytes.name = writer->sink.label};
-    const header_judge judge = {judge_row, NULL};
+    const header_judge judge = {.judge = judge_row};
     table_sample *sample = allocate_zeroed(1, sizeof *sample);
     if (!sample) return false;
     header_reason reason = HEADER_NONE;
