@@ -47,7 +47,7 @@ def main() -> None:
     parser = parser_for(__doc__)
     for name, default in {"features": 100_000, "words": 100_000, "draws": 60, "topics": 32}.items():
         parser.add_argument(f"--{name}", type=int, default=default)
-    parser.add_argument("--gamma", default="0.1")
+    parser.add_argument("--gamma", default="3")
     parser.add_argument("--device", default="auto")
     parser.add_argument("--threads", type=int)
     args = parser.parse_args()

@@ -55,13 +55,15 @@ static eigenpairs solve_iteratively(const cdmca_problem *problem, const pencil *
 
 /* Whether all of a component's length lies in the ridge, so that it sends every linked node to 0. */
 static bool is_null(const pencil *p, const eigenpairs *found, size_t k, double gamma) {
-    if (fabs(found->values[k]) > least_eigenvalue(gamma)) return false;
+    const double slack =
+        fmin(0.5, fmax(1e-5, 1e-13 / gamma)) / (1 + gamma); /* a thin ridge magnifies rounding */
+    if (fabs(found->values[k]) > slack) return false;
     double in_ridge = 0;
     for (size_t i = 0; i < p->order; i++) {
         const double weight = found->vectors[i * found->count + k];
         in_ridge += gamma * p->ridges[i] * weight * weight;
     }
-    return in_ridge > 1 - 1e-8;
+    return in_ridge > 1 - slack;
 }
 
 static void keep_components(const pencil *p, eigenpairs *found, double gamma, uint32_t most) {
@@ -87,8 +89,8 @@ static gembed_status choose_components(const cdmca_problem *problem, const penci
                        "no component has a positive eigenvalue: the features say nothing about the links");
     if (dim != GEMBED_DEFAULT && found->count < (uint32_t)dim)
         monitor_note(problem->monitor,
-                     "warning: the features give only %u components, so the model has fewer than --dim %d",
-                     found->count, dim);
+                     "warning: found only %u components, so the model has fewer than --dim %d", found->count,
+                     dim);
     if (positive < found->count)
         monitor_note(problem->monitor,
                      "warning: only %u of the %u eigenvalues are positive; the other components do not bring "

@@ -69,18 +69,36 @@ static gembed_status multiply(void *engine, const panel_product *product, gembed
     return GEMBED_OK;
 }
 
+static void prefetch_partner(const sparse_product *product, uint64_t entry) {
+    const double *partner = sparse_partner(product, entry);
+    for (uint32_t i = 0; i < product->result.columns; i += LINE_DOUBLES) __builtin_prefetch(partner + i);
+}
+
+/* Four entries at a time, so that the sums are loaded and stored a quarter as often. */
 static void multiply_row(const sparse_product *product, uint32_t row, uint64_t last_entry) {
-    const uint32_t columns = product->result.columns;
-    double *restrict sums = product->result.values + (size_t)row * product->result.stride;
+    const size_t columns = product->result.columns;
+    double *sums = product->result.values + (size_t)row * product->result.stride;
     if (!product->adds) memset(sums, 0, columns * sizeof *sums);
     const uint64_t end = sparse_row_start(&product->left, row + 1);
-    for (uint64_t entry = sparse_row_start(&product->left, row); entry < end; entry++) {
-        if (entry + PREFETCH_ENTRIES < last_entry) {
-            const double *later = sparse_partner(product, entry + PREFETCH_ENTRIES);
-            for (uint32_t i = 0; i < columns; i += LINE_DOUBLES) __builtin_prefetch(later + i);
+    uint64_t entry = sparse_row_start(&product->left, row);
+    for (; entry + 4 <= end; entry += 4) {
+        const double *partners[4];
+        double values[4];
+        for (uint64_t j = 0; j < 4; j++) {
+            partners[j] = sparse_partner(product, entry + j);
+            values[j] = sparse_value(&product->left, entry + j);
+            if (entry + j + PREFETCH_ENTRIES < last_entry)
+                prefetch_partner(product, entry + j + PREFETCH_ENTRIES);
         }
+#pragma omp simd
+        for (size_t i = 0; i < columns; i++)
+            sums[i] += (values[0] * partners[0][i] + values[1] * partners[1][i]) +
+                       (values[2] * partners[2][i] + values[3] * partners[3][i]);
+    }
+    for (; entry < end; entry++) {
         const double value = sparse_value(&product->left, entry), *partner = sparse_partner(product, entry);
-        for (uint32_t i = 0; i < columns; i++) sums[i] += value * partner[i];
+#pragma omp simd
+        for (size_t i = 0; i < columns; i++) sums[i] += value * partner[i];
     }
 }
 
