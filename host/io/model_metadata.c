@@ -38,6 +38,7 @@ static const field fields[] = {
     {INFO(views), .kind = FIELD_INT32, .max = GEMBED_MAX_VIEWS, .usual = "0"},
     {OPTION(space), .kind = FIELD_CHOICE, .choice_name = gembed_space_name},
     {OPTION(dim), .kind = FIELD_INT32, .min = 1, .max = GEMBED_MAX_DIM},
+    {OPTION(negative_dims), .kind = FIELD_INT32, .max = GEMBED_MAX_DIM, .usual = "0"},
     {OPTION(radius), .kind = FIELD_REAL},
     {OPTION(loss), .kind = FIELD_CHOICE, .choice_name = gembed_loss_name},
     {OPTION(power), .kind = FIELD_INT32, .min = 1, .max = 2},
@@ -207,9 +208,16 @@ static const char *parse_fields(const json_t *strings, locale_t c_locale, model_
         const char *text = left_out ? entry->usual : text_of(strings, entry->key);
         if (!parse_field(entry, text, c_locale, (char *)metadata + entry->offset)) return entry->key;
     }
-    if (metadata->info.method == GEMBED_METHOD_CDMCA) metadata->options.radius = (double)INFINITY;
+    if (metadata->info.method == GEMBED_METHOD_CDMCA) {
+        if (metadata->options.space != GEMBED_SPACE_EUCLIDEAN) return "space";
+        metadata->options.radius = (double)INFINITY;
+        metadata->options.negative_dims = 0;
+    }
     if ((metadata->info.method == GEMBED_METHOD_FREE) != (metadata->info.views == 0)) return "views";
     if (!(metadata->options.radius > 0)) return "radius";
+    if (metadata->options.negative_dims >
+        (metadata->options.space == GEMBED_SPACE_IPDS ? metadata->options.dim : 0))
+        return "negative_dims";
     if (strcmp(text_of(strings, "coordinates"), coordinates_name(metadata->options.space)) != 0)
         return "coordinates";
     return NULL;

@@ -61,6 +61,9 @@ GEMBED_API uint32_t gembed_model_node_view(const gembed_model *model, uint64_t n
 /* The options it was trained with, every default resolved. `size` is `sizeof *options`. */
 GEMBED_API void gembed_model_options(const gembed_model *model, gembed_train_options *options, size_t size);
 
+/* The `dim` weights of a `wips` model, which last as long as it does; NULL in other spaces. */
+GEMBED_API const float *gembed_model_lambda(const gembed_model *model);
+
 /* NULL past the last node. */
 GEMBED_API const char *gembed_model_node_name(const gembed_model *model, uint64_t node);
 
