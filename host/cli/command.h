@@ -25,6 +25,7 @@ extern const cli_command eval_command;
 extern const cli_command bound_command;
 extern const cli_command nearest_command;
 extern const cli_command score_command;
+extern const cli_command embed_command;
 extern const cli_command export_command;
 extern const cli_command plot_command;
 extern const cli_command tree_command;

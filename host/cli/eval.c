@@ -3,15 +3,24 @@
 #include "cli/files.h"
 
 static bool asks_for_ranking(const cli_settings *settings) {
-    return settings->operand_count == 2 || settings->known || settings->queries ||
-           IS_GIVEN(settings, directed) || IS_GIVEN(settings, closure);
+    return settings->operand_count == 2 || (settings->known && settings->features.count == 0) ||
+           settings->queries || IS_GIVEN(settings, view) || IS_GIVEN(settings, directed) ||
+           IS_GIVEN(settings, closure);
 }
 
 static gembed_status check_task(const cli_settings *settings, gembed_error *err) {
     if (settings->labels && asks_for_ranking(settings))
         return FAILURE(err, GEMBED_ERROR_ARGUMENT,
-                       "--labels takes no EDGES, --known, --queries, or option on direction; rank edges in a "
-                       "run of their own");
+                       "--labels takes no EDGES, --known, --queries, --target-view, or option on direction; "
+                       "rank edges in a run of their own");
+    if (settings->labels && settings->features.count > 0 &&
+        (IS_GIVEN(settings, classify.train_fraction) || IS_GIVEN(settings, classify.repeats)))
+        return FAILURE(
+            err, GEMBED_ERROR_ARGUMENT,
+            "with --features the new nodes are the test nodes, so leave out --train-fraction and --repeats");
+    if (IS_GIVEN(settings, feature_view) && settings->features.count == 0)
+        return FAILURE(err, GEMBED_ERROR_ARGUMENT,
+                       "--view is that of --features FILE; to rank one view's nodes, pass --target-view");
     if (settings->labels) return gembed_classify_options_check(&settings->classify, err);
     if (IS_GIVEN(settings, classify.train_fraction) || IS_GIVEN(settings, classify.repeats) ||
         IS_GIVEN(settings, classify.regularization) || settings->classify.normalize)
@@ -30,7 +39,7 @@ static gembed_status check_before_reading(const cli_settings *settings, gembed_e
                                   {"--labels", settings->labels},
                                   {0}};
     gembed_status status = check_task(settings, err);
-    if (status == GEMBED_OK) status = check_standard_input(inputs, err);
+    if (status == GEMBED_OK) status = check_new_nodes(settings, inputs, err);
     if (status == GEMBED_OK) status = gembed_read_options_check(&settings->read, err);
     if (status != GEMBED_OK || !settings->device) return status;
     gembed_device_info device = {.struct_size = sizeof device};
@@ -43,6 +52,7 @@ static void describe_ranking(const gembed_graph *graph, const gembed_ranking *ra
     report_real(result, "mean_rank", ranking->mean_rank);
     report_real(result, "map", ranking->map);
     report_real(result, "mrr", ranking->mrr);
+    report_real(result, "hits_at_1", ranking->hits_at_1);
     report_real(result, "hits_at_10", ranking->hits_at_10);
     report_real(result, "auc", ranking->auc);
     report_count(result, "queries", ranking->queries);
@@ -54,12 +64,16 @@ static void describe_ranking(const gembed_graph *graph, const gembed_ranking *ra
     report_real(result, "eval_seconds", ranking->seconds);
 }
 
-static gembed_status rank_edges(const gembed_model *model, const cli_settings *settings,
-                                const gembed_monitor *monitor, report *result, gembed_error *err) {
+static gembed_status rank_edges(const gembed_model *model, const gembed_features *features,
+                                const cli_settings *settings, const gembed_monitor *monitor, report *result,
+                                gembed_error *err) {
     gembed_eval_options options;
     gembed_eval_options_init(&options, sizeof options);
     options.device = settings->device;
     options.threads = settings->threads;
+    options.features = features;
+    options.feature_view = settings->feature_view;
+    options.target_view = settings->view;
     options.queries = settings->queries;
     options.seed = settings->train.seed;
     const gembed_read_options as_trained = read_options_for(model, settings);
@@ -96,17 +110,28 @@ static void describe_classification(const gembed_classify_options *options,
     report_real(result, "eval_seconds", scores->seconds);
 }
 
-static gembed_status classify_nodes(const gembed_model *model, const cli_settings *settings,
-                                    const gembed_monitor *monitor, report *result, gembed_error *err) {
+static gembed_status classify_nodes(const gembed_model *model, const gembed_features *features,
+                                    const cli_settings *settings, const gembed_monitor *monitor,
+                                    report *result, gembed_error *err) {
     gembed_classify_options options = settings->classify;
     options.device = settings->device;
     options.threads = settings->threads;
     options.seed = settings->train.seed;
+    options.features = features;
+    options.feature_view = settings->feature_view;
+    if (features) options.repeats = 1;
     gembed_labels *labels = NULL;
+    gembed_graph *known = NULL;
     gembed_classification scores = {.struct_size = sizeof scores};
     gembed_status status = gembed_labels_read(settings->labels, &settings->read, monitor, &labels, err);
+    gembed_read_options as_edges = settings->read;
+    as_edges.columns = NULL; /* those are the labels' */
+    if (status == GEMBED_OK && settings->known)
+        status = read_edge_list(settings->known, &as_edges, monitor, &known, err);
+    options.known = known;
     if (status == GEMBED_OK) status = gembed_classify(model, labels, &options, monitor, &scores, err);
     if (status == GEMBED_OK) describe_classification(&options, &scores, result);
+    gembed_graph_free(known);
     gembed_labels_free(labels);
     return status;
 }
@@ -114,10 +139,14 @@ static gembed_status classify_nodes(const gembed_model *model, const cli_setting
 static gembed_status run_eval(const cli_settings *settings, const gembed_monitor *monitor, report *result,
                               gembed_error *err) {
     gembed_model *model = NULL;
+    feature_files files = {0};
     gembed_status status = check_before_reading(settings, err);
     if (status == GEMBED_OK) status = gembed_model_load(settings->operands[0], &model, err);
+    if (status == GEMBED_OK) status = read_feature_files(settings, monitor, &files, err);
     if (status == GEMBED_OK)
-        status = (settings->labels ? classify_nodes : rank_edges)(model, settings, monitor, result, err);
+        status = (settings->labels ? classify_nodes : rank_edges)(model, files.views[0], settings, monitor,
+                                                                  result, err);
+    feature_files_free(&files);
     gembed_model_free(model);
     return status;
 }
@@ -128,6 +157,8 @@ static const option_group ranking_options = {"Ranking", (const cli_option[]){
      .help = "for link prediction: the training edges, whose ends do not compete with a held-out target"},
     {"queries", SETS(OPTION_UINT64, queries), .value_name = "N", .min = 1,
      .help = "rank the targets of a random sample of N nodes", .automatic = "all"},
+    {"target-view", SETS(OPTION_INT32, view), .value_name = "N", .max = GEMBED_MAX_VIEWS,
+     .help = "rank only this view's nodes; 0 for those with free vectors", .automatic = "all"},
     {0}}};
 
 static const option_group classify_options = {"Classifying", (const cli_option[]){
@@ -155,10 +186,12 @@ const cli_command eval_command = {
         "edges: they are taken as listed, and only the known ones follow the model's --closure. With "
         "--labels, fits logistic regression to the vectors of some nodes and scores it on the others. Nodes "
         "are matched by name; those "
-        "that the model lacks are counted and not scored.",
+        "that the model lacks are counted and not scored. With --features, their rows are embedded first, "
+        "and only those that the model or the --known edges lack are tested.",
     .examples = {"mammals.safetensors data/mammals.tsv", "mammals.safetensors data/mammals.tsv --json",
                  "karate.safetensors --labels data/karate-labels.tsv"},
-    .groups = {&ranking_options, &classify_options, &overrule_options, &reading_options, &device_options,
-               &thread_options, &seed_options, &common_options},
+    .groups = {&ranking_options, &classify_options, &new_node_options, &new_node_view_options,
+               &overrule_options, &reading_options, &device_options, &thread_options, &seed_options,
+               &common_options},
     .run = run_eval,
 };

@@ -105,6 +105,18 @@ gembed_status check_standard_input_with_features(const cli_settings *settings, c
     return status;
 }
 
+gembed_status check_new_nodes(const cli_settings *settings, const named_input *inputs, gembed_error *err) {
+    if (settings->features.count > 1)
+        return FAILURE(
+            err, GEMBED_ERROR_ARGUMENT,
+            "give --features once; embed --append can add the other files' nodes to the model first");
+    if (settings->features.count == 0 &&
+        (IS_GIVEN(settings, feature_view) || IS_GIVEN(settings, feature_header)))
+        return FAILURE(err, GEMBED_ERROR_ARGUMENT,
+                       "the features' view and header are for --features FILE, which is missing");
+    return check_standard_input_with_features(settings, inputs, err);
+}
+
 void prepare_to_write(const char *path) {
     prepare_to_write_both(path, path);
 }
@@ -138,6 +150,19 @@ gembed_status read_feature_files(const cli_settings *settings, const gembed_moni
 
 void feature_files_free(feature_files *files) {
     while (files->count > 0) gembed_features_free((gembed_features *)files->views[--files->count]);
+}
+
+gembed_status embed_new_nodes(const gembed_model *model, const cli_settings *settings,
+                              const gembed_monitor *monitor, gembed_model **result,
+                              gembed_embed_report *report, gembed_error *err) {
+    const gembed_embed_options options = {sizeof options, settings->feature_view, settings->threads,
+                                          settings->append};
+    feature_files files = {0};
+    gembed_status status = read_feature_files(settings, monitor, &files, err);
+    if (status == GEMBED_OK)
+        status = gembed_embed(model, files.views[0], &options, monitor, result, report, err);
+    feature_files_free(&files);
+    return status;
 }
 
 gembed_read_options read_options_for(const gembed_model *model, const cli_settings *settings) {

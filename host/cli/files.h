@@ -32,6 +32,9 @@ gembed_status check_standard_input(const named_input *inputs, gembed_error *err)
 gembed_status check_standard_input_with_features(const cli_settings *settings, const named_input *inputs,
                                                  gembed_error *err);
 
+/* For new_node_options: the same, and refuses a second file, or its options without one. */
+gembed_status check_new_nodes(const cli_settings *settings, const named_input *inputs, gembed_error *err);
+
 /* Call before writing `path`. A file gets its temporary name cleaned up after a signal; a pipe has none, and
  * may block for ever. */
 void prepare_to_write(const char *path);
@@ -51,6 +54,11 @@ typedef struct {
 gembed_status read_feature_files(const cli_settings *settings, const gembed_monitor *monitor,
                                  feature_files *files, gembed_error *err);
 void feature_files_free(feature_files *files);
+
+/* Reads the one --features file and embeds it as the settings say. `report` may be NULL. */
+gembed_status embed_new_nodes(const gembed_model *model, const cli_settings *settings,
+                              const gembed_monitor *monitor, gembed_model **result,
+                              gembed_embed_report *report, gembed_error *err);
 
 /* Direction and closure follow the model, unless an option overrules it. */
 gembed_read_options read_options_for(const gembed_model *model, const cli_settings *settings);

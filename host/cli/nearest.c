@@ -10,6 +10,7 @@
 
 /* The queries, then the nodes of --plus and of --minus. */
 typedef struct {
+    gembed_model *embedded; /* NULL, or the rows of --features, among which the queries are */
     uint64_t *nodes;
     size_t query_count;
 } named_nodes;
@@ -19,9 +20,13 @@ typedef struct {
     char device[32];
 } printer;
 
+static bool takes_every_query(const cli_settings *settings) {
+    return settings->all || (settings->features.count > 0 && settings->operand_count == 1);
+}
+
 static bool reads_names(const cli_settings *settings) {
     if (settings->operand_count == 2 && strcmp(settings->operands[1], "-") == 0) return true;
-    return settings->operand_count == 1 && !settings->all && settings->plus.count == 0;
+    return settings->operand_count == 1 && !takes_every_query(settings) && settings->plus.count == 0;
 }
 
 static gembed_status check_before_reading(const cli_settings *settings, gembed_error *err) {
@@ -33,7 +38,7 @@ static gembed_status check_before_reading(const cli_settings *settings, gembed_e
                                   {"the names", reads_names(settings) ? "-" : NULL},
                                   {"--known", settings->known},
                                   {0}};
-    gembed_status status = check_standard_input(inputs, err);
+    gembed_status status = check_new_nodes(settings, inputs, err);
     if (status == GEMBED_OK) status = gembed_read_options_check(&settings->read, err);
     gembed_device_info device = {.struct_size = sizeof device};
     return status == GEMBED_OK ? gembed_device_describe(settings->device, &device, err) : status;
@@ -58,8 +63,9 @@ static gembed_status find_nodes(const gembed_model *model, const cli_settings *s
     found->nodes = calloc(count + 1, sizeof *found->nodes);
     if (!found->nodes) status = OUT_OF_MEMORY(err, "the names");
     for (size_t n = 0; n < count && status == GEMBED_OK; n++)
-        status = gembed_model_require_node(model, nth_name(settings, piped, found->query_count, n),
-                                           &found->nodes[n], err);
+        status = gembed_model_require_node(
+            found->embedded && n < found->query_count ? found->embedded : model,
+            nth_name(settings, piped, found->query_count, n), &found->nodes[n], err);
     gembed_name_list_free(piped);
     return status;
 }
@@ -74,8 +80,8 @@ static json_t *describe_query(const pair_output *out, const gembed_neighbours *f
         json_decref(list);
         return NULL;
     }
-    return json_pack("{ss so so}", "node", gembed_model_node_name(out->model, found->query), "depth",
-                     json_depth(out, found->query), "neighbours", list);
+    return json_pack("{ss so so}", "node", gembed_model_node_name(out->sources, found->query), "depth",
+                     json_source_depth(out, found->query), "neighbours", list);
 }
 
 static bool print_neighbours(void *user, const gembed_neighbours *found) {
@@ -84,7 +90,8 @@ static bool print_neighbours(void *user, const gembed_neighbours *found) {
     snprintf(self->device, sizeof self->device, "%s", found->device);
     if (self->out.json) pair_output_item(&self->out, describe_query(&self->out, found));
     for (size_t i = 0; i < found->count && !self->out.json; i++)
-        pair_output_row(&self->out, (named_node){gembed_model_node_name(model, found->query), found->query},
+        pair_output_row(&self->out,
+                        (named_node){gembed_model_node_name(self->out.sources, found->query), found->query},
                         (named_node){gembed_model_node_name(model, found->nodes[i]), found->nodes[i]},
                         found->dissimilarities[i]);
     return self->out.status == GEMBED_OK;
@@ -92,9 +99,12 @@ static bool print_neighbours(void *user, const gembed_neighbours *found) {
 
 static gembed_status search(const gembed_model *model, const gembed_graph *known, named_nodes named,
                             const cli_settings *settings, const gembed_monitor *monitor, gembed_error *err) {
-    const size_t borrowed = named.query_count == 0 && !settings->all; /* the first --plus is then the query */
+    const bool every = takes_every_query(settings);
+    const size_t borrowed = named.query_count == 0 && !every; /* the first --plus is then the query */
     gembed_search_options options = settings->search;
     options.known = known;
+    options.from = named.embedded;
+    options.view = settings->view;
     options.plus = named.nodes + named.query_count + borrowed;
     options.plus_count = settings->plus.count - borrowed;
     options.minus = options.plus + options.plus_count;
@@ -102,12 +112,12 @@ static gembed_status search(const gembed_model *model, const gembed_graph *known
     options.device = settings->device;
     options.threads = settings->threads;
     printer self = {pair_output_start(model, settings->json, "queries", err), ""};
+    if (named.embedded) self.out.sources = named.embedded;
     gembed_monitor searching = *monitor;
     if (is_terminal("-")) searching.progress = NULL; /* its line would cut into the rows */
     gembed_error cause;
-    gembed_status status =
-        gembed_nearest(model, settings->all ? NULL : named.nodes, named.query_count + borrowed, &options,
-                       &searching, print_neighbours, &self, &cause);
+    gembed_status status = gembed_nearest(model, every ? NULL : named.nodes, named.query_count + borrowed,
+                                          &options, &searching, print_neighbours, &self, &cause);
     if (status != GEMBED_OK)
         return self.out.status != GEMBED_OK ? self.out.status : FAILURE(err, status, "%s", cause.message);
     if (!settings->json)
@@ -124,6 +134,8 @@ static gembed_status run_nearest(const cli_settings *settings, const gembed_moni
     (void)result;
     gembed_status status = check_before_reading(settings, err);
     if (status == GEMBED_OK) status = gembed_model_load(settings->operands[0], &model, err);
+    if (status == GEMBED_OK && settings->features.count > 0)
+        status = embed_new_nodes(model, settings, monitor, &named.embedded, NULL, err);
     if (status == GEMBED_OK) status = find_nodes(model, settings, monitor, &named, err);
     if (status == GEMBED_OK && settings->known) {
         const gembed_read_options read = read_options_for(model, settings);
@@ -131,6 +143,7 @@ static gembed_status run_nearest(const cli_settings *settings, const gembed_moni
     }
     if (status == GEMBED_OK) status = search(model, known, named, settings, monitor, err);
     free(named.nodes);
+    gembed_model_free(named.embedded);
     gembed_graph_free(known);
     gembed_model_free(model);
     return status;
@@ -144,6 +157,8 @@ static const option_group search_options = {"Searching", (const cli_option[]){
     {"plus", SETS(OPTION_TEXT_LIST, plus), .value_name = "NODE",
      .help = "for an analogy, first move each query as from a --minus node to this one; may be repeated"},
     {"minus", SETS(OPTION_TEXT_LIST, minus), .value_name = "NODE", .help = "see --plus; may be repeated"},
+    {"view", SETS(OPTION_INT32, view), .value_name = "N", .max = GEMBED_MAX_VIEWS,
+     .help = "only this view's nodes; 0 for those with free vectors, such as tags", .automatic = "all"},
     {"parents", SETS(OPTION_FLAG, search.parents),
      .help = "only nodes nearer the origin than the query, in a hyperbolic model"},
     {"known", SETS(OPTION_TEXT, known), .value_name = "EDGES",
@@ -161,11 +176,12 @@ const cli_command nearest_command = {
                    "input, one a "
                    "line. Each row has the query, a neighbour and their dissimilarity, separated by tabs; "
                    "for a hyperbolic "
-                   "model, then the distance of each from the origin, which is its depth in a hierarchy.",
+                   "model, then the distance of each from the origin, which is its depth in a hierarchy. "
+                   "With --features, the queries are that file's rows: those named, or else all.",
     .examples = {"mammals.safetensors dog.n.01 -k 5", "mammals.safetensors lion.n.01 --parents",
                  "lesmis.safetensors Marius --plus Valjean --minus Cosette",
                  "mammals.safetensors --all -k 3 > nearest.tsv"},
-    .groups = {&search_options, &overrule_options, &reading_options, &device_options, &thread_options,
-               &common_options},
+    .groups = {&search_options, &new_node_options, &overrule_options, &reading_options, &device_options,
+               &thread_options, &common_options},
     .run = run_nearest,
 };

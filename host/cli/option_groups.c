@@ -21,6 +21,7 @@ cli_settings default_settings(void) {
     gembed_bench_options_init(&settings.bench, sizeof settings.bench);
     gembed_bound_options_init(&settings.bound, sizeof settings.bound);
     settings.bound_loss = settings.bound_sampler = settings.bound_negatives = GEMBED_DEFAULT;
+    settings.feature_view = settings.view = GEMBED_DEFAULT;
     settings.device = settings.train.device;
     settings.threads = settings.train.threads;
     return settings;
@@ -66,14 +67,31 @@ const option_group reading_options = {"Reading the edge list", (const cli_option
      .automatic = "told from the header, else 1,2,3"},
     {0}}};
 
+#define FEATURE_HEADER_OPTIONS \
+    {"feature-header", SETS(OPTION_CONSTANT, feature_header), .constant = GEMBED_HEADER_PRESENT, \
+     .help = "--header for the features alone"}, \
+    {"no-feature-header", SETS(OPTION_CONSTANT, feature_header), .constant = GEMBED_HEADER_ABSENT, \
+     .help = "--no-header for the features alone"}
+
 const option_group feature_options = {"Features", (const cli_option[]){
     {"features", SETS(OPTION_TEXT_LIST, features), .value_name = "FILE",
      .help = "a view's nodes and their features: rows of a name and numbers, or of a name and INDEX:VALUE "
              "pairs, or X.npy with X.names.txt; once for each view"},
-    {"feature-header", SETS(OPTION_CONSTANT, feature_header), .constant = GEMBED_HEADER_PRESENT,
-     .help = "--header for the features alone"},
-    {"no-feature-header", SETS(OPTION_CONSTANT, feature_header), .constant = GEMBED_HEADER_ABSENT,
-     .help = "--no-header for the features alone"},
+    FEATURE_HEADER_OPTIONS,
+    {0}}};
+
+const option_group new_node_options = {"New nodes", (const cli_option[]){
+    {"features", SETS(OPTION_TEXT_LIST, features), .value_name = "FILE",
+     .help = "nodes for the model's encoder to place: rows of a name and numbers, or of a name and "
+             "INDEX:VALUE pairs, or X.npy with X.names.txt"},
+    {"feature-view", SETS(OPTION_INT32, feature_view), .value_name = "N", .min = 1, .max = GEMBED_MAX_VIEWS,
+     .help = "the view that they belong to", .automatic = "told from their width or their names"},
+    FEATURE_HEADER_OPTIONS,
+    {0}}};
+
+const option_group new_node_view_options = {"New nodes", (const cli_option[]){
+    {"view", SETS(OPTION_INT32, feature_view), .value_name = "N", .min = 1, .max = GEMBED_MAX_VIEWS,
+     .help = "short for --feature-view"},
     {0}}};
 
 const option_group embedding_options = {"The space", (const cli_option[]){

@@ -13,6 +13,7 @@ pair_output pair_output_start(const gembed_model *model, bool json, const char *
     gembed_train_options options;
     gembed_model_options(model, &options, sizeof options);
     return (pair_output){model,
+                         model,
                          gembed_space_name(options.space),
                          options.space == GEMBED_SPACE_HYPERBOLIC,
                          json,
@@ -41,7 +42,7 @@ void pair_output_row(pair_output *out, named_node source, named_node target, dou
     print_name(target.name);
     printf("\t%.9g", dissimilarity);
     if (out->has_depths)
-        printf("\t%.6g\t%.6g", gembed_model_depth(out->model, source.number),
+        printf("\t%.6g\t%.6g", gembed_model_depth(out->sources, source.number),
                gembed_model_depth(out->model, target.number));
     putchar('\n');
     note_failure(out, true);
@@ -49,6 +50,10 @@ void pair_output_row(pair_output *out, named_node source, named_node target, dou
 
 json_t *json_number(double value) {
     return isfinite(value) ? json_real(value) : json_null();
+}
+
+json_t *json_source_depth(const pair_output *out, uint64_t node) {
+    return out->has_depths ? json_number(gembed_model_depth(out->sources, node)) : json_null();
 }
 
 json_t *json_depth(const pair_output *out, uint64_t node) {

@@ -9,6 +9,7 @@
 
 typedef struct {
     const gembed_model *model;
+    const gembed_model *sources; /* whose nodes come first in a pair: the model, unless it is changed */
     const char *space;
     bool has_depths;
     bool json;
@@ -28,8 +29,9 @@ pair_output pair_output_start(const gembed_model *model, bool json, const char *
 /* Both names and the dissimilarity; then, for a hyperbolic model, both depths. */
 void pair_output_row(pair_output *out, named_node source, named_node target, double dissimilarity);
 
-/* These two are null where there is no such number. */
+/* These three are null where there is no such number. */
 json_t *json_number(double value);
+json_t *json_source_depth(const pair_output *out, uint64_t node);
 json_t *json_depth(const pair_output *out, uint64_t node);
 
 /* Adds to the list, and frees `item`, which is NULL if memory ran out. */

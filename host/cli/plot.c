@@ -76,7 +76,7 @@ static gembed_status run_plot(const cli_settings *settings, const gembed_monitor
 static const option_group picture_options = {"The picture", (const cli_option[]){
     {"edges", SETS(OPTION_TEXT, edges), .value_name = "EDGES",
      .help = "draw these edges, and name the nodes of highest degree"},
-    {"labels", SETS(OPTION_TEXT, labels), .value_name = "FILE", .help = "colour by these node, label rows"},
+    {"labels", SETS(OPTION_TEXT, labels), .value_name = "FILE", .help = "colour by these node, label rows", .automatic = "by view, if there are several"},
     {"title", SETS(OPTION_TEXT, plot.title), .value_name = "TEXT", .help = "a heading"},
     {"projection", SETS(OPTION_CHOICE, plot.projection), .value_name = "NAME",
      .choice_name = gembed_projection_name, .help = "how more than two dimensions become two",

@@ -28,6 +28,8 @@ typedef struct {
     const char *init;
     text_list features;
     gembed_header feature_header; /* overrules `read.header` for them, unless left to be detected */
+    int32_t feature_view, view;   /* of the features, and of the results */
+    bool append;
     bool no_context;
     gembed_select_options select;
     const char *space_list, *dim_list, *radius_list;

@@ -16,6 +16,7 @@
 #include "eval/classify_examples.h"
 #include "eval/classify_guesses.h"
 #include "eval/logistic.h"
+#include "eval/unseen.h"
 #include "graph/node_order.h"
 
 enum { MIN_BATCH = 4, MAX_BATCH = 64, BATCH_SCORES = 1 << 25 };
@@ -24,6 +25,7 @@ typedef struct {
     const gembed_classify_options *options;
     const gembed_monitor *monitor;
     example_set examples;
+    unseen_nodes unseen; /* zeroed where the divisions are random */
     device on;
     uint32_t train_count;
     uint32_t *order; /* of the examples in this division; the training ones come first */
@@ -109,10 +111,20 @@ static gembed_status score_batch(classifier *self, void *train, void *test, uint
     return report_progress(self, err);
 }
 
-static gembed_status score_division(classifier *self, uint32_t repeat, f1_scores *f1, gembed_error *err) {
+static bool is_tested(const classifier *self, uint32_t example) {
+    return self->unseen.tested && self->unseen.tested[self->examples.nodes[example]];
+}
+
+static void divide(classifier *self, uint32_t repeat) {
     const random_block random = philox(self->options->seed, STREAM_LABELS, repeat, 0);
-    for (uint32_t i = 0; i < self->examples.count; i++) self->order[i] = i;
-    shuffle_nodes(self->order, self->examples.count, join_words(random.word[0], random.word[1]));
+    for (uint32_t i = 0, train = 0, test = self->train_count; i < self->examples.count; i++)
+        self->order[is_tested(self, i) ? test++ : train++] = i;
+    if (!self->unseen.tested)
+        shuffle_nodes(self->order, self->examples.count, join_words(random.word[0], random.word[1]));
+}
+
+static gembed_status score_division(classifier *self, uint32_t repeat, f1_scores *f1, gembed_error *err) {
+    divide(self, repeat);
     guesses_clear(&self->guesses);
     void *train = NULL, *test = NULL;
     gembed_status status = stage_features(self, self->order, self->train_count, &train, err);
@@ -133,10 +145,23 @@ static bool gains_from_gpu(const classifier *self) {
                2e9;
 }
 
+static gembed_status count_training_nodes(classifier *self, gembed_error *err) {
+    const uint32_t count = self->examples.count;
+    for (uint32_t i = 0; i < count; i++) self->train_count += !is_tested(self, i);
+    if (!self->unseen.tested)
+        self->train_count = (uint32_t)fmax(1, fmin(count - 1, round(self->options->train_fraction * count)));
+    if (self->train_count == 0)
+        return FAILURE(err, GEMBED_ERROR_INPUT,
+                       "every labelled node is a tested row of the features, which leaves none to learn "
+                       "from; label the model's nodes too, or give only the held-out rows");
+    return self->train_count < count
+               ? GEMBED_OK
+               : FAILURE(err, GEMBED_ERROR_INPUT, "none of the tested rows of the features has a label");
+}
+
 static gembed_status prepare(classifier *self, gembed_error *err) {
     const example_set *examples = &self->examples;
     const double count = examples->count;
-    self->train_count = (uint32_t)fmax(1, fmin(count - 1, round(self->options->train_fraction * count)));
     const uint32_t test_count = examples->count - self->train_count;
     self->batch =
         (uint32_t)fmin(fmin(MAX_BATCH, examples->label_count), fmax(MIN_BATCH, BATCH_SCORES / count));
@@ -194,7 +219,8 @@ void gembed_classify_options_init(gembed_classify_options *options, size_t size)
                                               .threads = GEMBED_DEFAULT,
                                               .repeats = 10,
                                               .train_fraction = 0.5,
-                                              .regularization = 0.5};
+                                              .regularization = 0.5,
+                                              .feature_view = GEMBED_DEFAULT};
     sized_init(options, size, &defaults);
 }
 
@@ -222,15 +248,23 @@ gembed_status gembed_classify(const gembed_model *model, const gembed_labels *la
     gembed_classify_options ours;
     classifier self = {.options = &ours, .monitor = monitor, .started = clock_seconds()};
     gembed_status status = import_options(&ours, options, err);
+    if (status == GEMBED_OK && ours.features) {
+        status = unseen_nodes_find(model, ours.features, ours.feature_view, ours.known, ours.threads, monitor,
+                                   &self.unseen, err);
+        model = self.unseen.model;
+        ours.repeats = 1;
+    }
     if (status == GEMBED_OK) status = examples_gather(model, labels, ours.normalize, &self.examples, err);
     if (status == GEMBED_OK && self.examples.unknown_nodes > 0)
         monitor_note(monitor,
                      "the model lacks %" PRIu64 " of the %" PRIu32
                      " labelled nodes, such as \"%.60s\"; they are left out",
                      self.examples.unknown_nodes, labels->nodes.count, self.examples.an_unknown_node);
+    if (status == GEMBED_OK) status = count_training_nodes(&self, err);
     if (status == GEMBED_OK) status = prepare(&self, err);
     if (status == GEMBED_OK) status = score_repeats(&self, classification, err);
     examples_free(&self.examples);
+    unseen_nodes_free(&self.unseen);
     free(self.order);
     free(self.has_label);
     free(self.weights);

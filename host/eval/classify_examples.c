@@ -9,21 +9,12 @@
 #include "graph/node_order.h"
 #include "model/coordinates.h"
 #include "model/geometry.h"
-
-/* For each example, its node's number among the labels' nodes and in the model. */
-typedef struct {
-    uint32_t *listed;
-    uint32_t *modelled;
-} example_nodes;
-
-static int64_t find_in(const name_table *names, const name_table *others, uint32_t other) {
-    return name_table_find(names, name_table_name(others, other), name_table_length(others, other));
-}
+#include "model/match.h"
 
 static gembed_status refuse_few_nodes(const gembed_model *model, const gembed_labels *labels, uint32_t found,
                                       gembed_error *err) {
-    bool swapped =
-        labels->labels.count > labels->nodes.count && find_in(&model->names, &labels->labels, 0) >= 0;
+    bool swapped = labels->labels.count > labels->nodes.count &&
+                   gembed_model_find_node(model, name_table_name(&labels->labels, 0)) >= 0;
     return FAILURE(err, GEMBED_ERROR_INPUT,
                    "the model has %" PRIu32 " of the %" PRIu32
                    " labelled nodes, of which the first is \"%.60s\", "
@@ -32,22 +23,24 @@ static gembed_status refuse_few_nodes(const gembed_model *model, const gembed_la
                    swapped ? "if the labels come first, pass --columns 2,1" : "names must match exactly");
 }
 
-static gembed_status match_nodes(const gembed_model *model, const gembed_labels *labels, example_nodes *nodes,
+/* `listed` starts as the labels' nodes, and ends as those that are examples. */
+static gembed_status match_nodes(const gembed_model *model, const gembed_labels *labels, uint32_t *listed,
                                  example_set *examples, gembed_error *err) {
-    nodes->listed = nodes_by_name(&labels->nodes);
-    nodes->modelled = allocate(labels->nodes.count, sizeof *nodes->modelled);
-    if (!nodes->listed || !nodes->modelled) return OUT_OF_MEMORY(err, "the labels");
-    for (uint32_t i = 0; i < labels->nodes.count; i++) {
-        int64_t node = find_in(&model->names, &labels->nodes, nodes->listed[i]);
+    matched_graph matched;
+    const gembed_status status = match_names(model, &labels->nodes, &matched, err);
+    for (uint32_t i = 0; i < labels->nodes.count && status == GEMBED_OK; i++) {
+        const int32_t node = matched.to_model[listed[i]];
         if (node < 0) {
-            examples->an_unknown_node = name_table_name(&labels->nodes, nodes->listed[i]);
+            examples->an_unknown_node = name_table_name(&labels->nodes, listed[i]);
             continue;
         }
-        nodes->listed[examples->count] = nodes->listed[i];
-        nodes->modelled[examples->count++] = (uint32_t)node;
+        listed[examples->count] = listed[i];
+        examples->nodes[examples->count++] = (uint32_t)node;
     }
-    examples->unknown_nodes = labels->nodes.count - examples->count;
-    return examples->count < 2 ? refuse_few_nodes(model, labels, examples->count, err) : GEMBED_OK;
+    examples->unknown_nodes = matched.unknown_nodes;
+    matched_graph_free(&matched);
+    return status == GEMBED_OK && examples->count < 2 ? refuse_few_nodes(model, labels, examples->count, err)
+                                                      : status;
 }
 
 /* Leaves out the labels that only unknown nodes have. */
@@ -175,19 +168,20 @@ static gembed_status make_features(const gembed_model *model, const uint32_t *no
 
 gembed_status examples_gather(const gembed_model *model, const gembed_labels *labels, bool normalize,
                               example_set *examples, gembed_error *err) {
-    *examples = (example_set){0};
-    example_nodes nodes = {0};
-    gembed_status status = match_nodes(model, labels, &nodes, examples, err);
-    if (status == GEMBED_OK) status = copy_labels(labels, nodes.listed, examples, err);
+    *examples = (example_set){.nodes = allocate(labels->nodes.count, sizeof *examples->nodes)};
+    uint32_t *listed = nodes_by_name(&labels->nodes);
+    gembed_status status = listed && examples->nodes ? match_nodes(model, labels, listed, examples, err)
+                                                     : OUT_OF_MEMORY(err, "the labels");
+    if (status == GEMBED_OK) status = copy_labels(labels, listed, examples, err);
     if (status == GEMBED_OK) status = check_learnable(examples, err);
-    if (status == GEMBED_OK) status = make_features(model, nodes.modelled, normalize, examples, err);
-    free(nodes.listed);
-    free(nodes.modelled);
+    if (status == GEMBED_OK) status = make_features(model, examples->nodes, normalize, examples, err);
+    free(listed);
     return status;
 }
 
 void examples_free(example_set *examples) {
     adjacency_free(&examples->labels_of);
+    free(examples->nodes);
     free(examples->features);
     *examples = (example_set){0};
 }

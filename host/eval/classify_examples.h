@@ -8,6 +8,7 @@
 
 typedef struct {
     uint32_t count;
+    uint32_t *nodes; /* each one's in the model */
     uint32_t label_count;
     adjacency labels_of; /* whose rows are not sorted */
     uint32_t columns;

@@ -7,19 +7,23 @@
 #include "base/monitor.h"
 #include "base/sized.h"
 #include "eval/analogy.h"
+#include "eval/candidates.h"
 #include "eval/workload.h"
 #include "model/geometry.h"
 #include "model/match.h"
+#include "model/view_names.h"
 
 enum { BLOCK_RESULTS = 1 << 22 };
 
 typedef struct {
     const gembed_model *model;
+    const gembed_model *from; /* whose nodes the queries are */
     gembed_search_options options;
     rank_job job;
+    candidate_set candidates;
     const uint64_t *queries; /* NULL for every node */
     size_t query_count;
-    matched_graph known;
+    matched_graph known; /* from the nodes of `from` to those of `model` */
     device on;
     gembed_neighbours_callback found;
     void *user;
@@ -48,6 +52,15 @@ static int compare_candidates(const void *a, const void *b) {
            is_nearer(*(const candidate *)a, *(const candidate *)b);
 }
 
+/* The query's own node in the model, or -1. */
+static int64_t namesake(const search_task *task, uint32_t query) {
+    if (task->from == task->model) return query;
+    const char *name = name_table_name(&task->from->names, query);
+    const uint32_t view = gembed_model_node_view(task->from, query);
+    return view && task->model->node_views ? model_find_in_view(task->model, view, name)
+                                           : gembed_model_find_node(task->model, name);
+}
+
 static gembed_status list_excluded(const search_task *task, size_t first, uint32_t count,
                                    search_buffer *buffer, gembed_error *err) {
     const gembed_search_options *options = &task->options;
@@ -61,12 +74,16 @@ static gembed_status list_excluded(const search_task *task, size_t first, uint32
     if (!list) return OUT_OF_MEMORY(err, "searching");
     for (uint32_t query = 0, node = 0; query < count; query++) {
         const size_t start = used;
-        list[used++] = query_node(task, first + query);
-        for (size_t i = 0; i < options->plus_count; i++) list[used++] = (uint32_t)options->plus[i];
-        for (size_t i = 0; i < options->minus_count; i++) list[used++] = (uint32_t)options->minus[i];
-        for (matched_targets each = matched_targets_of(&task->known, list[start]);
-             matched_next(&each, &node);)
-            list[used++] = node;
+        const candidate_set *set = &task->candidates;
+        const uint32_t source = query_node(task, first + query);
+        const int64_t self = namesake(task, source);
+        if (self >= 0) used += candidates_place(set, (uint32_t)self, list + used);
+        for (size_t i = 0; i < options->plus_count; i++)
+            used += candidates_place(set, (uint32_t)options->plus[i], list + used);
+        for (size_t i = 0; i < options->minus_count; i++)
+            used += candidates_place(set, (uint32_t)options->minus[i], list + used);
+        for (matched_targets each = matched_targets_of(&task->known, source); matched_next(&each, &node);)
+            used += candidates_place(set, node, list + used);
         qsort(list + start, used - start, sizeof *list, compare_nodes);
         buffer->excluded_offsets[query + 1] = used;
     }
@@ -79,7 +96,7 @@ static gembed_status fill_block(const search_task *task, size_t first, uint32_t 
     gembed_status status = list_excluded(task, first, count, buffer, err);
     for (uint32_t query = 0; query < count && status == GEMBED_OK; query++) {
         float *row = buffer->rows + (size_t)query * width;
-        memcpy(row, model_row(task->model, query_node(task, first + query)), width * sizeof *row);
+        memcpy(row, model_row(task->from, query_node(task, first + query)), width * sizeof *row);
         status = apply_analogy(task->model, &task->options, row, err);
         model_query_row(task->model, row, buffer->query_rows + (size_t)query * width);
         if (task->options.parents) buffer->depth_limits[query] = depth_key(row, width);
@@ -104,7 +121,7 @@ static gembed_status hand_on(const search_task *task, size_t first, uint32_t cou
         gembed_neighbours neighbours = {query_node(task, first + query), 0, buffer->nodes,
                                         buffer->dissimilarities, task->on.info.name};
         for (size_t i = 0; i < buffer->k && best[i].node != UINT64_MAX; i++, neighbours.count++) {
-            buffer->nodes[i] = best[i].node;
+            buffer->nodes[i] = candidates_node(&task->candidates, best[i].node);
             buffer->dissimilarities[i] = row_dissimilarity(model, buffer->rows + (size_t)query * model->width,
                                                            task->job.rows + best[i].node * model->width);
         }
@@ -174,6 +191,8 @@ static gembed_status check_task(const search_task *task, gembed_error *err) {
     const gembed_model *model = task->model;
     const gembed_search_options *options = &task->options;
     if (options->k == 0) return FAILURE(err, GEMBED_ERROR_ARGUMENT, "-k must be at least 1");
+    if (task->from->options.space != model->options.space || task->from->width != model->width)
+        return FAILURE(err, GEMBED_ERROR_ARGUMENT, "the queries are in another space than the model");
     if (options->parents && model->options.space != GEMBED_SPACE_HYPERBOLIC)
         return FAILURE(err, GEMBED_ERROR_ARGUMENT,
                        "--parents needs a hyperbolic model, and this one's space is %s",
@@ -183,7 +202,7 @@ static gembed_status check_task(const search_task *task, gembed_error *err) {
             err, GEMBED_ERROR_ARGUMENT,
             "--parents needs a model trained without --context: with two tables, a node's vector is "
             "not placed near its ancestors' vectors");
-    if ((task->queries && !are_nodes(model, task->queries, task->query_count)) ||
+    if ((task->queries && !are_nodes(task->from, task->queries, task->query_count)) ||
         !are_nodes(model, options->plus, options->plus_count) ||
         !are_nodes(model, options->minus, options->minus_count))
         return FAILURE(err, GEMBED_ERROR_ARGUMENT, "a node's number is past the model's last");
@@ -191,30 +210,33 @@ static gembed_status check_task(const search_task *task, gembed_error *err) {
 }
 
 void gembed_search_options_init(gembed_search_options *options, size_t size) {
-    sized_init(options, size,
-               &(gembed_search_options){.struct_size = sizeof *options, .k = 10, .threads = GEMBED_DEFAULT});
+    sized_init(
+        options, size,
+        &(gembed_search_options){
+            .struct_size = sizeof *options, .k = 10, .threads = GEMBED_DEFAULT, .view = GEMBED_DEFAULT});
 }
 
 gembed_status gembed_nearest(const gembed_model *model, const uint64_t *queries, size_t query_count,
                              const gembed_search_options *options, const gembed_monitor *monitor,
                              gembed_neighbours_callback found, void *user, gembed_error *err) {
-    search_task task = {.model = model,
-                        .queries = queries,
-                        .query_count = queries ? query_count : model->names.count,
-                        .found = found,
-                        .user = user};
+    search_task task = {.model = model, .queries = queries, .found = found, .user = user};
     gembed_search_options_init(&task.options, sizeof task.options);
     gembed_status status = sized_import(&task.options, options, err);
+    task.from = task.options.from ? task.options.from : model;
+    task.query_count = queries ? query_count : task.from->names.count;
     /* With known edges the results are suggested links, so they are scored as links. */
     task.job = model_rank_job(model, task.options.known ? model_target_rows(model) : model->rows);
     if (status == GEMBED_OK) status = check_task(&task, err);
+    if (status == GEMBED_OK)
+        status = candidates_narrow(model, task.options.view, "--view", &task.job, &task.candidates, err);
     if (status == GEMBED_OK)
         status = device_choose(task.options.device, task.options.threads,
                                ranking_gains_from_gpu(&task.job, (double)task.query_count), monitor, &task.on,
                                err);
     if (status == GEMBED_OK && task.options.known)
-        status = match_graph(model, task.options.known, &task.known, err);
+        status = match_between(task.from, model, task.options.known, &task.known, err);
     if (status == GEMBED_OK) status = search_all(&task, monitor, err);
     matched_graph_free(&task.known);
+    candidates_free(&task.candidates);
     return status;
 }

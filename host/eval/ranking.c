@@ -13,6 +13,8 @@
 #include "base/memory.h"
 #include "base/monitor.h"
 #include "base/sized.h"
+#include "eval/candidates.h"
+#include "eval/unseen.h"
 #include "eval/workload.h"
 #include "model/match.h"
 
@@ -21,13 +23,15 @@ enum { BLOCK_TARGETS = 1 << 22 };
 typedef struct {
     const gembed_model *model;
     rank_job job;
+    candidate_set candidates;
+    const bool *tested; /* NULL, or the only nodes that may be queries */
     matched_graph edges;
     matched_graph known; /* zeroed for reconstruction */
     bool *passed_over;   /* for each node; NULL when every node is a query */
 } ranking_task;
 
 typedef struct {
-    double ranks, reciprocal_ranks, hits, precisions, areas;
+    double ranks, reciprocal_ranks, hits, first_hits, precisions, areas;
     uint64_t queries, pairs, known_pairs, queries_with_area;
     double *by_query; /* receives each average precision; may be NULL */
 } metric_sums;
@@ -46,18 +50,28 @@ static int compare_keys(const void *a, const void *b) {
     return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
+/* The place of the next target that is a candidate; false after the last. */
+static bool next_target(const ranking_task *task, matched_targets *each, uint32_t *place) {
+    for (uint32_t node = 0; matched_next(each, &node);)
+        if (candidates_place(&task->candidates, node, place)) return true;
+    return false;
+}
+
 /* Takes queries in the model's order from `*next`, so that the sums do not depend on the order of the edges.
  */
 static void fill_block(const ranking_task *task, uint32_t *next, block_buffer *buffer) {
     const rank_job *job = &task->job;
     uint32_t count = 0, target = 0;
     uint64_t used = 0;
-    for (; *next < job->node_count && count < buffer->most_queries && used < BLOCK_TARGETS; ++*next) {
-        if (task->passed_over && task->passed_over[*next]) continue;
+    for (; *next < task->model->names.count && count < buffer->most_queries && used < BLOCK_TARGETS;
+         ++*next) {
+        if ((task->passed_over && task->passed_over[*next]) || (task->tested && !task->tested[*next]))
+            continue;
         float *row = buffer->queries + (size_t)count * job->width;
         model_query_row(task->model, model_row(task->model, *next), row);
         const uint64_t first = used;
-        for (matched_targets each = matched_targets_of(&task->edges, *next); matched_next(&each, &target);)
+        for (matched_targets each = matched_targets_of(&task->edges, *next);
+             next_target(task, &each, &target);)
             buffer->keys[used++] = rank_key(job, row, target);
         if (used == first) continue;
         qsort(buffer->keys + first, used - first, sizeof(double), compare_keys);
@@ -76,18 +90,22 @@ static void untally(const rank_job *job, const rank_block *block, uint32_t query
 static uint64_t keep_rivals(const ranking_task *task, const block_buffer *buffer, uint32_t query,
                             metric_sums *sums) {
     const uint32_t source = buffer->nodes[query];
-    uint64_t rivals = task->job.node_count - 1;
-    uint32_t node = 0;
-    untally(&task->job, &buffer->block, query, source);
-    for (matched_targets each = matched_targets_of(&task->edges, source); matched_next(&each, &node);
+    uint64_t rivals = task->job.node_count;
+    uint32_t node = 0, place = 0;
+    if (candidates_place(&task->candidates, source, &place)) {
+        untally(&task->job, &buffer->block, query, place);
+        rivals--;
+    }
+    for (matched_targets each = matched_targets_of(&task->edges, source); next_target(task, &each, &place);
          rivals--)
-        untally(&task->job, &buffer->block, query, node);
+        untally(&task->job, &buffer->block, query, place);
     for (matched_targets each = matched_targets_of(&task->known, source); matched_next(&each, &node);) {
+        if (!candidates_place(&task->candidates, node, &place)) continue;
         if (matched_has_arc(&task->edges, source, node)) {
             sums->known_pairs++;
             continue;
         }
-        untally(&task->job, &buffer->block, query, node);
+        untally(&task->job, &buffer->block, query, place);
         rivals--;
     }
     return rivals;
@@ -107,6 +125,7 @@ static void add_query(const ranking_task *task, const block_buffer *buffer, uint
         precision += (double)k / ((double)k + closer);
         sums->reciprocal_ranks += 1.0 / (1.0 + closer);
         sums->hits += 1.0 + closer <= 10.0;
+        sums->first_hits += halves == 0;
     }
     sums->ranks += (double)targets + closer_sum;
     sums->precisions += precision / (double)targets;
@@ -125,8 +144,8 @@ static gembed_status rank_blocks(const ranking_task *task, const device *on, blo
     gembed_status status = on->backend->rank_open(&on->settings, job, &ranker, err);
     const double started = clock_seconds();
     gembed_progress progress = {
-        .stage = "ranking", .unit = "nodes", .total = job->node_count, .loss = (double)NAN};
-    for (uint32_t next = 0; status == GEMBED_OK && next < job->node_count;) {
+        .stage = "ranking", .unit = "nodes", .total = task->model->names.count, .loss = (double)NAN};
+    for (uint32_t next = 0; status == GEMBED_OK && next < progress.total;) {
         fill_block(task, &next, buffer);
         if (buffer->block.query_count > 0) status = on->backend->rank_run(ranker, &buffer->block, err);
         if (status != GEMBED_OK) break;
@@ -167,14 +186,14 @@ static gembed_status rank_all(const ranking_task *task, const device *on, const 
 
 /* Keeps as queries the first `count` nodes of a shuffle that have a target. */
 static gembed_status sample_queries(ranking_task *task, uint64_t count, uint64_t seed, gembed_error *err) {
-    task->passed_over = allocate_zeroed(task->job.node_count, sizeof(bool));
+    task->passed_over = allocate_zeroed(task->model->names.count, sizeof(bool));
     if (!task->passed_over) return OUT_OF_MEMORY(err, "ranking");
-    const shuffle order = shuffle_of(task->job.node_count);
+    const shuffle order = shuffle_of(task->model->names.count);
     const random_block random = philox(seed, STREAM_QUERIES, 0, 0);
-    for (uint32_t place = 0, target = 0; place < task->job.node_count; place++) {
+    for (uint32_t place = 0, target = 0; place < task->model->names.count; place++) {
         const uint32_t node = (uint32_t)shuffle_at(order, join_words(random.word[0], random.word[1]), place);
         matched_targets each = matched_targets_of(&task->edges, node);
-        if (count > 0 && matched_next(&each, &target))
+        if (count > 0 && (!task->tested || task->tested[node]) && next_target(task, &each, &target))
             count--;
         else
             task->passed_over[node] = true;
@@ -182,18 +201,21 @@ static gembed_status sample_queries(ranking_task *task, uint64_t count, uint64_t
     return GEMBED_OK;
 }
 
-static gembed_status rank_edges(const gembed_model *model, const gembed_graph *edges,
+static gembed_status rank_edges(const gembed_model *model, const bool *tested, const gembed_graph *edges,
                                 const gembed_eval_options *options, const gembed_monitor *monitor,
                                 metric_sums *sums, gembed_ranking *result, gembed_error *err) {
-    ranking_task task = {.model = model, .job = model_rank_job(model, model_target_rows(model))};
+    ranking_task task = {
+        .model = model, .tested = tested, .job = model_rank_job(model, model_target_rows(model))};
     const double queries =
         fmin(edges->names.count, options->queries ? (double)options->queries : (double)INFINITY);
     device on;
-    gembed_status status = device_choose(options->device, options->threads,
-                                         ranking_gains_from_gpu(&task.job, queries), monitor, &on, err);
-    if (status != GEMBED_OK) return status;
-    snprintf(result->device, sizeof result->device, "%s", on.info.name);
-    status = match_graph(model, edges, &task.edges, err);
+    gembed_status status =
+        candidates_narrow(model, options->target_view, "--target-view", &task.job, &task.candidates, err);
+    if (status == GEMBED_OK)
+        status = device_choose(options->device, options->threads, ranking_gains_from_gpu(&task.job, queries),
+                               monitor, &on, err);
+    if (status == GEMBED_OK) snprintf(result->device, sizeof result->device, "%s", on.info.name);
+    if (status == GEMBED_OK) status = match_graph(model, edges, &task.edges, err);
     if (status == GEMBED_OK && options->known) status = match_graph(model, options->known, &task.known, err);
     if (status == GEMBED_OK && options->queries)
         status = sample_queries(&task, options->queries, options->seed, err);
@@ -201,12 +223,16 @@ static gembed_status rank_edges(const gembed_model *model, const gembed_graph *e
     result->unknown_nodes = task.edges.unknown_nodes;
     matched_graph_free(&task.edges);
     matched_graph_free(&task.known);
+    candidates_free(&task.candidates);
     free(task.passed_over);
     return status;
 }
 
 void gembed_eval_options_init(gembed_eval_options *options, size_t size) {
-    const gembed_eval_options defaults = {.struct_size = sizeof defaults, .threads = GEMBED_DEFAULT};
+    const gembed_eval_options defaults = {.struct_size = sizeof defaults,
+                                          .threads = GEMBED_DEFAULT,
+                                          .feature_view = GEMBED_DEFAULT,
+                                          .target_view = GEMBED_DEFAULT};
     sized_init(options, size, &defaults);
 }
 
@@ -220,11 +246,20 @@ gembed_status evaluate_by_query(const gembed_model *model, const gembed_graph *e
     gembed_ranking result = {.struct_size = sizeof result};
     metric_sums sums = {0};
     sums.by_query = precisions;
-    if (status == GEMBED_OK) status = rank_edges(model, edges, &settings, monitor, &sums, &result, err);
+    unseen_nodes unseen = {0};
+    if (status == GEMBED_OK && settings.features)
+        status = unseen_nodes_find(model, settings.features, settings.feature_view, settings.known,
+                                   settings.threads, monitor, &unseen, err);
+    if (status == GEMBED_OK)
+        status = rank_edges(unseen.model ? unseen.model : model, unseen.tested, edges, &settings, monitor,
+                            &sums, &result, err);
+    unseen_nodes_free(&unseen);
     if (status != GEMBED_OK) return status;
     if (sums.queries == 0)
         return FAILURE(err, GEMBED_ERROR_INPUT,
-                       "no edge joins two nodes of the model; it lacks %" PRIu64 " of the %u names",
+                       "no edge joins %s of the model%s; it lacks %" PRIu64 " of the %u names",
+                       settings.features ? "a tested row to a node" : "two nodes",
+                       settings.target_view == GEMBED_DEFAULT ? "" : " with its target in that view",
                        result.unknown_nodes, edges->names.count);
     if (sums.known_pairs > 0)
         monitor_note(monitor,
@@ -236,6 +271,7 @@ gembed_status evaluate_by_query(const gembed_model *model, const gembed_graph *e
     result.map = sums.precisions / (double)sums.queries;
     result.mrr = sums.reciprocal_ranks / (double)sums.pairs;
     result.hits_at_10 = sums.hits / (double)sums.pairs;
+    result.hits_at_1 = sums.first_hits / (double)sums.pairs;
     result.auc = sums.queries_with_area ? sums.areas / (double)sums.queries_with_area : (double)NAN;
     result.queries = sums.queries;
     result.pairs = sums.pairs;

@@ -23,7 +23,7 @@ static inline bool ranking_gains_from_gpu(const rank_job *job, double queries) {
 static inline uint32_t queries_per_block(const rank_job *job, const device *on) {
     const double workers = on->is_gpu ? 16 : on->settings.threads;
     const double by_work = 4e9 / ((double)job->node_count * job->width);
-    return (uint32_t)fmin(job->node_count, workers * fmax(64, by_work));
+    return (uint32_t)fmin(fmax(job->node_count, 4096), workers * fmax(64, by_work));
 }
 
 #endif

@@ -147,8 +147,7 @@ static gembed_status write_files(export_job *job, const char *path, const gembed
     if (status == GEMBED_OK && two_files) status = output_file_open(names, job->plan->files.names_path, err);
     if (status == GEMBED_OK) status = write_header(job, err);
     if (status == GEMBED_OK) status = write_rows(job, monitor, err);
-    if (status == GEMBED_OK && two_files)
-        status = export_write_names_file(job->plan, &job->model->names, names, err);
+    if (status == GEMBED_OK && two_files) status = export_write_names_file(job->plan, job->model, names, err);
     if (status == GEMBED_OK) status = output_files_commit(job->files, two_files ? MAX_FILES : 1, err);
     for (int i = 0; i < MAX_FILES; i++) output_file_close(&job->files[i]);
     return status;
@@ -199,6 +198,6 @@ gembed_status gembed_export(const gembed_model *model, const char *path, const g
         gembed_model_vector_size(model, plan.options.coords) < 2)
         return FAILURE(err, GEMBED_ERROR_ARGUMENT,
                        "the projector cannot show vectors of one number; train with --dim 2 or more");
-    status = export_check_names(&plan, &model->names, monitor, err);
+    status = export_check_names(&plan, model, monitor, err);
     return status == GEMBED_OK ? export_planned(model, path, &plan, monitor, err) : status;
 }

@@ -9,6 +9,7 @@
 #include "base/monitor.h"
 #include "base/tsv.h"
 #include "graph/labels.h"
+#include "model/view_names.h"
 
 enum { BYTE_ORDER_MARK = 0xFEFF };
 
@@ -62,14 +63,12 @@ static gembed_status check_distinct(const export_plan *plan, const name_table *n
     return status;
 }
 
-static int64_t labelled_node(const gembed_labels *labels, const name_table *names, uint32_t node) {
-    return name_table_find(&labels->nodes, name_table_name(names, node), name_table_length(names, node));
-}
-
-static gembed_status check_labels(const gembed_labels *labels, const name_table *names,
+static gembed_status check_labels(const gembed_labels *labels, const gembed_model *model,
                                   const gembed_monitor *monitor, gembed_error *err) {
+    const name_table *names = &model->names;
     uint32_t labelled = 0;
-    for (uint32_t node = 0; node < names->count; node++) labelled += labelled_node(labels, names, node) >= 0;
+    for (uint32_t node = 0; node < names->count; node++)
+        labelled += model_node_among(model, node, &labels->nodes) >= 0;
     if (labelled == 0)
         return FAILURE(err, GEMBED_ERROR_INPUT,
                        "the labels name none of the model's nodes, such as \"%.200s\"",
@@ -81,12 +80,13 @@ static gembed_status check_labels(const gembed_labels *labels, const name_table 
     return GEMBED_OK;
 }
 
-gembed_status export_check_names(const export_plan *plan, const name_table *names,
+gembed_status export_check_names(const export_plan *plan, const gembed_model *model,
                                  const gembed_monitor *monitor, gembed_error *err) {
+    const name_table *names = &model->names;
     gembed_status status =
         plan->format->barred_in_names ? check_distinct(plan, names, monitor, err) : GEMBED_OK;
     if (status != GEMBED_OK || !plan->options.labels) return status;
-    return check_labels(plan->options.labels, names, monitor, err);
+    return check_labels(plan->options.labels, model, monitor, err);
 }
 
 static gembed_status write_text(output_file *file, const char *text, gembed_error *err) {
@@ -114,15 +114,16 @@ static gembed_status write_labels(const export_plan *plan, int64_t node, output_
     return status;
 }
 
-gembed_status export_write_names_file(const export_plan *plan, const name_table *names, output_file *file,
+gembed_status export_write_names_file(const export_plan *plan, const gembed_model *model, output_file *file,
                                       gembed_error *err) {
+    const name_table *names = &model->names;
     const gembed_labels *labels = plan->options.labels;
     /* The projector takes the first line as a header exactly when it holds a tab. */
     gembed_status status = labels ? write_text(file, "name\tlabel\n", err) : GEMBED_OK;
     for (uint32_t node = 0; status == GEMBED_OK && node < names->count; node++) {
         status = export_write_name(plan, name_table_name(names, node), file, err);
         if (status == GEMBED_OK && labels)
-            status = write_labels(plan, labelled_node(labels, names, node), file, err);
+            status = write_labels(plan, model_node_among(model, node, &labels->nodes), file, err);
         if (status == GEMBED_OK) status = write_text(file, "\n", err);
     }
     return status;

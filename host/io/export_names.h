@@ -3,19 +3,18 @@
 #define GEMBED_IO_EXPORT_NAMES_H
 
 #include "base/output_file.h"
-#include "graph/names.h"
 #include "io/export_format.h"
 
 /* Notes the names that the format changes and the nodes that have no label. Refuses where two names would
  * become one, or where no node has a label. */
-gembed_status export_check_names(const export_plan *plan, const name_table *names,
+gembed_status export_check_names(const export_plan *plan, const gembed_model *model,
                                  const gembed_monitor *monitor, gembed_error *err);
 
 gembed_status export_write_name(const export_plan *plan, const char *name, output_file *file,
                                 gembed_error *err);
 
 /* The whole of the second file. */
-gembed_status export_write_names_file(const export_plan *plan, const name_table *names, output_file *file,
+gembed_status export_write_names_file(const export_plan *plan, const gembed_model *model, output_file *file,
                                       gembed_error *err);
 
 #endif

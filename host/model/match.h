@@ -17,6 +17,16 @@ typedef struct {
 /* Safe to free after a failure. */
 gembed_status match_graph(const gembed_model *model, const gembed_graph *graph, matched_graph *matched,
                           gembed_error *err);
+
+/* The same for names without arcs. Both refuse a name that several views share, and two names for one node.
+ */
+gembed_status match_names(const gembed_model *model, const name_table *names, matched_graph *matched,
+                          gembed_error *err);
+
+/* match_graph for arcs from the nodes of one model to those of another. */
+gembed_status match_between(const gembed_model *sources, const gembed_model *targets,
+                            const gembed_graph *graph, matched_graph *matched, gembed_error *err);
+
 void matched_graph_free(matched_graph *matched);
 
 bool matched_has_arc(const matched_graph *matched, uint32_t source, uint32_t target);

@@ -1,7 +1,6 @@
 #include "model/model.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/error.h"
 #include "base/memory.h"
@@ -77,10 +76,6 @@ void gembed_model_options(const gembed_model *model, gembed_train_options *optio
 
 const char *gembed_model_node_name(const gembed_model *model, uint64_t node) {
     return node < model->names.count ? name_table_name(&model->names, (uint32_t)node) : NULL;
-}
-
-int64_t gembed_model_find_node(const gembed_model *model, const char *name) {
-    return name_table_find(&model->names, name, strlen(name));
 }
 
 void gembed_model_free(gembed_model *model) {

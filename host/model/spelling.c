@@ -6,7 +6,7 @@
 #include "base/edit_distance.h"
 #include "base/error.h"
 #include "gembed/search.h"
-#include "model/model.h"
+#include "model/view_names.h"
 
 enum { SUGGESTIONS = 3, SHOWN_NAME_BYTES = 200 };
 
@@ -48,6 +48,7 @@ gembed_status gembed_model_require_node(const gembed_model *model, const char *n
     const int64_t found = gembed_model_find_node(model, name);
     *node = (uint64_t)found;
     if (found >= 0) return GEMBED_OK;
+    if (model_refuse_ambiguous(model, name, err) != GEMBED_OK) return GEMBED_ERROR_INPUT;
     suggestion best[SUGGESTIONS];
     suggest(&model->names, name, best);
     char list[SUGGESTIONS * (SHOWN_NAME_BYTES + 4) + 1] = "";

@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "graph/names.h"
+#include "model/model.h"
 
 enum { QUALIFIED_NAME_BYTES = MAX_NAME_BYTES + sizeof "4294967295:" };
 
@@ -22,5 +22,17 @@ static inline uint32_t view_of_name(const char *name, uint32_t view_count, const
     *bare = end + 1;
     return (uint32_t)view;
 }
+
+/* The node of this view, from 1, that is stored as "name" or as "VIEW:name"; or -1. */
+int64_t model_find_in_view(const gembed_model *model, uint32_t view, const char *name);
+
+/* Whether the name means a node, or several. */
+bool model_has_name(const gembed_model *model, const char *name);
+
+/* For a name that finds no node: fails if that is because several views have it. */
+gembed_status model_refuse_ambiguous(const gembed_model *model, const char *name, gembed_error *err);
+
+/* The name among these that finds this node, or -1. */
+int64_t model_node_among(const gembed_model *model, uint32_t node, const name_table *names);
 
 #endif

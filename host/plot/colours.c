@@ -1,24 +1,22 @@
 /* Colours by label, and their legend. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/error.h"
 #include "base/memory.h"
 #include "graph/labels.h"
+#include "model/view_names.h"
 #include "plot/scene.h"
 
 /* Paul Tol's "muted" scheme, which colour-blind readers can tell apart; then two greys and the default. */
 const char *const palette[COLOURS] = {"#332288", "#cc6677", "#117733", "#88ccee", "#ddcc77", "#882255",
                                       "#44aa99", "#999933", "#aa4499", "#555555", "#bbbbbb", "#3366aa"};
 
-static int32_t find_name(const name_table *in, const name_table *from, uint32_t node) {
-    return (int32_t)name_table_find(in, name_table_name(from, node), name_table_length(from, node));
-}
-
 static void count_labels(scene *picture, uint32_t *uses) {
     const gembed_labels *labels = picture->options.labels;
     const adjacency *rows = &labels->labels_of;
     for (uint32_t row = 0; row < labels->nodes.count; row++) {
-        const bool known = find_name(&picture->model->names, &labels->nodes, row) >= 0;
+        const bool known = gembed_model_find_node(picture->model, name_table_name(&labels->nodes, row)) >= 0;
         picture->unknown_labelled_nodes += !known;
         for (uint64_t at = rows->offsets[row]; at < rows->offsets[row + 1]; at++)
             uses[rows->targets[at]] += known;
@@ -55,7 +53,7 @@ static uint32_t colour_of_row(const adjacency *rows, int32_t row, const uint8_t 
 static void colour_dots(scene *picture, const uint8_t *colour_of) {
     const gembed_labels *labels = picture->options.labels;
     for (dot *each = picture->dots; each < picture->dots + picture->dot_count; each++) {
-        each->label_row = find_name(&labels->nodes, &picture->model->names, each->node);
+        each->label_row = (int32_t)model_node_among(picture->model, each->node, &labels->nodes);
         each->colour = colour_of_row(&labels->labels_of, each->label_row, colour_of);
         picture->legend[each->colour].dot_count++;
         picture->dots_with_several_labels +=
@@ -71,6 +69,28 @@ static void drop_unused_entries(scene *picture) {
         if (picture->legend[colour].dot_count)
             picture->legend[picture->legend_count++] = picture->legend[colour];
     }
+}
+
+gembed_status label_by_view(const gembed_model *model, gembed_labels **labels, gembed_error *err) {
+    *labels = NULL;
+    uint32_t other = 0;
+    while (other < model->names.count &&
+           gembed_model_node_view(model, other) == gembed_model_node_view(model, 0))
+        other++;
+    if (other == model->names.count) return GEMBED_OK;
+    *labels = allocate_zeroed(1, sizeof **labels);
+    if (!*labels) return OUT_OF_MEMORY(err, "the picture's colours");
+    edge_list pairs = {0};
+    gembed_status status = name_table_copy(&model->names, &(*labels)->nodes, err);
+    for (uint32_t node = 0, label = 0; node < model->names.count && status == GEMBED_OK; node++) {
+        char text[sizeof "view 255"] = "no view";
+        if (model->node_views[node]) snprintf(text, sizeof text, "view %d", model->node_views[node]);
+        status = name_table_intern(&(*labels)->labels, text, strlen(text), &label, err);
+        if (status == GEMBED_OK) status = edge_list_add(&pairs, node, label, err);
+    }
+    if (status == GEMBED_OK) status = labels_assign(*labels, &pairs, err);
+    edge_list_free(&pairs);
+    return status;
 }
 
 gembed_status scene_colour(scene *picture, gembed_error *err) {

@@ -178,6 +178,9 @@ gembed_status gembed_plot(const gembed_model *model, const char *path, const gem
     if (picture.options.max_names == GEMBED_DEFAULT)
         picture.options.max_names = model->names.count <= SMALL_GRAPH ? SMALL_GRAPH : USUAL_NAMES;
     if (status == GEMBED_OK) status = check_space(&picture, err);
+    gembed_labels *views = NULL;
+    if (status == GEMBED_OK && !picture.options.labels) status = label_by_view(model, &views, err);
+    if (views) picture.options.labels = views;
     if (status == GEMBED_OK) status = build_scene(&picture, monitor, err);
     if (status == GEMBED_OK) status = write_scene(&picture, path, monitor, err);
     if (status == GEMBED_OK)
@@ -189,6 +192,7 @@ gembed_status gembed_plot(const gembed_model *model, const char *path, const gem
                                                    .edges_drawn = picture.edge_count,
                                                    .unknown_nodes = picture.unknown_nodes,
                                                    .unknown_labelled_nodes = picture.unknown_labelled_nodes});
+    gembed_labels_free(views);
     free(picture.dots);
     free(picture.edges);
     return status;

@@ -71,4 +71,7 @@ static inline bool scene_is_line(const scene *picture) {
     return picture->model->width == 1;
 }
 
+/* Each node's view as its label, or NULL if all have the same. Free them after a failure too. */
+gembed_status label_by_view(const gembed_model *model, gembed_labels **labels, gembed_error *err);
+
 #endif

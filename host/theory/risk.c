@@ -66,8 +66,9 @@ static gembed_status place_graph(const gembed_model *model, const gembed_graph *
         status = OUT_OF_MEMORY(err, "measuring the risk");
     for (uint32_t node = 0, place = 0; status == GEMBED_OK && node < model->names.count; node++) {
         if (matched.to_graph[node] < 0) continue;
-        status = name_table_intern(&names, name_table_name(&model->names, node),
-                                   name_table_length(&model->names, node), &place, err);
+        const uint32_t listed = (uint32_t)matched.to_graph[node];
+        status = name_table_intern(&names, name_table_name(&graph->names, listed),
+                                   name_table_length(&graph->names, listed), &place, err);
         place_row(model, model_row(model, node), true, place, placed);
         if (tables == 2) place_row(model, model_target_row(model, node), false, nodes + place, placed);
     }

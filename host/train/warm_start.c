@@ -12,6 +12,10 @@ gembed_status warm_start_check(const gembed_train_options *options, gembed_error
     if (!options->init)
         return options->freeze ? FAILURE(err, GEMBED_ERROR_ARGUMENT, "--freeze needs --init MODEL")
                                : GEMBED_OK;
+    if (options->init->info.views > 0)
+        return FAILURE(err, GEMBED_ERROR_ARGUMENT,
+                       "the --init model has encoders, which training from it would lose; add nodes with "
+                       "embed --append, or train anew with --features");
     const gembed_train_options *earlier = &options->init->options;
     if (options->space != earlier->space || options->dim != earlier->dim)
         return FAILURE(err, GEMBED_ERROR_ARGUMENT,

@@ -3,6 +3,7 @@
 #define GEMBED_CLASSIFY_H
 
 #include "gembed/core.h"
+#include "gembed/features.h"
 #include "gembed/labels.h"
 #include "gembed/model.h"
 
@@ -15,6 +16,11 @@ typedef struct {
     double regularization; /* half of this times the squared weights is added to the summed loss */
     uint64_t seed;
     bool normalize; /* only the directions of the features count */
+    /* NULL, or nodes that are embedded first. Those of them that the model or `known` lacks are then the test
+     * nodes of a single division. */
+    const gembed_features *features;
+    const gembed_graph *known; /* the edges that the model was trained on, or NULL */
+    int32_t feature_view;      /* as in gembed_embed_options */
 } gembed_classify_options;
 
 typedef struct {

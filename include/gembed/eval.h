@@ -3,6 +3,7 @@
 #define GEMBED_EVAL_H
 
 #include "gembed/core.h"
+#include "gembed/features.h"
 #include "gembed/graph.h"
 #include "gembed/model.h"
 
@@ -13,6 +14,12 @@ typedef struct {
     const gembed_graph *known; /* for link prediction: a query's neighbours here are no candidates */
     uint64_t queries;          /* when not 0, ranks for a random sample of this many nodes */
     uint64_t seed;             /* of that sample */
+    /* NULL, or nodes that are embedded first. The queries are then those of them that the model or `known`
+     * lacks. */
+    const gembed_features *features;
+    int32_t feature_view; /* as in gembed_embed_options */
+    int32_t target_view; /* only this view's nodes are targets and rivals; 0 for free ones, GEMBED_DEFAULT for
+                            all */
 } gembed_eval_options;
 
 typedef struct {
@@ -27,6 +34,7 @@ typedef struct {
     uint64_t unknown_nodes; /* nodes of the edge list that the model lacks */
     double seconds;
     char device[32];
+    double hits_at_1;
 } gembed_ranking;
 
 /* Sets the defaults. `size` is `sizeof *options`. */

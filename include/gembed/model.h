@@ -67,8 +67,13 @@ GEMBED_API const float *gembed_model_lambda(const gembed_model *model);
 /* NULL past the last node. */
 GEMBED_API const char *gembed_model_node_name(const gembed_model *model, uint64_t node);
 
-/* The node with this name, or -1. */
+/* The node with this name, or -1. Failing an exact match, "2:cat" finds the "cat" of view 2, and "cat" finds
+ * "2:cat" if no other view has one. */
 GEMBED_API int64_t gembed_model_find_node(const gembed_model *model, const char *name);
+
+/* A model of one view's nodes alone. */
+GEMBED_API gembed_status gembed_model_of_view(const gembed_model *model, int32_t view, gembed_model **part,
+                                              gembed_error *err);
 
 GEMBED_API void gembed_model_free(gembed_model *model);
 

@@ -35,6 +35,10 @@ typedef struct {
     const char *device; /* NULL for "auto" */
     int32_t threads;
     bool parents; /* only nodes nearer the origin than the query; for hyperbolic models with one table */
+    /* NULL, or a model in the same space whose nodes are the queries, such as gembed_embed makes. A query's
+     * namesake in its view is left out. */
+    const gembed_model *from;
+    int32_t view; /* only this view's nodes, or for 0 those with free vectors; GEMBED_DEFAULT for all */
 } gembed_search_options;
 
 /* What one query found, nearest first. It lasts until the callback returns, and can gain members at its end.

@@ -1,0 +1,89 @@
+#include "model/derive.h"
+
+#include <string.h>
+
+#include "base/error.h"
+#include "base/memory.h"
+
+static double *copy_of(const double *values, size_t count) {
+    double *copy = values ? allocate(count, sizeof *copy) : NULL;
+    return copy ? memcpy(copy, values, count * sizeof *copy) : NULL;
+}
+
+static gembed_status copy_encoder(const view_encoder *encoder, view_encoder *copy, gembed_error *err) {
+    *copy = (view_encoder){.shift = copy_of(encoder->shift, encoder->layers[0].inputs),
+                           .scale = copy_of(encoder->scale, encoder->layers[0].inputs),
+                           .unit_rows = encoder->unit_rows};
+    if ((encoder->shift && !copy->shift) || (encoder->scale && !copy->scale))
+        return OUT_OF_MEMORY(err, "an encoder");
+    for (uint32_t i = 0; i < encoder->layer_count; i++) {
+        const encoder_layer *layer = &encoder->layers[i];
+        const gembed_status status = encoder_add_layer(copy, layer->inputs, layer->outputs, err);
+        if (status != GEMBED_OK) return status;
+        memcpy(copy->layers[i].weights, layer->weights,
+               (size_t)layer->inputs * layer->outputs * sizeof(float));
+        memcpy(copy->layers[i].biases, layer->biases, layer->outputs * sizeof(float));
+    }
+    return GEMBED_OK;
+}
+
+static gembed_status copy_views(const gembed_model *model, gembed_model *copy, gembed_error *err) {
+    copy->node_views = allocate_zeroed(copy->names.count, sizeof *copy->node_views);
+    copy->encoders = allocate_zeroed(model->info.views, sizeof *copy->encoders);
+    gembed_status status = copy->node_views && copy->encoders ? GEMBED_OK : OUT_OF_MEMORY(err, "the model");
+    for (uint32_t view = 0; view < model->info.views && status == GEMBED_OK; view++)
+        status = copy_encoder(&model->encoders[view], &copy->encoders[view], err);
+    return status;
+}
+
+gembed_status model_derive(const gembed_model *model, const name_table *names, gembed_model **derived,
+                           gembed_error *err) {
+    gembed_status status = model_create(names, &model->options, derived, err);
+    if (status != GEMBED_OK) return status;
+    gembed_model *copy = *derived;
+    copy->info = model->info;
+    copy->info.nodes = names->count;
+    if (model->lambda) memcpy(copy->lambda, model->lambda, model->width * sizeof(float));
+    if (model->info.views > 0) status = copy_views(model, copy, err);
+    if (status == GEMBED_OK) return GEMBED_OK;
+    gembed_model_free(copy);
+    *derived = NULL;
+    return status;
+}
+
+gembed_status model_require_view(const gembed_model *model, int32_t view, const char *option,
+                                 gembed_error *err) {
+    gembed_view_info info = {.struct_size = sizeof info};
+    if (model->info.views == 0 && view != 0)
+        return FAILURE(err, GEMBED_ERROR_ARGUMENT,
+                       "%s %d: the model has no views; it was made without --features", option, view);
+    if (!gembed_model_describe_view(model, (uint32_t)view, &info))
+        return FAILURE(err, GEMBED_ERROR_ARGUMENT, "%s %d: the model's last view is %u", option, view,
+                       (unsigned)model->info.views);
+    return info.nodes > 0 ? GEMBED_OK
+                          : FAILURE(err, GEMBED_ERROR_ARGUMENT, "%s %d: the model has no %s", option, view,
+                                    view ? "node in that view" : "node with a free vector");
+}
+
+gembed_status gembed_model_of_view(const gembed_model *model, int32_t view, gembed_model **part,
+                                   gembed_error *err) {
+    *part = NULL;
+    name_table names = {0};
+    gembed_status status = model_require_view(model, view, "--view", err);
+    for (uint32_t node = 0, place = 0; node < model->names.count && status == GEMBED_OK; node++)
+        if (gembed_model_node_view(model, node) == (uint32_t)view)
+            status = name_table_intern(&names, name_table_name(&model->names, node),
+                                       name_table_length(&model->names, node), &place, err);
+    if (status == GEMBED_OK) status = model_derive(model, &names, part, err);
+    name_table_free(&names);
+    const size_t width = model->width;
+    for (uint32_t node = 0, place = 0; node < model->names.count && status == GEMBED_OK; node++) {
+        if (gembed_model_node_view(model, node) != (uint32_t)view) continue;
+        memcpy((*part)->rows + place * width, model_row(model, node), width * sizeof(float));
+        if (model->context)
+            memcpy((*part)->context + place * width, model_target_row(model, node), width * sizeof(float));
+        if (model->node_views) (*part)->node_views[place] = (uint8_t)view;
+        place++;
+    }
+    return status;
+}

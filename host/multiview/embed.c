@@ -1,0 +1,151 @@
+#include "gembed/embed.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+#include "base/error.h"
+#include "base/monitor.h"
+#include "base/sized.h"
+#include "model/derive.h"
+#include "model/view_names.h"
+#include "multiview/view_choice.h"
+
+/* Features that were rounded on the way count as the same. */
+static const double SAME_VECTOR_TOLERANCE = 1e-4;
+
+static uint64_t count_ignored(const view_encoder *encoder, const feature_matrix *matrix) {
+    uint64_t ignored = 0;
+    for (uint64_t at = 0; matrix->offsets && at < matrix_value_count(matrix); at++) {
+        const uint32_t index = matrix->indices[at];
+        ignored += index >= encoder->layers[0].inputs || (encoder->scale && encoder->scale[index] == 0);
+    }
+    return ignored;
+}
+
+static bool same_vector(const float *a, const float *b, uint32_t width) {
+    double gap = 0, size = 0;
+    for (uint32_t i = 0; i < width; i++) {
+        gap = fmax(gap, fabs((double)a[i] - (double)b[i]));
+        size = fmax(size, fabs((double)a[i]));
+    }
+    return gap <= SAME_VECTOR_TOLERANCE * size;
+}
+
+static gembed_status add_name(const gembed_model *model, const char *name, name_table *names,
+                              gembed_embed_report *report, gembed_error *err) {
+    char qualified[QUALIFIED_NAME_BYTES];
+    if (model_has_name(model, name)) {
+        name = qualify_name(report->view, name, qualified);
+        report->renamed_nodes++;
+    }
+    const uint32_t expected = names->count;
+    uint32_t node = 0;
+    if (strlen(name) > MAX_NAME_BYTES || expected == MAX_NODES)
+        return FAILURE(err, GEMBED_ERROR_INPUT,
+                       "\"%.100s\" passes the limit of %d bytes a name, or of %d nodes", name, MAX_NAME_BYTES,
+                       MAX_NODES);
+    const gembed_status status = name_table_intern(names, name, strlen(name), &node, err);
+    if (status != GEMBED_OK || node == expected) return status;
+    return FAILURE(err, GEMBED_ERROR_INPUT, "two nodes would be named \"%.100s\"; rename one", name);
+}
+
+/* Copies the model's rows, and then the embedded ones that it lacks. */
+static void fill_rows(const gembed_model *model, const gembed_model *embedded, uint32_t view,
+                      const gembed_monitor *monitor, gembed_model *whole) {
+    const size_t width = model->width;
+    uint32_t next = model->names.count, differing = 0;
+    const char *example = NULL;
+    memcpy(whole->rows, model->rows, next * width * sizeof(float));
+    memcpy(whole->node_views, model->node_views, next);
+    for (uint32_t row = 0; row < embedded->names.count; row++) {
+        const char *name = name_table_name(&embedded->names, row);
+        const int64_t old = model_find_in_view(model, view, name);
+        if (old < 0) {
+            memcpy(whole->rows + next * width, model_row(embedded, row), width * sizeof(float));
+            whole->node_views[next++] = (uint8_t)view;
+        } else if (!same_vector(model_row(model, (uint32_t)old), model_row(embedded, row), model->width) &&
+                   differing++ == 0) {
+            example = name;
+        }
+    }
+    if (differing > 0)
+        monitor_note(monitor,
+                     "warning: %" PRIu32
+                     " of the rows, such as \"%.100s\", have the name of a node of the view but "
+                     "other features; the model's vectors are kept, so rename the rows to add them",
+                     differing, example);
+}
+
+static gembed_status append(const gembed_model *model, const gembed_model *embedded,
+                            const gembed_monitor *monitor, gembed_model **whole, gembed_embed_report *report,
+                            gembed_error *err) {
+    name_table names = {0};
+    gembed_status status = name_table_copy(&model->names, &names, err);
+    for (uint32_t row = 0; row < embedded->names.count && status == GEMBED_OK; row++) {
+        const char *name = name_table_name(&embedded->names, row);
+        if (model_find_in_view(model, report->view, name) < 0)
+            status = add_name(model, name, &names, report, err);
+    }
+    if (status == GEMBED_OK) status = model_derive(model, &names, whole, err);
+    name_table_free(&names);
+    if (status != GEMBED_OK) return status;
+    if (report->new_nodes < report->rows)
+        monitor_note(monitor,
+                     "the model already has %" PRIu64 " of the %" PRIu64 " rows; they keep their vectors",
+                     report->rows - report->new_nodes, report->rows);
+    if (report->renamed_nodes > 0)
+        monitor_note(monitor,
+                     "%" PRIu64 " of the rows have the name of a node outside view %" PRIu32
+                     "; they are named %" PRIu32 ":NAME",
+                     report->renamed_nodes, report->view, report->view);
+    fill_rows(model, embedded, report->view, monitor, *whole);
+    return GEMBED_OK;
+}
+
+static gembed_status embed_rows(const gembed_model *model, const gembed_features *features, int32_t threads,
+                                const gembed_monitor *monitor, gembed_model *embedded,
+                                gembed_embed_report *report, gembed_error *err) {
+    const view_encoder *encoder = &model->encoders[report->view - 1];
+    memset(embedded->node_views, (int)report->view, features->names.count);
+    for (uint32_t row = 0; row < features->names.count; row++)
+        report->new_nodes +=
+            model_find_in_view(model, report->view, name_table_name(&features->names, row)) < 0;
+    report->ignored_values = count_ignored(encoder, &features->matrix);
+    if (report->ignored_values > 0)
+        monitor_note(monitor,
+                     "%s: %" PRIu64 " of the %" PRIu64
+                     " values are of features that training never saw; they are ignored",
+                     features->label, report->ignored_values, matrix_value_count(&features->matrix));
+    return encoder_apply(encoder, &model->options, &features->matrix, threads, embedded->rows, err);
+}
+
+void gembed_embed_options_init(gembed_embed_options *options, size_t size) {
+    sized_init(options, size,
+               &(gembed_embed_options){
+                   .struct_size = sizeof *options, .view = GEMBED_DEFAULT, .threads = GEMBED_DEFAULT});
+}
+
+gembed_status gembed_embed(const gembed_model *model, const gembed_features *features,
+                           const gembed_embed_options *options, const gembed_monitor *monitor,
+                           gembed_model **result, gembed_embed_report *report, gembed_error *err) {
+    gembed_embed_options ours;
+    gembed_embed_options_init(&ours, sizeof ours);
+    gembed_embed_report done = {.struct_size = sizeof done, .rows = features->names.count};
+    gembed_model *embedded = NULL;
+    *result = NULL;
+    gembed_status status = sized_import(&ours, options, err);
+    if (status == GEMBED_OK) status = choose_view(model, features, ours.view, &done.view, err);
+    if (status == GEMBED_OK && ours.view == GEMBED_DEFAULT && model->info.views > 1)
+        monitor_note(monitor, "%s: taken as view %" PRIu32, features->label, done.view);
+    if (status == GEMBED_OK) status = model_derive(model, &features->names, &embedded, err);
+    if (status == GEMBED_OK)
+        status = embed_rows(model, features, ours.threads, monitor, embedded, &done, err);
+    if (status == GEMBED_OK && ours.append) status = append(model, embedded, monitor, result, &done, err);
+    if (status == GEMBED_OK) sized_export(report, &done);
+    if (status == GEMBED_OK && !ours.append)
+        *result = embedded;
+    else
+        gembed_model_free(embedded);
+    return status;
+}
