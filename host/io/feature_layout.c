@@ -169,7 +169,7 @@ static bool is_sparse(sample_view view, size_t *first_pair) {
 
 /* pandas and R write their row numbers in front of a column of names. */
 static bool starts_with_row_numbers(const table_reader *table, const feature_layout *layout) {
-    const size_t first = layout->name_column;
+    const size_t first = layout->first;
     const bool no_cell = table->header.count + 1 == layout->fields;
     const table_field next = row_field(&table->header, first + !no_cell);
     size_t filled = 0;
@@ -181,6 +181,19 @@ static bool starts_with_row_numbers(const table_reader *table, const feature_lay
            (numbers == 0 &&
             is_column_name(row_field(&table->sample->rows[table->first_sample_row], first + 1)) &&
             sample_count_numbers(table->sample, table->first_sample_row, first, &filled) == filled);
+}
+
+/* The first column, unless the header calls only a later one the names, and that one holds no number. */
+static size_t find_names(const table_reader *table, const feature_layout *layout) {
+    const table_row *header = &table->header;
+    if (header->count != layout->fields || heads_names(row_field(header, layout->first)))
+        return layout->first;
+    size_t filled = 0;
+    for (size_t column = layout->first + 1; column < header->count; column++)
+        if (heads_names(header->fields[column]) &&
+            sample_count_numbers(table->sample, table->first_sample_row, column, &filled) == 0 && filled > 0)
+            return column;
+    return layout->first;
 }
 
 /* A matrix that was saved without names would lose its first column to them. */
@@ -207,7 +220,8 @@ gembed_status feature_layout_begin(table_reader *table, const gembed_read_option
     const sample_view view = {sample, first_filled_column(table)};
     const bool ordered = options->header == GEMBED_HEADER_PRESENT;
     size_t first_pair = 0, header = sample->count;
-    *layout = (feature_layout){.sparse = is_sparse(view, &first_pair), .name_column = view.first};
+    *layout = (feature_layout){
+        .sparse = is_sparse(view, &first_pair), .first = view.first, .name_column = view.first};
     if (options->header != GEMBED_HEADER_ABSENT && layout->sparse)
         header = find_sparse_header(view, first_pair, ordered);
     else if (options->header != GEMBED_HEADER_ABSENT)
@@ -218,7 +232,8 @@ gembed_status feature_layout_begin(table_reader *table, const gembed_read_option
     layout->fields = table->usual_count = usual_count(sample, table->first_sample_row);
     if (layout->sparse) return GEMBED_OK;
     if (table->separator != ' ' && table->header.count > layout->fields) layout->fields = table->header.count;
-    layout->name_column += starts_with_row_numbers(table, layout);
+    layout->first += starts_with_row_numbers(table, layout);
+    layout->name_column = find_names(table, layout);
     warn_if_names_are_values(table, layout->name_column);
     return GEMBED_OK;
 }

@@ -6,7 +6,8 @@
 
 typedef struct {
     bool sparse;
-    size_t name_column; /* the values follow it */
+    size_t first;       /* the columns before it are empty, or number the rows */
+    size_t name_column; /* from `first` on, every other column holds values */
     size_t fields;      /* in each dense row, from the first column */
 } feature_layout;
 

@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/monitor.h"
+#include "io/ascii.h"
 #include "io/feature_layout.h"
 #include "io/feature_reader.h"
 
@@ -23,6 +24,7 @@ typedef struct {
     feature_pair *pairs; /* of the current row */
     size_t pair_count, pair_capacity;
     uint64_t empty_rows;
+    uint32_t first_empty_row;
 } feature_reader;
 
 /* The block with room for `count` items, or NULL, which leaves it as it was. */
@@ -42,9 +44,9 @@ static gembed_status room_for_values(feature_reader *reader, size_t more, gembed
 
 static gembed_status refuse_ragged(const feature_reader *reader, gembed_error *err) {
     const table_reader *table = &reader->table;
-    const size_t before = reader->layout.name_column + 1, count = table->row.count - before;
+    const size_t before = reader->layout.first + 1, count = table->row.count - before;
     return BAD_LINE(&table->text, table->row.line, err, "\"%.*s\" has %zu value%s, where %zu %s expected; %s",
-                    SHOW_FIELD(table->row.fields[before - 1]), count, count == 1 ? "" : "s",
+                    SHOW_FIELD(table->row.fields[reader->layout.name_column]), count, count == 1 ? "" : "s",
                     reader->layout.fields - before, reader->layout.fields - before == 1 ? "is" : "are",
                     table->row.count < reader->layout.fields
                         ? "every row needs them all, or write INDEX:VALUE pairs"
@@ -63,23 +65,25 @@ static gembed_status read_dense_value(feature_reader *reader, size_t column, dou
     char advice[160];
     const bool may_be_header = reader->features->matrix.rows == 0 && table->header.count == 0;
     snprintf(advice, sizeof advice, "it is in column %zu: %s", column + 1,
-             !is_column_name(field) ? "write a plain number there, or leave the row out"
-             : may_be_header        ? "pass --header if this row names the columns, or start a title with #"
-                                    : "give each category a column of 0s and 1s");
+             !is_column_name(field) || !ascii_is_lower((char)ascii_lower(field.text[0]))
+                 ? "write a plain number there, or leave the row out"
+             : may_be_header ? "pass --header if this row names the columns, or start a title with #"
+                             : "give each category a column of 0s and 1s");
     return table_number(table, field, "value", advice, value, err);
 }
 
 static gembed_status add_dense_row(feature_reader *reader, gembed_error *err) {
     const table_row *row = &reader->table.row;
-    const size_t first = reader->layout.name_column + 1, fields = reader->layout.fields;
+    const size_t first = reader->layout.first + 1, fields = reader->layout.fields;
     if (fields <= first)
         return BAD_LINE(&reader->table.text, row->line, err,
                         "most rows have no values after the name, when separated by %s; see --separator",
                         table_separator_name(reader->table.separator));
     if (row->count > fields || row->width < fields) return refuse_ragged(reader, err);
     gembed_status status = room_for_values(reader, fields - first, err);
-    for (size_t column = first; column < fields && status == GEMBED_OK; column++)
-        status = read_dense_value(reader, column, &reader->features->matrix.values[reader->used++], err);
+    for (size_t column = first - 1; column < fields && status == GEMBED_OK; column++)
+        if (column != reader->layout.name_column)
+            status = read_dense_value(reader, column, &reader->features->matrix.values[reader->used++], err);
     reader->features->matrix.columns = (uint32_t)(fields - first);
     return status;
 }
@@ -150,7 +154,7 @@ static gembed_status store_pairs(feature_reader *reader, gembed_error *err) {
         if (pair->index >= matrix->columns) matrix->columns = pair->index + 1;
     }
     offsets[matrix->rows + 1] = reader->used;
-    reader->empty_rows += count == 0;
+    if (count == 0 && reader->empty_rows++ == 0) reader->first_empty_row = matrix->rows;
     return GEMBED_OK;
 }
 
@@ -211,6 +215,9 @@ static void report(const feature_reader *reader) {
         summary_add(&account, "names in column %zu", reader->layout.name_column + 1);
     summary_count(&account, reader->table.comment_lines, "comment line", "skipped");
     summary_count(&account, reader->empty_rows, "row", "without a feature");
+    if (reader->empty_rows > 0)
+        summary_add(&account, "starting with \"%.60s\"",
+                    name_table_name(&reader->features->names, reader->first_empty_row));
     monitor_note(reader->table.monitor, "%s: %s", reader->features->label, account.text);
 }
 
