@@ -38,6 +38,8 @@ typedef struct {
     double *results;
 } dense_product;
 
+typedef struct encoder_backend encoder_backend;
+
 typedef struct {
     const char *version;
     /* Fails, saying why, where there is no device. */
@@ -54,6 +56,7 @@ typedef struct {
     /* Brings the rows that it was opened with up to date. */
     gembed_status (*train_read)(void *trainer, gembed_error *err);
     void (*train_close)(void *trainer);
+    const encoder_backend *encoders;
 
     /* Keeps a copy of the matrix on the device. */
     gembed_status (*dense_open)(const device_settings *settings, const dense_matrix *matrix, void **resident,

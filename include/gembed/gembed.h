@@ -13,6 +13,7 @@
 #include "gembed/classify.h"
 #include "gembed/core.h"
 #include "gembed/device.h"
+#include "gembed/encoder.h"
 #include "gembed/eval.h"
 #include "gembed/export.h"
 #include "gembed/features.h"

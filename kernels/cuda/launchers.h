@@ -6,6 +6,7 @@
 #include <cuda_runtime_api.h>
 
 #include "common/ceiling_job.h"
+#include "common/encoder_job.h"
 #include "common/risk_job.h"
 #include "common/search_job.h"
 #include "common/train_job.h"
@@ -33,6 +34,8 @@ cudaError_t cuda_train_capacity(const train_job *job, uint32_t *samples);
 
 cudaError_t cuda_launch_train(const train_job *job, const train_range *range, const cuda_train_state *state,
                               uint32_t in_flight);
+
+cudaError_t cuda_launch_stage(const encoder_stage *stage);
 
 cudaError_t cuda_launch_risk(const risk_job *job, const risk_range *range);
 

@@ -11,3 +11,10 @@ gembed_status cpu_choose_kernels(const cpu_kernels **kernels, gembed_error *err)
     *kernels = &cpu_kernels_wide;
     return GEMBED_OK;
 }
+
+cpu_stage_runner CPU_STAGES_OF(cpu_kernels_wide);
+
+cpu_stage_runner *cpu_stages_of(const cpu_kernels *kernels) {
+    (void)kernels;
+    return CPU_STAGES_OF(cpu_kernels_wide);
+}

@@ -4,11 +4,13 @@
 
 #include "backend/backend.h"
 #include "cpu/cpu_kernels.h"
+#include "cpu/encoder.h"
 
 extern const backend cpu_backend;
 
 /* The widest instruction set that this processor has, or the one named in $GEMBED_CPU_KERNELS. */
 gembed_status cpu_choose_kernels(const cpu_kernels **kernels, gembed_error *err);
+cpu_stage_runner *cpu_stages_of(const cpu_kernels *kernels);
 
 gembed_status cpu_train_open(device_settings *settings, const train_job *job, train_rows rows, void **trainer,
                              gembed_error *err);
@@ -16,6 +18,8 @@ gembed_status cpu_train_run(void *trainer, const train_range *range, train_total
                             gembed_error *err);
 gembed_status cpu_train_read(void *trainer, gembed_error *err);
 void cpu_train_close(void *trainer);
+
+extern const encoder_backend cpu_encoder_backend;
 
 gembed_status cpu_dense_open(const device_settings *settings, const dense_matrix *matrix, void **resident,
                              gembed_error *err);

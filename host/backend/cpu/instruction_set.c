@@ -26,3 +26,14 @@ gembed_status cpu_choose_kernels(const cpu_kernels **kernels, gembed_error *err)
                    "GEMBED_CPU_KERNELS=%s is none of baseline, avx2 and avx512, or this processor lacks it",
                    wanted);
 }
+
+cpu_stage_runner CPU_STAGES_OF(cpu_kernels_baseline), CPU_STAGES_OF(cpu_kernels_avx2), CPU_STAGES_OF(cpu_kernels_avx512);
+
+cpu_stage_runner *cpu_stages_of(const cpu_kernels *kernels) {
+#ifdef __x86_64__
+    if (kernels == &cpu_kernels_avx512) return CPU_STAGES_OF(cpu_kernels_avx512);
+    if (kernels == &cpu_kernels_avx2) return CPU_STAGES_OF(cpu_kernels_avx2);
+#endif
+    (void)kernels;
+    return CPU_STAGES_OF(cpu_kernels_baseline);
+}

@@ -17,6 +17,8 @@ gembed_status cuda_train_run(void *trainer, const train_range *range, train_tota
 gembed_status cuda_train_read(void *trainer, gembed_error *err);
 void cuda_train_close(void *trainer);
 
+extern const encoder_backend cuda_encoder_backend;
+
 gembed_status cuda_dense_open(const device_settings *settings, const dense_matrix *matrix, void **resident,
                               gembed_error *err);
 gembed_status cuda_dense_multiply(void *resident, const dense_product *product, gembed_error *err);

@@ -1,0 +1,186 @@
+/* The stages that turn a batch's outputs into points, score their pairs, and take the loss's gradient back to
+ * the outputs. A pair's measure is its squared chord or its weighted product. */
+#ifndef GEMBED_COMMON_ENCODER_PAIRS_H
+#define GEMBED_COMMON_ENCODER_PAIRS_H
+
+#include "common/encoder_layers.h"
+#include "common/losses.h"
+#include "common/spaces.h"
+
+STAGE void place_point(const point_job *job, uint32_t slot) {
+    const size_t first = (size_t)slot * job->stride;
+    const uint32_t width = job->rule.width;
+    float *point = job->points + first;
+    if (!lift_output(&job->rule, job->outputs + first, point)) job->losses[slot] = NAN;
+    job->extras[slot] = point[job->rule.space == GEMBED_SPACE_SIPS ? width - 1 : 0];
+    if (job->lambda)
+        for (uint32_t i = 0; i < width; i++) job->facing[first + i] = job->lambda[i] * point[i];
+    else
+        for (uint32_t i = 0; i < width; i++) job->facing[(size_t)i * job->slot_stride + slot] = point[i];
+}
+
+STAGE void pull_point(const point_job *job, uint32_t slot) {
+    const size_t first = (size_t)slot * job->stride;
+    const uint32_t width = job->rule.width;
+    const float *point = job->points + first, *pulls = job->pulls + first, slope_sum = job->slope_sums[slot];
+    float *gradient = job->gradients + first;
+    if (job->lambda)
+        for (uint32_t i = 0; i < width; i++) gradient[i] = job->lambda[i] * pulls[i];
+    else
+        for (uint32_t i = 0; i < width; i++) gradient[i] = 2.0f * (slope_sum * point[i] - pulls[i]);
+    if (job->rule.space == GEMBED_SPACE_SIPS) gradient[width - 1] = slope_sum;
+    if (job->rule.space == GEMBED_SPACE_HYPERBOLIC) gradient[0] -= job->measure_sums[slot] / point[0];
+    lift_gradient(&job->rule, job->outputs + first, gradient);
+}
+
+/* Not by a matrix product, whose rounding would swamp the chords of near points. */
+STAGE void measure_chords(const pair_job *job, uint32_t source) {
+    const float *point = job->points + (size_t)(job->block.first_source + source) * job->point_stride;
+    ALONG_ROW(j, job->stride) {
+        const float *targets = job->facing + job->block.first_target + j;
+        real sum = real_of(0.0f);
+        for (uint32_t i = 0; i < job->width; i++, targets += job->slot_stride)
+            sum += space_term(GEMBED_SPACE_EUCLIDEAN, real_of(point[i]), real_at(targets));
+        real_put(job->measures + (size_t)source * job->stride + j, sum);
+    }
+}
+
+typedef struct {
+    real delta, slope;
+} pair_score;
+
+STAGE pair_score score_measure(const pair_job *job, real measure, real source_extra, real target_extra) {
+    pair_score score = {-measure, real_of(-1.0f)};
+    if (job->space == GEMBED_SPACE_SIPS) score.delta -= source_extra + target_extra;
+    if (!has_distances(job->space)) return score;
+    const separation pair = space_separation(job->space, measure, source_extra, target_extra);
+    const real heights = job->space == GEMBED_SPACE_HYPERBOLIC ? source_extra * target_extra : real_of(1.0f);
+    score.delta = dissimilarity(job->squared, pair.distance);
+    score.slope = real_select(measure > 0.0f,
+                              dissimilarity_slope(job->squared, pair.distance) / (2.0f * pair.sine * heights),
+                              real_of(0.0f));
+    return score;
+}
+
+STAGE bool is_poisson(const pair_job *job) {
+    return job->loss == GEMBED_LOSS_POISSON && !job->ranking;
+}
+
+STAGE real_mask is_link(const pair_job *job, uint32_t source, uint32_t j) {
+    return places_from(j) == (source < job->block.links ? source : UINT32_MAX);
+}
+
+/* A pair's weight before its dissimilarity counts. Those that do not take part are FAR_AWAY. */
+STAGE real pair_weight(const pair_job *job, uint32_t source, uint32_t j, real delta) {
+    const real negative =
+        real_select(places_from(j) < job->block.links, real_of(job->linked_negative_weight), real_of(1.0f));
+    return real_select(is_link(job, source, j), real_of(1.0f), real_select(delta < FAR_AWAY, negative, real_of(0.0f)));
+}
+
+/* The Poisson mean is over uniform pairs, linked or not. The other losses take every target that is not one of
+ * the source's own. */
+STAGE void compare_pairs(const pair_job *job, uint32_t source) {
+    const batch_block block = job->block;
+    const uint32_t slot = block.first_source + source, node = job->nodes[slot];
+    const uint32_t *neighbours = job->neighbours.nodes + job->neighbours.offsets[node];
+    const uint32_t degree = is_poisson(job) ? 0 : neighbour_count(job->neighbours, node);
+    const uint32_t first_negative = is_poisson(job) && source < block.links ? block.targets
+                                    : is_poisson(job) || job->ranking       ? block.links
+                                                                            : 0;
+    const size_t row = (size_t)source * job->stride;
+    const real far = real_of(FAR_AWAY), zero = real_of(0.0f);
+    real least = far, total = zero, weights = zero;
+    ALONG_ROW(j, job->stride) {
+        const words targets = words_at(job->nodes + block.first_target + j);
+        const pair_score score = score_measure(job, real_at(job->measures + row + j), real_of(job->extras[slot]),
+                                               real_at(job->extras + block.first_target + j));
+        const real_mask masked = (places_from(j) < first_negative) | (places_from(j) >= block.targets) |
+                                 (targets == node) | are_among(targets, neighbours, degree);
+        const real delta = real_select(is_link(job, source, j), score.delta, real_select(masked, far, score.delta));
+        real_put(job->deltas + row + j, delta);
+        real_put(job->slopes + row + j, real_select(delta < FAR_AWAY, score.slope, zero));
+        least = real_min(least, delta);
+    }
+    const float least_delta = team_min(least);
+    ALONG_ROW(j, job->stride) {
+        const real delta = real_at(job->deltas + row + j), weight = pair_weight(job, source, j, delta);
+        total += softmax_term(weight, delta, real_of(least_delta), job->inverse_temperature);
+        weights += real_select(is_link(job, source, j), zero, weight);
+    }
+    const source_summary summary = {least_delta, team_sum(total), team_sum(weights)};
+    if (team_start() == 0) job->summaries[slot] = summary;
+}
+
+/* In place of a loss: the share of the negatives that come before the link's target. A tie counts half. */
+STAGE void rank_link(const pair_job *job, uint32_t source) {
+    const float *deltas = job->deltas + (size_t)source * job->stride, own = deltas[source];
+    const uint32_t slot = job->block.first_source + source;
+    real before = real_of(0.0f);
+    ALONG_ROW(j, job->stride) {
+        const real delta = real_at(deltas + j);
+        before += real_select(delta < own, real_of(1.0f), real_select(delta == own, real_of(0.5f), real_of(0.0f)));
+    }
+    const float count = team_sum(before) - 0.5f, negatives = job->summaries[slot].weight;
+    if (team_start() == 0 && negatives > 0.0f) job->losses[slot] += job->link_weight * count / negatives;
+}
+
+/* The Poisson rate of a pair of views is the best for the batch, which leaves the log of the mean of exp(s). */
+STAGE source_summary summarise_block(const pair_job *job) {
+    const source_summary *first = job->summaries + job->block.first_source + job->block.links;
+    const uint32_t count = job->block.sources - job->block.links;
+    source_summary all = {FAR_AWAY, 0.0f, 0.0f};
+    for (uint32_t i = 0; i < count; i++)
+        if (first[i].least_delta < all.least_delta) all.least_delta = first[i].least_delta;
+    for (uint32_t i = 0; i < count; i++) {
+        all.total += first[i].total * expf((all.least_delta - first[i].least_delta) * job->inverse_temperature);
+        all.weight += first[i].weight;
+    }
+    return all;
+}
+
+STAGE slot_loss pair_loss(const pair_job *job, uint32_t source, uint32_t j, real delta, source_summary summary) {
+    const real_mask positive = is_link(job, source, j);
+    const real weight = pair_weight(job, source, j, delta), least = real_of(summary.least_delta);
+    const real zero = real_of(0.0f), total = real_of(summary.total);
+    const float sharpness = job->inverse_temperature;
+    if (job->loss != GEMBED_LOSS_SOFTMAX && job->loss != GEMBED_LOSS_POISSON) {
+        const float each = summary.weight > 0.0f ? job->negative_mass / summary.weight : 0.0f;
+        return separable_loss(job->loss, real_select(positive, weight, each * weight),
+                              real_select(weight > 0.0f, delta, zero), job->threshold, sharpness, positive);
+    }
+    const real term = softmax_term(weight, delta, least, sharpness);
+    slot_loss pair = {real_select(positive, delta * sharpness, zero), real_select(positive, weight, zero)};
+    if (job->loss == GEMBED_LOSS_SOFTMAX) {
+        pair.loss = real_select(positive, softmax_loss(total, delta, least, sharpness), zero);
+        pair.strength = softmax_strength(term, total, positive);
+    } else if (source >= job->block.links && summary.weight > 0.0f) {
+        const float links = (float)job->block.links;
+        pair.loss = weight * (links / summary.weight) * (real_log(total / summary.weight) - least * sharpness);
+        pair.strength = -links * term / total;
+    }
+    return pair;
+}
+
+STAGE void weigh_pairs(const pair_job *job, uint32_t source) {
+    const uint32_t slot = job->block.first_source + source;
+    const size_t row = (size_t)source * job->stride;
+    const source_summary summary = source < job->block.links ? job->summaries[slot] : summarise_block(job);
+    const real zero = real_of(0.0f);
+    real losses = zero, slopes = zero, measures = zero;
+    ALONG_ROW(j, job->stride) {
+        const slot_loss pair = pair_loss(job, source, j, real_at(job->deltas + row + j), summary);
+        const real strength = real_select(real_abs(pair.strength) < 1e-12f, zero, pair.strength);
+        const real slope = job->link_weight * job->inverse_temperature * strength * real_at(job->slopes + row + j);
+        real_put(job->slopes + row + j, slope);
+        losses += pair.loss;
+        slopes += slope;
+        measures += slope * real_at(job->measures + row + j);
+    }
+    const float loss = team_sum(losses), slope_sum = team_sum(slopes), measure_sum = team_sum(measures);
+    if (team_start() != 0) return;
+    job->losses[slot] += job->link_weight * loss;
+    job->slope_sums[slot] = slope_sum;
+    job->measure_sums[slot] = measure_sum;
+}
+
+#endif

@@ -1,0 +1,126 @@
+/* The map from a network's output v into the space and within the radius, with its derivative. As in spaces.h,
+ * it gives a row a new head and a factor for its tail, and both depend only on the head and on |tail|^2.
+ *
+ *   hyperbolic  the geodesic from the origin along v, for min(|v|, R)
+ *   sphere      the direction of v + (1, 0, ...), moved to the angle R if it lies past it
+ *   others      v, shortened to R if it is longer */
+#ifndef GEMBED_COMMON_LIFT_H
+#define GEMBED_COMMON_LIFT_H
+
+#include <math.h>
+
+#include "common/formula.h"
+#include "gembed/train.h"
+
+typedef struct {
+    gembed_space space;
+    uint32_t width;
+    double radius;
+    double sine, cosine; /* of the radius, on the sphere */
+} lift_rule;
+
+/* The radius shrinks by more than rounding a row to single precision can add. */
+static inline lift_rule lift_rule_of(const gembed_train_options *options, uint32_t width) {
+    const bool sphere = options->space == GEMBED_SPACE_SPHERE;
+    const double margin = sphere || options->space == GEMBED_SPACE_HYPERBOLIC ? 1e-6 : 0;
+    const double radius = sphere && options->radius >= M_PI ? M_PI : options->radius * (1 - 1e-6) - margin;
+    const lift_rule rule = {options->space, width, radius, sphere ? sin(radius) : 0, sphere ? cos(radius) : 0};
+    return rule;
+}
+
+/* A number with its derivatives by the head and by |tail|^2. */
+typedef struct {
+    double value, by_head, by_tail;
+} dual;
+
+/* f(x), given f's value and slope there. */
+FORMULA dual dual_map(dual x, double value, double slope) {
+    const dual mapped = {value, slope * x.by_head, slope * x.by_tail};
+    return mapped;
+}
+
+/* x + factor * y */
+FORMULA dual dual_add(dual x, double factor, dual y) {
+    const dual sum = {x.value + factor * y.value, x.by_head + factor * y.by_head,
+                      x.by_tail + factor * y.by_tail};
+    return sum;
+}
+
+FORMULA dual dual_times(dual x, dual y) {
+    const dual product = {x.value * y.value, x.by_head * y.value + x.value * y.by_head,
+                          x.by_tail * y.value + x.value * y.by_tail};
+    return product;
+}
+
+FORMULA dual dual_over(dual x, dual y) {
+    return dual_times(x, dual_map(y, 1 / y.value, -1 / (y.value * y.value)));
+}
+
+/* Never quite 0, so that the origin needs no case of its own. */
+FORMULA dual dual_root(dual x) {
+    const double root = sqrt(x.value + 1e-16);
+    return dual_map(x, root, 0.5 / root);
+}
+
+typedef struct {
+    dual head, factor;
+} lifted;
+
+FORMULA lifted lift_to_sphere(const lift_rule *rule, dual head, dual tail_squared) {
+    const dual one = {1, 0, 0}, raised = dual_add(head, 1, one);
+    const dual shrink = dual_over(one, dual_root(dual_add(tail_squared, 1, dual_times(raised, raised))));
+    const lifted inside = {dual_times(raised, shrink), shrink};
+    if (inside.head.value >= rule->cosine) return inside;
+    const lifted edge = {{rule->cosine, 0, 0}, dual_over(dual_map(one, rule->sine, 0), dual_root(tail_squared))};
+    return edge;
+}
+
+/* With r the distance and c the cosine of the angle to the first axis, 1 / h = cosh r - c sinh r. Written as
+ * below, nothing cancels. */
+FORMULA lifted lift_to_half_space(const lift_rule *rule, dual head, dual tail_squared, dual length) {
+    const dual one = {1, 0, 0}, limit = {rule->radius, 0, 0};
+    const dual depth = length.value < rule->radius ? length : limit;
+    const double growth = expm1(depth.value), decay = 1 / (growth + 1), sine = 0.5 * growth * (1 + decay);
+    const dual stretch = dual_over(dual_map(depth, sine, sine + decay), length);
+    const dual aside = head.value > 0 ? dual_over(tail_squared, dual_add(length, 1, head))
+                                      : dual_add(length, -1, head);
+    const dual height = dual_over(one, dual_add(dual_map(depth, decay, -decay), 1, dual_times(stretch, aside)));
+    const lifted point = {height, dual_times(height, stretch)};
+    return point;
+}
+
+FORMULA lifted lift_of(const lift_rule *rule, const float *output) {
+    const dual head = {(double)output[0], 1, 0}, one = {1, 0, 0};
+    dual tail_squared = {0, 0, 1};
+    for (uint32_t i = 1; i < rule->width; i++) tail_squared.value += (double)output[i] * (double)output[i];
+    if (rule->space == GEMBED_SPACE_SPHERE) return lift_to_sphere(rule, head, tail_squared);
+    const dual length = dual_root(dual_add(tail_squared, 1, dual_times(head, head)));
+    if (rule->space == GEMBED_SPACE_HYPERBOLIC) return lift_to_half_space(rule, head, tail_squared, length);
+    const dual factor = length.value <= rule->radius ? one : dual_over(dual_map(one, rule->radius, 0), length);
+    const lifted point = {dual_times(head, factor), factor};
+    return point;
+}
+
+/* `row` may be `output`. Returns whether the row is finite. */
+FORMULA bool lift_output(const lift_rule *rule, const float *output, float *row) {
+    const lifted point = lift_of(rule, output);
+    row[0] = (float)point.head.value;
+    for (uint32_t i = 1; i < rule->width; i++) row[i] = (float)(point.factor.value * (double)output[i]);
+    float zero = 0.0f;
+    for (uint32_t i = 0; i < rule->width; i++) zero += 0.0f * row[i];
+    return zero == 0.0f;
+}
+
+/* Turns a gradient by the row into one by the output. */
+FORMULA void lift_gradient(const lift_rule *rule, const float *output, float *gradient) {
+    const lifted point = lift_of(rule, output);
+    const double by_head = (double)gradient[0];
+    double by_factor = 0;
+    for (uint32_t i = 1; i < rule->width; i++) by_factor += (double)gradient[i] * (double)output[i];
+    const double outward = 2 * (by_head * point.head.by_tail + by_factor * point.factor.by_tail);
+    gradient[0] = (float)(by_head * point.head.by_head + by_factor * point.factor.by_head);
+    for (uint32_t i = 1; i < rule->width; i++)
+        gradient[i] = (float)(point.factor.value * (double)gradient[i] + outward * (double)output[i]);
+}
+
+#endif

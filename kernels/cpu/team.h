@@ -1,0 +1,74 @@
+/* A team works along one row. Here it is the lanes of a vector; cuda/team.cuh has the same calls for a warp. */
+#ifndef GEMBED_CPU_TEAM_H
+#define GEMBED_CPU_TEAM_H
+
+#include <string.h>
+
+#include "common/samplers.h"
+#include "cpu/reduce.h"
+
+#define STAGE static inline
+
+enum { TEAM_LANES = REAL_LANES, MOST_COMPARED_IN_TURN = 64 };
+
+typedef uint32_t words __attribute__((vector_size(4 * REAL_LANES)));
+
+/* Where this thread starts in a row. It goes on in steps of TEAM_LANES. */
+FORMULA uint32_t team_start(void) {
+    return 0;
+}
+
+FORMULA void team_sync(void) {}
+
+FORMULA float team_sum(real values) {
+    return lanes_sum(values)[0];
+}
+
+FORMULA float team_min(real values) {
+    return lanes_min(values)[0];
+}
+
+FORMULA uint32_t team_bits(real_mask condition) {
+    return lane_bits(condition);
+}
+
+FORMULA uint32_t lowest_bit(uint32_t bits) {
+    return (uint32_t)__builtin_ctz(bits);
+}
+
+/* The place in the row of each lane. */
+FORMULA words places_from(uint32_t place) {
+    return (words)lane_numbers() + place;
+}
+
+FORMULA words words_at(const uint32_t *first) {
+    words values;
+    memcpy(&values, first, sizeof values);
+    return values;
+}
+
+FORMULA real real_at(const float *first) {
+    real values;
+    memcpy(&values, first, sizeof values);
+    return values;
+}
+
+FORMULA void real_put(float *first, real values) {
+    memcpy(first, &values, sizeof values);
+}
+
+FORMULA void real_put_some(float *first, real values, uint32_t most) {
+    for (uint32_t lane = 0; lane < REAL_LANES && lane < most; lane++) first[lane] = values[lane];
+}
+
+FORMULA real_mask are_among(words nodes, const uint32_t *sorted, uint32_t count) {
+    real_mask found = {0};
+    if (count <= MOST_COMPARED_IN_TURN) {
+        for (uint32_t i = 0; i < count; i++) found |= nodes == sorted[i];
+        return found;
+    }
+    for (int lane = 0; lane < REAL_LANES; lane++) found[lane] = -sorted_contains(sorted, count, nodes[lane]);
+    return found;
+}
+
+#endif
