@@ -1,0 +1,162 @@
+/* The trainer's memory. It is laid out twice: to learn its size, and then to fill it. */
+#include "multiview/pmvge_trainer.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/error.h"
+#include "base/memory.h"
+#include "base/memory_limit.h"
+
+enum { ARRAY_ALIGNMENT = 256 };
+
+typedef struct {
+    pmvge_trainer *trainer;
+    char *memory; /* NULL while the size is sought */
+    size_t bytes;
+} arena;
+
+gembed_status pmvge_write(pmvge_trainer *self, const void *to, const void *from, size_t bytes) {
+    if (self->status == GEMBED_OK && bytes > 0)
+        self->status = self->on->backend->encoders->write(self->session, (void *)to, from, bytes, self->err);
+    return self->status;
+}
+
+gembed_status pmvge_read(pmvge_trainer *self, void *to, const void *from, size_t bytes) {
+    if (self->status == GEMBED_OK)
+        self->status = self->on->backend->encoders->read(self->session, to, from, bytes, self->err);
+    return self->status;
+}
+
+static void *reserve(arena *room, size_t count, size_t size) {
+    char *array = room->memory ? room->memory + room->bytes : NULL;
+    room->bytes += (count * size + ARRAY_SLACK + ARRAY_ALIGNMENT - 1) / ARRAY_ALIGNMENT * ARRAY_ALIGNMENT;
+    return array;
+}
+
+static float *reserve_floats(arena *room, size_t rows, size_t stride) {
+    return reserve(room, rows * stride, sizeof(float));
+}
+
+static const void *copy_in(arena *room, const void *content, size_t count, size_t size) {
+    const void *array = content ? reserve(room, count, size) : NULL;
+    if (array) pmvge_write(room->trainer, array, content, count * size);
+    return array;
+}
+
+static void lay_out_links(arena *room, device_links *links) {
+    const link_set *set = links->set;
+    if (!set) return;
+    links->arcs = copy_in(room, set->arcs, set->arc_count, sizeof *set->arcs);
+    links->pool = copy_in(room, set->pool, set->first_in_pool[room->trainer->plan->group_count], sizeof *set->pool);
+    bool weighted = false;
+    for (uint32_t i = 0; i < set->block_count; i++) weighted = weighted || set->blocks[i].law.entries;
+    links->entries = weighted ? reserve(room, set->arc_count, sizeof *links->entries) : NULL;
+    for (uint32_t i = 0; links->entries && i < set->block_count; i++)
+        pmvge_write(room->trainer, links->entries + set->blocks[i].first, set->blocks[i].law.entries,
+                    set->blocks[i].law.count * sizeof *links->entries);
+}
+
+static void lay_out_group(arena *room, const node_group *group, device_group *placed) {
+    pmvge_trainer *self = room->trainer;
+    const view_inputs *inputs = &group->inputs;
+    placed->offsets = copy_in(room, inputs->offsets, (size_t)inputs->rows + 1, sizeof *inputs->offsets);
+    placed->indices = copy_in(room, inputs->indices, inputs_value_count(inputs), sizeof *inputs->indices);
+    placed->values = copy_in(room, inputs->values, inputs_value_count(inputs), sizeof *inputs->values);
+    placed->kept = (kept_features){.values = reserve_floats(room, group->slots, inputs->stride), .stride = inputs->stride};
+    if (inputs->offsets) {
+        placed->kept.counts = reserve(room, group->slots, sizeof(uint32_t));
+        placed->kept.indices = reserve(room, (size_t)group->slots * inputs->stride, sizeof(uint32_t));
+        placed->pending = reserve(room, inputs->columns, 1);
+    }
+    for (uint32_t i = 0; i < group->layers; i++) {
+        const size_t stride = padded(group->widths[i + 1]), first = group->first_slot * stride;
+        device_layer *layer = &placed->layers[i];
+        *layer = (device_layer){.weights = self->parameter_count, .biases = self->parameter_count + group->widths[i] * stride};
+        self->parameter_count = layer->biases + stride;
+        if (i + 1 < group->layers) {
+            layer->outputs = reserve_floats(room, group->slots, stride);
+            layer->gradients = reserve_floats(room, group->slots, stride);
+        } else if (room->memory) {
+            layer->outputs = self->outputs + first;
+            layer->gradients = self->output_gradients + first;
+        }
+    }
+}
+
+static void lay_out_batch(arena *room, uint32_t stride) {
+    pmvge_trainer *self = room->trainer;
+    const pmvge_plan *plan = self->plan;
+    float **const by_point[] = {&self->outputs, &self->points, &self->facing, &self->pulls, &self->output_gradients};
+    float **const by_slot[] = {&self->extras, &self->slope_sums, &self->measure_sums, &self->losses};
+    float **const by_pair[] = {&self->measures, &self->deltas, &self->slopes};
+    size_t most_pairs = 0;
+    for (const link_block *block = plan->blocks; block < plan->blocks + plan->block_count; block++) {
+        const size_t pairs = (size_t)block->slots.sources * padded(block->slots.targets);
+        if (pairs > most_pairs) most_pairs = pairs;
+    }
+    for (size_t i = 0; i < sizeof by_point / sizeof *by_point; i++) *by_point[i] = reserve_floats(room, plan->slots, stride);
+    for (size_t i = 0; i < sizeof by_slot / sizeof *by_slot; i++) *by_slot[i] = reserve_floats(room, plan->slots, 1);
+    for (size_t i = 0; i < sizeof by_pair / sizeof *by_pair; i++) *by_pair[i] = reserve_floats(room, most_pairs, 1);
+    self->nodes = reserve(room, plan->slots, sizeof *self->nodes);
+    self->summaries = reserve(room, plan->slots, sizeof *self->summaries);
+}
+
+static size_t lay_out(arena room) {
+    pmvge_trainer *self = room.trainer;
+    const pmvge_plan *plan = self->plan;
+    const adjacency *arcs = &plan->views.links->arcs;
+    const uint32_t stride = padded(row_width(plan->options.training.space, plan->options.training.dim));
+    lay_out_batch(&room, stride);
+    self->parameter_count = stride;
+    for (uint32_t i = 0; i < plan->group_count; i++) lay_out_group(&room, &plan->groups[i], &self->groups[i]);
+    float **const by_parameter[] = {&self->parameters, &self->means, &self->squares, &self->gradients};
+    for (size_t i = 0; i < sizeof by_parameter / sizeof *by_parameter; i++)
+        *by_parameter[i] = reserve_floats(&room, self->parameter_count, 1);
+    lay_out_links(&room, &self->training);
+    lay_out_links(&room, &self->validation);
+    self->neighbours.offsets = copy_in(&room, arcs->offsets, (size_t)arcs->node_count + 1, sizeof *arcs->offsets);
+    self->neighbours.nodes = copy_in(&room, arcs->targets, adjacency_arc_count(arcs), sizeof *arcs->targets);
+    return room.bytes;
+}
+
+gembed_status pmvge_open(const pmvge_plan *plan, const device *on, const link_set *training,
+                         const link_set *validation, pmvge_trainer *self, gembed_error *err) {
+    *self = (pmvge_trainer){plan, on, .err = err, .training.set = training, .validation.set = validation};
+    const size_t bytes = lay_out((arena){.trainer = self});
+    const size_t on_host = (on->is_gpu ? 0 : bytes) + 2 * self->parameter_count * sizeof(float);
+    if (on_host > memory_limit())
+        return FAILURE(err, GEMBED_ERROR_MEMORY,
+                       "training these encoders needs %.1f GiB of memory and there are %.1f; use a smaller "
+                       "--hidden or --batch, or fewer features",
+                       (double)on_host / 0x1p30, (double)memory_limit() / 0x1p30);
+    char *memory = NULL;
+    self->status = on->backend->encoders->open(&on->settings, bytes, &self->session, &memory, err);
+    if (self->status != GEMBED_OK) return self->status;
+    lay_out((arena){self, memory, 0});
+    self->host_losses = allocate(plan->slots, sizeof(float));
+    float *start = allocate_zeroed(self->parameter_count, sizeof *start);
+    if (start && self->host_losses) {
+        pmvge_start_parameters(self, start);
+        pmvge_write(self, self->parameters, start, self->parameter_count * sizeof *start);
+    } else {
+        self->status = OUT_OF_MEMORY(err, "the encoders");
+    }
+    free(start);
+    return self->status;
+}
+
+gembed_status pmvge_collect_loss(pmvge_trainer *self, double *sum) {
+    const size_t slots = self->plan->slots;
+    *sum = 0;
+    if (pmvge_read(self, self->host_losses, self->losses, slots * sizeof(float)) != GEMBED_OK) return self->status;
+    for (size_t slot = 0; slot < slots; slot++) *sum += (double)self->host_losses[slot];
+    if (!isfinite(*sum)) return self->status = ENCODERS_DIVERGED(self->err);
+    return pmvge_write(self, self->losses, memset(self->host_losses, 0, slots * sizeof(float)), slots * sizeof(float));
+}
+
+void pmvge_close(pmvge_trainer *self) {
+    if (self->session) self->on->backend->encoders->close(self->session);
+    free(self->host_losses);
+    *self = (pmvge_trainer){0};
+}
