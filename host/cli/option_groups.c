@@ -9,6 +9,7 @@ cli_settings default_settings(void) {
     gembed_plot_options_init(&settings.plot, sizeof settings.plot);
     gembed_read_options_init(&settings.read, sizeof settings.read);
     gembed_train_options_init(&settings.train, sizeof settings.train);
+    gembed_encoder_options_init(&settings.encoder, sizeof settings.encoder);
     gembed_select_options_init(&settings.select, sizeof settings.select);
     gembed_export_options_init(&settings.export, sizeof settings.export);
     gembed_search_options_init(&settings.search, sizeof settings.search);

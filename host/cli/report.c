@@ -111,6 +111,13 @@ void report_counts(report *result, const char *key, const uint32_t *values, size
             result->incomplete = true;
 }
 
+void report_reals(report *result, const char *key, const double *values, size_t count) {
+    add(result, key, values ? json_array() : json_null());
+    for (size_t i = 0; values && i < count; i++)
+        if (json_array_append_new(json_object_get(result->values, key), json_real(values[i])) != 0)
+            result->incomplete = true;
+}
+
 void report_views(report *result, const gembed_model *model) {
     gembed_view_info info = {.struct_size = sizeof info};
     gembed_model_describe_view(model, 0, &info);

@@ -39,6 +39,7 @@ void report_paragraph(report *result, const char *format, ...) __attribute__((fo
 
 /* A list of numbers, which the table shows on one line. */
 void report_counts(report *result, const char *key, const uint32_t *values, size_t count);
+void report_reals(report *result, const char *key, const double *values, size_t count);
 
 /* `free_nodes`, and the list `views`. */
 void report_views(report *result, const gembed_model *model);

@@ -29,6 +29,8 @@ typedef struct {
     text_list features;
     gembed_header feature_header; /* overrules `read.header` for them, unless left to be detected */
     bool no_context;
+    gembed_encoder_options encoder;
+    const char *hidden;
     gembed_select_options select;
     const char *space_list, *dim_list, *radius_list;
     gembed_plot_options plot;

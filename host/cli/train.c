@@ -2,6 +2,7 @@
 #include "cli/command.h"
 #include "cli/files.h"
 #include "cli/interrupt.h"
+#include "cli/train_features.h"
 
 static void describe_run(const gembed_graph *graph, const gembed_model *model, const gembed_train_report *run,
                          report *result) {
@@ -39,7 +40,8 @@ static gembed_status check_before_reading(const cli_settings *settings, gembed_e
     if (settings->train.context && settings->no_context)
         return FAILURE(err, GEMBED_ERROR_ARGUMENT, "--no-context contradicts --context");
     const named_input inputs[] = {{"EDGES", settings->operands[0]}, {"--init", settings->init}, {0}};
-    gembed_status status = check_standard_input(inputs, err);
+    gembed_status status = check_standard_input_with_features(settings, inputs, err);
+    if (status == GEMBED_OK) status = check_feature_options(settings, err);
     if (status == GEMBED_OK) status = gembed_read_options_check(&settings->read, err);
     return status == GEMBED_OK ? check_output(settings, settings->output, OUTPUT_BINARY, err) : status;
 }
@@ -83,17 +85,26 @@ static gembed_status run_train(const cli_settings *settings, const gembed_monito
     if (status == GEMBED_OK && settings->init) status = gembed_model_load(settings->init, &earlier, err);
     gembed_train_options options = options_after_preset(settings, earlier);
     if (earlier) follow_earlier_model(earlier, settings, &options, &read);
-    if (status == GEMBED_OK) status = gembed_train_options_check(&options, err);
+    const bool encodes = settings->features.count > 0;
+    gembed_encoder_options encoder = settings->encoder;
+    gembed_encoder_report encoders = {.struct_size = sizeof encoders};
+    if (status == GEMBED_OK)
+        status = encodes ? take_encoder_options(settings, &options, &encoder, err) : gembed_train_options_check(&options, err);
     if (status == GEMBED_OK) status = read_edge_list(settings->operands[0], &read, monitor, &graph, err);
+    feature_files files = {0};
+    if (status == GEMBED_OK) status = read_feature_files(settings, monitor, &files, err);
     if (status == GEMBED_OK) {
         interrupts_defer(true);
-        status = gembed_train(graph, &options, monitor, &model, &run, err);
+        status = encodes ? gembed_train_encoders(graph, files.views, files.count, &options, &encoder, monitor, &model, &run, &encoders, err)
+                         : gembed_train(graph, &options, monitor, &model, &run, err);
     }
     if (status == GEMBED_OK) {
         describe_run(graph, model, &run, result);
+        if (encodes) describe_encoders(model, &encoders, result);
         prepare_to_write(settings->output);
         status = gembed_model_save(model, settings->output, err);
     }
+    feature_files_free(&files);
     gembed_model_free(model);
     gembed_model_free(earlier);
     gembed_graph_free(graph);
@@ -127,10 +138,11 @@ static const option_group walk_options = {"Walks and published methods", (const 
      .max = GEMBED_MAX_SHARED_NEGATIVES, .automatic = "1; with a preset, 8",
      .help = "N skipgram samples in a row have the same negatives, which spares memory traffic; a power of 2"},
     {"weight-decay", SETS(OPTION_REAL, train.weight_decay), .value_name = "L",
-     .help = "hold inner products in by a penalty on their vectors, in place of a radius",
+     .help = "hold inner products in by a penalty on their vectors, in place of a radius; with --features, "
+             "shrink the weights, in any space",
      .automatic = "0; with a preset, 0.008"},
     {"warm-up", SETS(OPTION_REAL, train.warm_up), .value_name = "F", .max = 0.4,
-     .help = "the share of the run in which the learning rate rises", .automatic = "0.2; with a preset, 0"},
+     .help = "the share of the run in which the learning rate rises", .automatic = "0.2; with a preset, 0; with --features, 0.02"},
     {0}}};
 
 static const option_group init_options = {"Starting from a model", (const cli_option[]){
@@ -156,13 +168,14 @@ const cli_command train_command = {
     .description =
         "Trains an embedding of the graph in EDGES and writes it to MODEL. EDGES has one edge a line: "
         "source, target and an optional weight. It may be gzipped, and - is standard input. A file "
-        "that is already at MODEL is replaced only by a finished model.",
+        "that is already at MODEL is replaced only by a finished model. With --features it trains a network for each view, which can then embed nodes that it never saw.",
     .examples = {"data/mammals.tsv --directed --dim 5 -o mammals.safetensors",
                  "data/mammals-tree.tsv --closure -o tree.safetensors",
                  "data/lesmis.tsv --space euclidean -o lesmis.safetensors",
-                 "data/karate.tsv --preset deepwalk -o karate.safetensors"},
+                 "data/karate.tsv --preset deepwalk -o karate.safetensors",
+ "data/digits/links-image-digit.tsv --features data/digits/images.tsv --space sips -o digits.safetensors"},
     .groups = {&direction_options, &reading_options, &embedding_options, &loss_options, &sampling_options,
-               &schedule_options, &walk_options, &init_options, &device_options, &thread_options,
+               &schedule_options, &walk_options, &init_options, &feature_options, &encoder_options, &device_options, &thread_options,
                &in_flight_options, &seed_options, &output_options, &common_options},
     .run = run_train,
 };

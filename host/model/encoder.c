@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/work.h"
+#include "common/lift.h"
 
 gembed_status encoder_add_layer(view_encoder *encoder, uint32_t inputs, uint32_t outputs, gembed_error *err) {
     encoder_layer *layer = &encoder->layers[encoder->layer_count++];
@@ -40,13 +41,9 @@ static void apply_first_layer(const view_encoder *encoder, feature_row row, doub
 
 /* Returns whether the row is finite. */
 static bool lift_row(const gembed_train_options *options, const double *outputs, uint32_t width, float *row) {
-    (void)options;
-    bool finite = true;
-    for (uint32_t i = 0; i < width; i++) {
-        row[i] = (float)outputs[i];
-        finite = finite && isfinite(row[i]);
-    }
-    return finite;
+    const lift_rule rule = lift_rule_of(options, width);
+    for (uint32_t i = 0; i < width; i++) row[i] = (float)outputs[i];
+    return lift_output(&rule, row, row);
 }
 
 gembed_status encoder_apply(const view_encoder *encoder, const gembed_train_options *options,

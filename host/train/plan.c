@@ -99,8 +99,7 @@ static negative_mix mix_of(const train_plan *plan, bool late) {
                           .favour_rare_targets = hard > 0 && job->tables.late_arcs.entries};
 }
 
-/* Sigmoid and ramp are flat on the wrong side of the threshold, where every negative pair starts. */
-static gembed_loss convex_relative(gembed_loss loss) {
+gembed_loss convex_relative(gembed_loss loss) {
     if (loss == GEMBED_LOSS_SIGMOID) return GEMBED_LOSS_LOGISTIC;
     return loss == GEMBED_LOSS_RAMP ? GEMBED_LOSS_HINGE : loss;
 }

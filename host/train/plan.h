@@ -25,6 +25,9 @@ gembed_status train_plan_build(const adjacency *arcs, uint64_t edges, const gemb
 /* The longest range from `first` that has at most `most` steps and stays within one phase of the run. */
 train_range train_plan_range(const train_plan *plan, uint64_t first, uint64_t most);
 
+/* Sigmoid and ramp are flat on the wrong side of the threshold, where every negative pair starts. */
+gembed_loss convex_relative(gembed_loss loss);
+
 /* The most samples that can be worked on at once without costing quality. */
 uint32_t train_plan_concurrency(const train_plan *plan);
 

@@ -100,7 +100,7 @@ typedef struct {
     batch_block block;
     gembed_space space;
     gembed_loss loss;
-    bool squared, ranking;
+    bool distances, squared, ranking;
     uint32_t width, point_stride, slot_stride, stride;
     float inverse_temperature, threshold;
     float link_weight, linked_negative_weight, negative_mass;

@@ -52,7 +52,7 @@ typedef struct {
 STAGE pair_score score_measure(const pair_job *job, real measure, real source_extra, real target_extra) {
     pair_score score = {-measure, real_of(-1.0f)};
     if (job->space == GEMBED_SPACE_SIPS) score.delta -= source_extra + target_extra;
-    if (!has_distances(job->space)) return score;
+    if (!job->distances) return score;
     const separation pair = space_separation(job->space, measure, source_extra, target_extra);
     const real heights = job->space == GEMBED_SPACE_HYPERBOLIC ? source_extra * target_extra : real_of(1.0f);
     score.delta = dissimilarity(job->squared, pair.distance);

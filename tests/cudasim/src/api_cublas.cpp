@@ -21,8 +21,9 @@ cublasStatus_t blas_call(const std::function<cudaError_t()> &body) {
 }
 
 // A column-major matrix as an operand: `rows` by `columns` after the operation.
+template <typename Number>
 struct Operand {
-    const double *values;
+    const Number *values;
     size_t leading, rows, columns;
     bool transposed;
 
@@ -31,12 +32,44 @@ struct Operand {
     }
     void check_on_device() const {
         const size_t span = leading * ((transposed ? rows : columns) - 1) + stored_rows();
-        if (!is_allocated(values, span * sizeof(double))) fail("a cuBLAS matrix is not within device memory");
+        if (!is_allocated(values, span * sizeof(Number))) fail("a cuBLAS matrix is not within device memory");
     }
-    double at(size_t row, size_t column) const {
+    Number at(size_t row, size_t column) const {
         return transposed ? values[row * leading + column] : values[column * leading + row];
     }
 };
+
+template <typename Number>
+cublasStatus_t gemm(cublasHandle_t handle, cublasOperation_t transa, cublasOperation_t transb, int m,
+                           int n, int k, const Number *alpha, const Number *A, int lda, const Number *B,
+                           int ldb, const Number *beta, Number *C, int ldc) {
+    if (!handle) return CUBLAS_STATUS_NOT_INITIALIZED;
+    if (std::min({m, n, k, lda - 1, ldb - 1, ldc - 1}) < 0) return CUBLAS_STATUS_INVALID_VALUE;
+    const Operand<Number> a = {A, size_t(lda), size_t(m), size_t(k), transa != CUBLAS_OP_N};
+    const Operand<Number> b = {B, size_t(ldb), size_t(k), size_t(n), transb != CUBLAS_OP_N};
+    const Operand<Number> c = {C, size_t(ldc), size_t(m), size_t(n), false};
+    return blas_call([&] {
+        if (handle->device != current_device())
+            fail("a cuBLAS handle is used on another device than its own");
+        for (const Operand<Number> &matrix : {a, b, c}) {
+            if (matrix.leading < matrix.stored_rows()) return cudaErrorInvalidValue;
+            if (matrix.rows && matrix.columns) matrix.check_on_device();
+        }
+        enqueue([=, scale = *alpha, kept = *beta, device = handle->device] {
+            open_device_memory(device);
+            for (size_t column = 0; column < c.columns; column++) {
+                for (size_t row = 0; row < c.rows; row++) {
+                    Number sum = 0; // backwards, since nothing may rely on the order of the sum
+                    for (size_t i = a.columns; i-- > 0;) sum += a.at(row, i) * b.at(i, column);
+                    C[column * c.leading + row] = scale * sum + (kept == 0 ? 0 : kept * c.at(row, column));
+                }
+            }
+            close_device_memory(device);
+            return cudaSuccess;
+        });
+        return cudaSuccess;
+    });
+}
 
 } // namespace
 
@@ -63,30 +96,11 @@ const char *cublasGetStatusString(cublasStatus_t status) {
 cublasStatus_t cublasDgemm(cublasHandle_t handle, cublasOperation_t transa, cublasOperation_t transb, int m,
                            int n, int k, const double *alpha, const double *A, int lda, const double *B,
                            int ldb, const double *beta, double *C, int ldc) {
-    if (!handle) return CUBLAS_STATUS_NOT_INITIALIZED;
-    if (std::min({m, n, k, lda - 1, ldb - 1, ldc - 1}) < 0) return CUBLAS_STATUS_INVALID_VALUE;
-    const Operand a = {A, size_t(lda), size_t(m), size_t(k), transa != CUBLAS_OP_N};
-    const Operand b = {B, size_t(ldb), size_t(k), size_t(n), transb != CUBLAS_OP_N};
-    const Operand c = {C, size_t(ldc), size_t(m), size_t(n), false};
-    return blas_call([&] {
-        if (handle->device != current_device())
-            fail("a cuBLAS handle is used on another device than its own");
-        for (const Operand &matrix : {a, b, c}) {
-            if (matrix.leading < matrix.stored_rows()) return cudaErrorInvalidValue;
-            if (matrix.rows && matrix.columns) matrix.check_on_device();
-        }
-        enqueue([=, scale = *alpha, kept = *beta, device = handle->device] {
-            open_device_memory(device);
-            for (size_t column = 0; column < c.columns; column++) {
-                for (size_t row = 0; row < c.rows; row++) {
-                    double sum = 0; // backwards, since nothing may rely on the order of the sum
-                    for (size_t i = a.columns; i-- > 0;) sum += a.at(row, i) * b.at(i, column);
-                    C[column * c.leading + row] = scale * sum + (kept == 0 ? 0 : kept * c.at(row, column));
-                }
-            }
-            close_device_memory(device);
-            return cudaSuccess;
-        });
-        return cudaSuccess;
-    });
+    return gemm(handle, transa, transb, m, n, k, alpha, A, lda, B, ldb, beta, C, ldc);
+}
+
+cublasStatus_t cublasSgemm(cublasHandle_t handle, cublasOperation_t transa, cublasOperation_t transb, int m,
+                           int n, int k, const float *alpha, const float *A, int lda, const float *B,
+                           int ldb, const float *beta, float *C, int ldc) {
+    return gemm(handle, transa, transb, m, n, k, alpha, A, lda, B, ldb, beta, C, ldc);
 }
