@@ -31,6 +31,8 @@ typedef struct {
     int32_t feature_view, view;   /* of the features, and of the results */
     bool append;
     bool no_context;
+    gembed_encoder_options encoder;
+    const char *hidden;
     gembed_select_options select;
     const char *space_list, *dim_list, *radius_list;
     gembed_plot_options plot;

@@ -15,6 +15,7 @@
 #include "gembed/core.h"
 #include "gembed/device.h"
 #include "gembed/embed.h"
+#include "gembed/encoder.h"
 #include "gembed/eval.h"
 #include "gembed/export.h"
 #include "gembed/features.h"
