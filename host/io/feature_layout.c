@@ -64,7 +64,7 @@ static bool all_whole(const table_row *row, size_t from) {
 static bool is_wordy(sample_view view, size_t index) {
     const table_row *row = &view.sample->rows[index];
     const size_t values = row->count > view.first ? row->count - view.first - 1 : 0;
-    return 2 * count_words(row, view.first + 1) >= values;
+    return values == 0 || 2 * count_words(row, view.first + 1) > values;
 }
 
 /* The commonest count of fields from row `from` on; of two, the later row's, since a header comes first. */

@@ -48,7 +48,8 @@ static gembed_status parse_header(const char *text, const char *file, npy_header
     const char *type = value_of(text, "descr"), *order = value_of(text, "fortran_order");
     const int axes = parse_shape(value_of(text, "shape"), header);
     header->by_column = strncmp(order, "True", 4) == 0;
-    if (!*type || axes < 0 || (!header->by_column && strncmp(order, "False", 5) != 0))
+    const bool records = *type == '['; /* whose fields may have a key's name */
+    if (!records && (!*type || axes < 0 || (!header->by_column && strncmp(order, "False", 5) != 0)))
         return FAILURE(err, GEMBED_ERROR_INPUT, "%s: the array's header is damaged", file);
     if (!parse_type(type, header))
         return FAILURE(

@@ -44,7 +44,10 @@ gembed_status model_derive(const gembed_model *model, const name_table *names, g
     copy->info = model->info;
     copy->info.nodes = names->count;
     if (model->lambda) memcpy(copy->lambda, model->lambda, model->width * sizeof(float));
-    if (model->info.views > 0) status = copy_views(model, copy, err);
+    copy->gamma = model->gamma;
+    copy->eigenvalues = copy_of(model->eigenvalues, model->width);
+    if (model->eigenvalues && !copy->eigenvalues) status = OUT_OF_MEMORY(err, "the model");
+    if (status == GEMBED_OK && model->info.views > 0) status = copy_views(model, copy, err);
     if (status == GEMBED_OK) return GEMBED_OK;
     gembed_model_free(copy);
     *derived = NULL;
