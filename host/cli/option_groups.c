@@ -9,6 +9,7 @@ cli_settings default_settings(void) {
     gembed_plot_options_init(&settings.plot, sizeof settings.plot);
     gembed_read_options_init(&settings.read, sizeof settings.read);
     gembed_train_options_init(&settings.train, sizeof settings.train);
+    gembed_encoder_options_init(&settings.encoder, sizeof settings.encoder);
     gembed_select_options_init(&settings.select, sizeof settings.select);
     gembed_export_options_init(&settings.export, sizeof settings.export);
     gembed_search_options_init(&settings.search, sizeof settings.search);
@@ -22,6 +23,7 @@ cli_settings default_settings(void) {
     gembed_bench_options_init(&settings.bench, sizeof settings.bench);
     gembed_bound_options_init(&settings.bound, sizeof settings.bound);
     settings.bound_loss = settings.bound_sampler = settings.bound_negatives = GEMBED_DEFAULT;
+    settings.feature_view = settings.view = GEMBED_DEFAULT;
     settings.device = settings.train.device;
     settings.threads = settings.train.threads;
     return settings;
@@ -67,14 +69,31 @@ const option_group reading_options = {"Reading the edge list", (const cli_option
      .automatic = "told from the header, else 1,2,3"},
     {0}}};
 
+#define FEATURE_HEADER_OPTIONS \
+    {"feature-header", SETS(OPTION_CONSTANT, feature_header), .constant = GEMBED_HEADER_PRESENT, \
+     .help = "--header for the features alone"}, \
+    {"no-feature-header", SETS(OPTION_CONSTANT, feature_header), .constant = GEMBED_HEADER_ABSENT, \
+     .help = "--no-header for the features alone"}
+
 const option_group feature_options = {"Features", (const cli_option[]){
     {"features", SETS(OPTION_TEXT_LIST, features), .value_name = "FILE",
      .help = "a view's nodes and their features: rows of a name and numbers, or of a name and INDEX:VALUE "
              "pairs, or X.npy with X.names.txt; once for each view"},
-    {"feature-header", SETS(OPTION_CONSTANT, feature_header), .constant = GEMBED_HEADER_PRESENT,
-     .help = "--header for the features alone"},
-    {"no-feature-header", SETS(OPTION_CONSTANT, feature_header), .constant = GEMBED_HEADER_ABSENT,
-     .help = "--no-header for the features alone"},
+    FEATURE_HEADER_OPTIONS,
+    {0}}};
+
+const option_group new_node_options = {"New nodes", (const cli_option[]){
+    {"features", SETS(OPTION_TEXT_LIST, features), .value_name = "FILE",
+     .help = "nodes for the model's encoder to place: rows of a name and numbers, or of a name and "
+             "INDEX:VALUE pairs, or X.npy with X.names.txt"},
+    {"feature-view", SETS(OPTION_INT32, feature_view), .value_name = "N", .min = 1, .max = GEMBED_MAX_VIEWS,
+     .help = "the view that they belong to", .automatic = "told from their width or their names"},
+    FEATURE_HEADER_OPTIONS,
+    {0}}};
+
+const option_group new_node_view_options = {"New nodes", (const cli_option[]){
+    {"view", SETS(OPTION_INT32, feature_view), .value_name = "N", .min = 1, .max = GEMBED_MAX_VIEWS,
+     .help = "short for --feature-view"},
     {0}}};
 
 const option_group embedding_options = {"The space", (const cli_option[]){
@@ -82,6 +101,8 @@ const option_group embedding_options = {"The space", (const cli_option[]){
      .help = "where the nodes are placed"},
     {"dim", SETS(OPTION_INT32, train.dim), .value_name = "N", .min = 1, .max = GEMBED_MAX_DIM,
      .help = "the dimension of the space"},
+    {"negative-dims", SETS(OPTION_INT32, train.negative_dims), .value_name = "Q", .max = GEMBED_MAX_DIM,
+     .help = "with ipds, how many of the last coordinates count negatively", .automatic = "half of --dim"},
     {"radius", SETS(OPTION_REAL, train.radius), .value_name = "R", .above_min = true, .allow_infinity = true,
      .help = "the greatest distance from the origin; on the sphere, the angle from the pole; "
              "inf for none in flat spaces",
@@ -92,7 +113,7 @@ const option_group loss_options = {"The loss", (const cli_option[]){
     {"loss", SETS(OPTION_CHOICE, train.loss), .value_name = "NAME", .choice_name = gembed_loss_name,
      .help = "what training minimises"},
     {"power", SETS(OPTION_INT32, train.power), .value_name = "1|2", .min = 1, .max = 2,
-     .help = "the loss takes the distance (1) or its square (2)", .automatic = "1 for softmax and inner, else 2"},
+     .help = "the loss takes the distance (1) or its square (2)", .automatic = "1 for softmax and similarities, else 2"},
     {"temperature", SETS(OPTION_REAL, train.temperature), .value_name = "T", .above_min = true,
      .help = "the scale of distances in the loss", .automatic = "by loss and space; see docs/training.md"},
     {"threshold", SETS(OPTION_REAL, train.threshold), .value_name = "X", .min = -HUGE_VAL,

@@ -28,7 +28,11 @@ typedef struct {
     const char *init;
     text_list features;
     gembed_header feature_header; /* overrules `read.header` for them, unless left to be detected */
+    int32_t feature_view, view;   /* of the features, and of the results */
+    bool append;
     bool no_context;
+    gembed_encoder_options encoder;
+    const char *hidden;
     gembed_select_options select;
     const char *space_list, *dim_list, *radius_list;
     gembed_plot_options plot;

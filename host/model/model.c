@@ -1,7 +1,6 @@
 #include "model/model.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/error.h"
 #include "base/memory.h"
@@ -19,6 +18,7 @@ gembed_status model_create(const name_table *names, const gembed_train_options *
     created->options.device = NULL;
     created->options.threads = GEMBED_DEFAULT;
     created->options.in_flight = GEMBED_DEFAULT;
+    created->options.negative_dims = negative_dims_of(options);
     created->info = (gembed_model_info){
         .struct_size = sizeof created->info, .nodes = names->count, .format_version = MODEL_FORMAT_VERSION};
     created->width = row_width(options->space, options->dim);
@@ -76,10 +76,6 @@ void gembed_model_options(const gembed_model *model, gembed_train_options *optio
 
 const char *gembed_model_node_name(const gembed_model *model, uint64_t node) {
     return node < model->names.count ? name_table_name(&model->names, (uint32_t)node) : NULL;
-}
-
-int64_t gembed_model_find_node(const gembed_model *model, const char *name) {
-    return name_table_find(&model->names, name, strlen(name));
 }
 
 void gembed_model_free(gembed_model *model) {

@@ -12,15 +12,19 @@ gembed_status warm_start_check(const gembed_train_options *options, gembed_error
     if (!options->init)
         return options->freeze ? FAILURE(err, GEMBED_ERROR_ARGUMENT, "--freeze needs --init MODEL")
                                : GEMBED_OK;
-    if (options->init->info.method == GEMBED_METHOD_CDMCA)
+    if (options->init->info.views > 0)
         return FAILURE(err, GEMBED_ERROR_ARGUMENT,
-                       "the --init model comes from cdmca, which has no loss for training to continue; "
-                       "embed gives vectors to new nodes");
+                       "the --init model has encoders, which training from it would lose; add nodes with "
+                       "embed --append, or train anew with --features");
     const gembed_train_options *earlier = &options->init->options;
     if (options->space != earlier->space || options->dim != earlier->dim)
         return FAILURE(err, GEMBED_ERROR_ARGUMENT,
                        "the --init model has --space %s --dim %d, which cannot change",
                        gembed_space_name(earlier->space), earlier->dim);
+    if (options->negative_dims != GEMBED_DEFAULT && options->negative_dims != earlier->negative_dims)
+        return FAILURE(err, GEMBED_ERROR_ARGUMENT,
+                       "the --init model has --negative-dims %d, which cannot change",
+                       earlier->negative_dims);
     if (options->context != earlier->context)
         return FAILURE(err, GEMBED_ERROR_ARGUMENT,
                        "the --init model was trained %s --context, which cannot change",

@@ -14,6 +14,8 @@
 #include "gembed/classify.h"
 #include "gembed/core.h"
 #include "gembed/device.h"
+#include "gembed/embed.h"
+#include "gembed/encoder.h"
 #include "gembed/eval.h"
 #include "gembed/export.h"
 #include "gembed/features.h"

@@ -61,11 +61,19 @@ GEMBED_API uint32_t gembed_model_node_view(const gembed_model *model, uint64_t n
 /* The options it was trained with, every default resolved. `size` is `sizeof *options`. */
 GEMBED_API void gembed_model_options(const gembed_model *model, gembed_train_options *options, size_t size);
 
+/* The `dim` weights of a `wips` model, which last as long as it does; NULL in other spaces. */
+GEMBED_API const float *gembed_model_lambda(const gembed_model *model);
+
 /* NULL past the last node. */
 GEMBED_API const char *gembed_model_node_name(const gembed_model *model, uint64_t node);
 
-/* The node with this name, or -1. */
+/* The node with this name, or -1. Failing an exact match, "2:cat" finds the "cat" of view 2, and "cat" finds
+ * "2:cat" if no other view has one. */
 GEMBED_API int64_t gembed_model_find_node(const gembed_model *model, const char *name);
+
+/* A model of one view's nodes alone. */
+GEMBED_API gembed_status gembed_model_of_view(const gembed_model *model, int32_t view, gembed_model **part,
+                                              gembed_error *err);
 
 GEMBED_API void gembed_model_free(gembed_model *model);
 

@@ -7,7 +7,7 @@
 #include "gembed/graph.h"
 #include "gembed/model.h"
 
-/* The distance, or minus the inner product in that space, from the source's vector to the target's, or to its
+/* The distance, or minus the similarity of that space, from the source's vector to the target's, or to its
  * context vector if the model has those. NaN if either node is past the last. */
 GEMBED_API double gembed_model_dissimilarity(const gembed_model *model, uint64_t source, uint64_t target);
 
@@ -35,6 +35,10 @@ typedef struct {
     const char *device; /* NULL for "auto" */
     int32_t threads;
     bool parents; /* only nodes nearer the origin than the query; for hyperbolic models with one table */
+    /* NULL, or a model in the same space whose nodes are the queries, such as gembed_embed makes. A query's
+     * namesake in its view is left out. */
+    const gembed_model *from;
+    int32_t view; /* only this view's nodes, or for 0 those with free vectors; GEMBED_DEFAULT for all */
 } gembed_search_options;
 
 /* What one query found, nearest first. It lasts until the callback returns, and can gain members at its end.
