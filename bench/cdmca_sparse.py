@@ -21,7 +21,9 @@ Matrix = NDArray[Any]
 HELD_OUT = 1000
 
 
-def write_language(path: Path, mixtures: Matrix, features: int, draws: int, rng: np.random.Generator) -> Matrix:
+def write_language(
+    path: Path, mixtures: Matrix, features: int, draws: int, rng: np.random.Generator
+) -> Matrix:
     """Returns the held-out words' counts by topic. Within a topic, context words follow Zipf's law."""
     topics = mixtures.shape[1]
     per_topic = -(-features // topics)
@@ -68,7 +70,9 @@ def main() -> None:
         seconds, usage = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN)
         run(args.binary, "export", model, "--format=npy", "-o", folder / "points.npy")
         points = np.load(folder / "points.npy").astype(float)
-    figures = {key: result[key] for key in ("features", "device", "solver", "gamma", "iterations", "converged")}
+    figures = {
+        key: result[key] for key in ("features", "device", "solver", "gamma", "iterations", "converged")
+    }
     figures |= {
         "seconds": round(seconds, 1),
         "solver_seconds": round(result["seconds"], 1),

@@ -131,7 +131,9 @@ def test_held_out_images_lie_nearest_their_digit(shop: Workshop) -> None:
         kept = shop.text("kept", [line for line in links if not held[int(line[3:7])]])
         points = shop.fit(DIGIT_VIEWS, [kept], "--dim=9")["points"]  # a row without links has no say
         images, digits = points[: len(labels)][held], points[len(labels) :][:10]
-        shares.append(np.mean(np.linalg.norm(images[:, None] - digits, axis=2).argmin(axis=1) == labels[held]))
+        shares.append(
+            np.mean(np.linalg.norm(images[:, None] - digits, axis=2).argmin(axis=1) == labels[held])
+        )
     print(f"the nearest digit is right for {np.mean(shares):.2%}")
     assert np.mean(shares) >= 0.92
 
@@ -231,7 +233,9 @@ def test_a_dim_past_the_rank_gives_the_rank_and_says_so(shop: Workshop) -> None:
     views = related(np.random.default_rng(7), 8, 20, 30)
     files = [shop.view("a", views[0]), shop.view("b", views[1])]
     notes = run(*shop.command(files, [], "--dim=16", "--gamma=0.1")).stderr
-    assert all(part in notes for part in ("20 features have rank 7", "only 14 components", "only 7 of the 14"))
+    assert all(
+        part in notes for part in ("20 features have rank 7", "only 14 components", "only 7 of the 14")
+    )
     assert_same_but_for_signs(load_file(shop.model)["vectors"], brute_force(views, by_row(2, 8), 0.1, 14)[1])
 
 
@@ -291,5 +295,15 @@ def test_other_commands_use_the_model_or_say_why_not(shop: Workshop) -> None:
     shop.fit(DIGIT_VIEWS[:1], DIGIT_LINKS[:1])
     assert result_of(shop.gembed, "eval", shop.model, DIGIT_LINKS[0])["auc"] > 0.8
     assert result_of(shop.gembed, "eval", shop.model, "--labels", DIGITS / "labels.tsv")["micro_f1"] > 0.9
-    for command in (("bound", "--model"), ("train", "-o", shop.folder / "next", "--init")):
-        assert "comes from cdmca" in run(shop.gembed, *command, shop.model, DIGIT_LINKS[0], status=2).stderr
+    bound = run(shop.gembed, "bound", DIGIT_LINKS[0], "--model", shop.model, status=2)
+    assert "comes from cdmca" in bound.stderr
+    train = run(shop.gembed, "train", DIGIT_LINKS[0], "--init", shop.model, "-o", shop.folder / "m", status=2)
+    assert "has encoders" in train.stderr
+
+
+def test_embedding_a_view_again_gives_its_stored_rows(shop: Workshop) -> None:
+    dense, sparse = related(np.random.default_rng(10), 30, 4, 9)
+    files = [shop.view("a", dense + 100), shop.view("b", np.maximum(sparse, 0), sparse=True)]
+    shop.fit(files, [])
+    again = [run(shop.gembed, "embed", shop.model, "--features", files[i], "--view", i + 1) for i in (0, 1)]
+    assert again[0].stdout + again[1].stdout == run(shop.gembed, "export", shop.model).stdout
