@@ -17,6 +17,8 @@ typedef struct {
     uint32_t in_flight; /* the most samples at once; `train_open` sets it to what it will use */
 } device_settings;
 
+typedef struct algebra_calls algebra_calls; /* algebra_calls.h */
+
 /* Without padding. */
 typedef struct {
     float *vectors;
@@ -42,6 +44,8 @@ typedef struct {
     double *results;
 } dense_product;
 
+typedef struct encoder_backend encoder_backend;
+
 typedef struct {
     const char *version;
     /* Fails, saying why, where there is no device. */
@@ -58,6 +62,7 @@ typedef struct {
     /* Brings the rows that it was opened with up to date. */
     gembed_status (*train_read)(void *trainer, gembed_error *err);
     void (*train_close)(void *trainer);
+    const encoder_backend *encoders;
 
     /* Keeps a copy of the matrix on the device. */
     gembed_status (*dense_open)(const device_settings *settings, const dense_matrix *matrix, void **resident,
@@ -67,6 +72,7 @@ typedef struct {
     /* Of a symmetric matrix, which it may overwrite. */
     gembed_status (*largest_eigenvalue)(const device_settings *settings, uint32_t order, double *matrix,
                                         double *value, gembed_error *err);
+    const algebra_calls *algebra;
 
     /* The job's rows must outlive the ranker. */
     gembed_status (*rank_open)(const device_settings *settings, const rank_job *job, void **ranker,

@@ -4,7 +4,7 @@
 #include "cli/option.h"
 #include "cli/report.h"
 
-enum { MAX_GROUPS = 16, MAX_EXAMPLES = 4 };
+enum { MAX_GROUPS = 16, MAX_EXAMPLES = 5 };
 
 typedef struct {
     const char *name;
@@ -25,8 +25,10 @@ extern const cli_command eval_command;
 extern const cli_command bound_command;
 extern const cli_command nearest_command;
 extern const cli_command score_command;
+extern const cli_command embed_command;
 extern const cli_command export_command;
 extern const cli_command plot_command;
+extern const cli_command cdmca_command;
 extern const cli_command tree_command;
 extern const cli_command generate_command;
 extern const cli_command bench_command;

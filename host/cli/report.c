@@ -96,7 +96,7 @@ void report_paragraph(report *result, const char *format, ...) {
     report_say(result, "\n");
 }
 
-/* `count` numbers under `key`, or null for NULL. The table leaves them out. */
+/* `count` numbers under `key`, or null for NULL. */
 static void add_floats(report *result, const char *key, const float *values, size_t count) {
     json_t *list = values ? json_array() : json_null();
     for (size_t i = 0; values && i < count; i++)
@@ -104,7 +104,46 @@ static void add_floats(report *result, const char *key, const float *values, siz
     add(result, key, list);
 }
 
-void report_model_options(report *result, const gembed_model *model) {
+void report_counts(report *result, const char *key, const uint32_t *values, size_t count) {
+    add(result, key, json_array());
+    for (size_t i = 0; i < count; i++)
+        if (json_array_append_new(json_object_get(result->values, key), json_integer(values[i])) != 0)
+            result->incomplete = true;
+}
+
+void report_reals(report *result, const char *key, const double *values, size_t count) {
+    add(result, key, values ? json_array() : json_null());
+    for (size_t i = 0; values && i < count; i++)
+        if (json_array_append_new(json_object_get(result->values, key), json_real(values[i])) != 0)
+            result->incomplete = true;
+}
+
+void report_views(report *result, const gembed_model *model) {
+    gembed_view_info info = {.struct_size = sizeof info};
+    gembed_model_describe_view(model, 0, &info);
+    report_count(result, "free_nodes", info.nodes);
+    report_list(result, "views");
+    for (uint32_t view = 1; gembed_model_describe_view(model, view, &info); view++) {
+        report item = {0};
+        report_count(&item, "view", view);
+        report_count(&item, "nodes", info.nodes);
+        report_count(&item, "features", info.features);
+        report_counts(&item, "hidden", info.hidden_units, info.hidden_layers);
+        report_flag(&item, "centred", info.centred);
+        report_flag(&item, "scaled", info.scaled);
+        report_flag(&item, "unit_rows", info.unit_rows);
+        report_append(result, "views", &item);
+    }
+}
+
+void report_spectrum(report *result, const gembed_model *model) {
+    gembed_train_options options;
+    gembed_model_options(model, &options, sizeof options);
+    report_real(result, "gamma", gembed_model_gamma(model));
+    report_reals(result, "eigenvalues", gembed_model_eigenvalues(model), (size_t)options.dim);
+}
+
+static void report_training_options(report *result, const gembed_model *model) {
     gembed_train_options options;
     gembed_model_options(model, &options, sizeof options);
     report_text(result, "preset", gembed_preset_name(options.preset));
@@ -144,6 +183,29 @@ void report_model_options(report *result, const gembed_model *model) {
     report_count(result, "seed", options.seed);
 }
 
+/* A CDMCA model has the same keys, null for the options of gradient descent. */
+void report_model_options(report *result, const gembed_model *model) {
+    gembed_model_info info = {.struct_size = sizeof info};
+    gembed_model_describe(model, &info);
+    report_text(result, "method", gembed_method_name(info.method));
+    report options = {0};
+    report_training_options(&options, model);
+    const char *key = NULL;
+    json_t *value = NULL;
+    json_object_foreach(options.values, key, value) {
+        const bool applies = info.method != GEMBED_METHOD_CDMCA || strcmp(key, "space") == 0 ||
+                             strcmp(key, "dim") == 0 || strcmp(key, "context") == 0 ||
+                             strcmp(key, "seed") == 0;
+        add(result, key, applies ? json_incref(value) : json_null());
+    }
+    if (options.incomplete) result->incomplete = true;
+    report_free(&options);
+}
+
+static bool is_list_of_numbers(const json_t *value) {
+    return json_is_number(json_array_get(value, 0));
+}
+
 static void print_scalar(const json_t *value, FILE *stream) {
     double real = json_real_value(value);
     if (json_is_string(value)) fputs(json_string_value(value), stream);
@@ -167,9 +229,15 @@ static void print_rows(json_t *object, FILE *stream) {
     const char *key = NULL;
     json_t *value = NULL;
     json_object_foreach(object, key, value) {
-        if (json_is_null(value) || json_is_array(value) || json_is_object(value)) continue;
+        if (json_is_null(value) || json_is_object(value) ||
+            (json_is_array(value) && !is_list_of_numbers(value)))
+            continue;
         fprintf(stream, "%-*s  ", width, key);
         print_scalar(value, stream);
+        for (size_t i = 0; i < json_array_size(value); i++) {
+            if (i > 0) fputc(' ', stream);
+            print_scalar(json_array_get(value, i), stream);
+        }
         fputc('\n', stream);
     }
 }

@@ -27,7 +27,12 @@ typedef struct {
     bool all;
     const char *init;
     text_list features;
+    gembed_header feature_header; /* overrules `read.header` for them, unless left to be detected */
+    int32_t feature_view, view;   /* of the features, and of the results */
+    bool append;
     bool no_context;
+    gembed_encoder_options encoder;
+    const char *hidden;
     gembed_select_options select;
     const char *space_list, *dim_list, *radius_list;
     gembed_plot_options plot;
@@ -46,6 +51,9 @@ typedef struct {
     gembed_generate_tree_options generate_tree;
     gembed_generate_rmat_options generate_rmat; /* its size and seed are a block model's too */
     gembed_generate_sbm_options generate_sbm;
+    gembed_cdmca_options cdmca;
+    text_list links;
+    const char *gamma;
     gembed_bench_options bench;
     gembed_bound_options bound;
     const char *bound_model;

@@ -66,8 +66,9 @@ static gembed_status place_graph(const gembed_model *model, const gembed_graph *
         status = OUT_OF_MEMORY(err, "measuring the risk");
     for (uint32_t node = 0, place = 0; status == GEMBED_OK && node < model->names.count; node++) {
         if (matched.to_graph[node] < 0) continue;
-        status = name_table_intern(&names, name_table_name(&model->names, node),
-                                   name_table_length(&model->names, node), &place, err);
+        const uint32_t listed = (uint32_t)matched.to_graph[node];
+        status = name_table_intern(&names, name_table_name(&graph->names, listed),
+                                   name_table_length(&graph->names, listed), &place, err);
         place_row(model, model_row(model, node), true, place, placed);
         if (tables == 2) place_row(model, model_target_row(model, node), false, nodes + place, placed);
     }
@@ -156,6 +157,9 @@ static bool gains_from_gpu(const gembed_model *model, const theory_setting *sett
 gembed_status gembed_measure_risk(const gembed_model *model, const gembed_graph *graph,
                                   const gembed_bound_options *options, uint64_t fresh_samples,
                                   const gembed_monitor *monitor, gembed_risk *risk, gembed_error *err) {
+    if (model->info.method == GEMBED_METHOD_CDMCA)
+        return FAILURE(err, GEMBED_ERROR_ARGUMENT,
+                       "a model from cdmca has no loss or sampler, and so no risk");
     const double started = clock_seconds();
     gembed_risk result = {.struct_size = sizeof result,
                           .fresh_samples = fresh_samples ? fresh_samples : default_fresh_samples};

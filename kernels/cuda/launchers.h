@@ -5,7 +5,9 @@
 
 #include <cuda_runtime_api.h>
 
+#include "common/algebra_job.h"
 #include "common/ceiling_job.h"
+#include "common/encoder_job.h"
 #include "common/risk_job.h"
 #include "common/search_job.h"
 #include "common/train_job.h"
@@ -36,7 +38,11 @@ cudaError_t cuda_train_capacity(const train_job *job, uint32_t *samples);
 cudaError_t cuda_launch_train(const train_job *job, const train_range *range, const cuda_train_state *state,
                               uint32_t in_flight);
 
+cudaError_t cuda_launch_stage(const encoder_stage *stage);
+
 cudaError_t cuda_launch_risk(const risk_job *job, const risk_range *range);
+
+cudaError_t cuda_launch_sparse_product(const sparse_product *product);
 
 /* What turns a row's inner products into keys. */
 typedef struct {
