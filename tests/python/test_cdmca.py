@@ -283,7 +283,7 @@ def test_refusals(shop: Workshop) -> None:
         (LINNERUD, [], ["--cv-repeats=3"], "needs --gamma cv"),
         ([flat, flat], [], [], "every feature is the same"),
         ([flat, LINNERUD[0]], [], [], "no component has a positive eigenvalue"),
-        ([wide, wide], [], ["--solver=dense"], "at most 25000 features"),
+        ([wide, wide], [], ["--solver=dense"], "at most 20000 features"),
         ([shop.view("h", 1e200 * np.eye(20)), flat], [], [], "too large or too small"),
     ]
     for views, links, options, message in cases:

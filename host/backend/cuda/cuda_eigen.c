@@ -12,6 +12,7 @@ typedef struct {
     int *info;
     double *work;
     int work_size;
+    int found; /* by the generalized solver, which writes it on the host */
     staging operands, workspace;
 } eigenproblem;
 
@@ -32,6 +33,9 @@ gembed_status solver_open(int32_t ordinal, cusolverDnHandle_t *solver, gembed_er
 /* Takes the status of the call that measured it. */
 static gembed_status reserve_workspace(eigenproblem *p, cusolverStatus_t measured, gembed_error *err) {
     if (measured != CUSOLVER_STATUS_SUCCESS) return solver_check(measured, err);
+    if (p->work_size <= 0) /* it is counted in an int */
+        return FAILURE(err, GEMBED_ERROR_DEVICE,
+                       "a matrix of order %u is too large for cuSOLVER; use --device cpu", p->job.order);
     staging_reserve(&p->workspace, &p->work, sizeof(double) * p->work_size);
     return staging_commit(&p->workspace, err);
 }
@@ -51,17 +55,16 @@ static gembed_status solve_ordinary(eigenproblem *p, gembed_error *err) {
 static gembed_status solve_generalized(eigenproblem *p, gembed_error *err) {
     const eigen_job *job = &p->job;
     const int order = (int)job->order, first = order - (int)job->count + 1;
-    int found = 0;
     const cusolverStatus_t measured = cusolverDnDsygvdx_bufferSize(
         p->solver, CUSOLVER_EIG_TYPE_1, CUSOLVER_EIG_MODE_VECTOR, CUSOLVER_EIG_RANGE_I,
-        CUBLAS_FILL_MODE_LOWER, order, job->matrix, order, job->metric, order, 0, 0, first, order, &found,
+        CUBLAS_FILL_MODE_LOWER, order, job->matrix, order, job->metric, order, 0, 0, first, order, &p->found,
         job->values, &p->work_size);
     const gembed_status status = reserve_workspace(p, measured, err);
     if (status != GEMBED_OK) return status;
     return solver_check(cusolverDnDsygvdx(p->solver, CUSOLVER_EIG_TYPE_1, CUSOLVER_EIG_MODE_VECTOR,
                                           CUSOLVER_EIG_RANGE_I, CUBLAS_FILL_MODE_LOWER, order, job->matrix,
-                                          order, job->metric, order, 0, 0, first, order, &found, job->values,
-                                          p->work, p->work_size, p->info),
+                                          order, job->metric, order, 0, 0, first, order, &p->found,
+                                          job->values, p->work, p->work_size, p->info),
                         err);
 }
 
@@ -70,6 +73,8 @@ static gembed_status read_results(const eigenproblem *p, const eigen_job *job, g
     cudaError_t status = cudaMemcpy(&info, p->info, sizeof info, cudaMemcpyDeviceToHost);
     if (status == cudaSuccess && info != 0)
         return FAILURE(err, GEMBED_ERROR_DEVICE, "cuSOLVER found no eigenvalues (code %d)", info);
+    if (status == cudaSuccess && job->metric && p->found != (int)job->count)
+        return FAILURE(err, GEMBED_ERROR_DEVICE, "cuSOLVER found %d eigenvalues of %u", p->found, job->count);
     if (status == cudaSuccess)
         status = cudaMemcpy(job->values, p->job.values, sizeof(double) * job->count, cudaMemcpyDeviceToHost);
     if (status == cudaSuccess && !job->values_only)

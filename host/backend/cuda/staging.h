@@ -5,7 +5,7 @@
 
 #include "common/samplers.h"
 
-enum { MAX_STAGED_ARRAYS = 16 };
+enum { MAX_STAGED_ARRAYS = 24 };
 
 /* A zeroed one is empty. */
 typedef struct {
