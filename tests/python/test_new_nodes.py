@@ -225,3 +225,12 @@ def test_every_tensor_of_a_view_is_checked(gembed: Path, case: Case) -> None:
             )
     for change in [{"views": "3"}, {"views": "0"}, {"method": "free"}, {"method": "other"}]:
         run(gembed, "info", save(case.folder / "bad", tensors, metadata | change), status=2)
+
+
+def test_the_golden_model_with_views_gives_its_own_vectors_again(gembed: Path) -> None:
+    model = SOURCE_DIR / "tests/golden/format-1-views.safetensors"
+    tensors, _ = load(model)
+    for view, name in enumerate(["exercise", "physiology"], 1):
+        features = SOURCE_DIR / f"data/linnerud/{name}.tsv"
+        _, vectors = parse_vectors(run(gembed, "embed", model, "--features", features).stdout)
+        np.testing.assert_allclose(vectors, tensors["vectors"][tensors["node_views"] == view], atol=1e-6)

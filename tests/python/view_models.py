@@ -45,7 +45,7 @@ def write_model(
     }
     metadata |= {"directed": "false", "closure": "false", "method": "pmvge"}
     metadata["views"] = str(sum(name.endswith("unit_rows") for name in encoders))
-    tensors = {
+    tensors: Tensors = {
         "vectors": vectors.astype(np.float32),
         "names": np.frombuffer("".join(names).encode(), np.uint8),
         "name_offsets": np.cumsum([0] + [len(name.encode()) for name in names], dtype=np.int64),
