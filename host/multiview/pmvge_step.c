@@ -8,8 +8,6 @@ static const float linked_negative_weight = 1.0f, negative_mass = 3.0f;
 /* A free vector has one parameter for each coordinate, where a network has hundreds that move together. */
 static const double free_rate_factor = 15;
 
-enum { OWNERS_PER_MULTIPROCESSOR = 16 };
-
 typedef struct {
     pmvge_trainer *trainer;
     const device_links *links;
@@ -156,10 +154,10 @@ static void score_block(const batch_pass *pass, uint32_t number) {
         sum_columns(pass, (column_job){rows, block.targets, job.stride, 1, job.slopes, job.measures, self->measure_sums + block.first_target});
 }
 
-static adam_job adam_of(const batch_pass *pass, size_t first, size_t end, double rate, double decay) {
+static adam_job adam_of(const batch_pass *pass, size_t first, size_t end, float *gradients, double rate, double decay) {
     const pmvge_trainer *self = pass->trainer;
     const double steps = (double)pass->step + 1;
-    return (adam_job){end - first, self->parameters + first, self->gradients + first, self->means + first,
+    return (adam_job){end - first, self->parameters + first, gradients, self->means + first,
                       self->squares + first, (float)(rate / (1 - pow((double)ADAM_MEAN_KEPT, steps))),
                       (float)(1 / sqrt(1 - pow((double)ADAM_SQUARE_KEPT, steps))), (float)fmax(0, 1 - rate * decay)};
 }
@@ -174,10 +172,10 @@ static void take_gradients(const batch_pass *pass, const node_group *group, cons
         const device_layer *layer = &placed->layers[i];
         const uint32_t inputs = group->widths[i], input_stride = padded(inputs), stride = padded(group->widths[i + 1]);
         const float_operand gradients = plain(layer->gradients, stride);
-        sum_columns(pass, (column_job){group->slots, stride, stride, 1, layer->gradients, NULL, self->gradients + layer->biases});
+        sum_columns(pass, (column_job){group->slots, stride, stride, 1, layer->gradients, NULL, placed->gradients + (layer->biases - placed->first_dense)});
         if (i == 0 && placed->offsets) return;
         multiply(pass, (float_product){inputs, stride, group->slots, turned(i > 0 ? layer[-1].outputs : placed->kept.values, input_stride),
-                                       gradients, self->gradients + layer->weights, stride});
+                                       gradients, placed->gradients + (layer->weights - placed->first_dense), stride});
         if (i == 0) return;
         multiply(pass, (float_product){group->slots, inputs, stride, gradients, turned(self->parameters + layer->weights, stride),
                                        layer[-1].gradients, input_stride});
@@ -187,16 +185,14 @@ static void take_gradients(const batch_pass *pass, const node_group *group, cons
 }
 
 static void update_group(const batch_pass *pass, const node_group *group, const device_group *placed) {
-    const device *on = pass->trainer->on;
     const device_layer *first = placed->layers;
     const double decay = pass->trainer->plan->options.training.weight_decay;
-    const size_t end = first[group->layers - 1].biases + pass->stride;
-    update(pass, adam_of(pass, placed->offsets ? first->biases : first->weights, end, pass->rate, decay));
+    update(pass, adam_of(pass, placed->first_dense, placed->end, placed->gradients, pass->rate, decay));
     if (!placed->offsets) return;
     const double rate = pass->rate * (group->is_free ? free_rate_factor : TUNE("T_TABLE", 1));
-    const uint32_t owners = on->is_gpu ? OWNERS_PER_MULTIPROCESSOR * on->info.processors : on->settings.threads;
-    const table_job job = {adam_of(pass, first->weights, first->biases, rate, decay), placed->kept, group->slots,
-                           padded(group->widths[1]), owners, first->gradients, placed->pending};
+    const uint32_t owners = pass->trainer->owners;
+    const table_job job = {adam_of(pass, first->weights, first->biases, placed->owner_gradients, rate, decay), placed->kept, group->slots,
+                           padded(group->widths[1]), owners, first->gradients, placed->rows, placed->features};
     const size_t features = inputs_value_count(&group->inputs) / group->inputs.rows + 1;
     RUN(pass, update_table, owners, features * group->slots * job.stride / owners, .table = job);
 }
@@ -229,8 +225,8 @@ void pmvge_step(pmvge_trainer *self, gembed_loss loss, double rate) {
     RUN(&pass, pull_point, plan->slots, 4 * (size_t)pass.stride, .point = points_of(&pass));
     if (plan->options.training.space == GEMBED_SPACE_WIPS) {
         /* Each pair is in the pulls of both its ends. */
-        sum_columns(&pass, (column_job){plan->slots, pass.stride, pass.stride, 0.5f, self->points, self->pulls, self->gradients});
-        update(&pass, adam_of(&pass, 0, pass.stride, rate, 0));
+        sum_columns(&pass, (column_job){plan->slots, pass.stride, pass.stride, 0.5f, self->points, self->pulls, self->lambda_gradients});
+        update(&pass, adam_of(&pass, 0, pass.stride, self->lambda_gradients, rate, 0));
     }
     for (uint32_t i = 0; i < plan->group_count; i++) {
         take_gradients(&pass, &plan->groups[i], &self->groups[i]);

@@ -8,7 +8,7 @@
 #include "base/memory.h"
 #include "base/memory_limit.h"
 
-enum { ARRAY_ALIGNMENT = 256 };
+enum { ARRAY_ALIGNMENT = 256, OWNERS_PER_MULTIPROCESSOR = 16 };
 
 typedef struct {
     pmvge_trainer *trainer;
@@ -67,7 +67,9 @@ static void lay_out_group(arena *room, const node_group *group, device_group *pl
     if (inputs->offsets) {
         placed->kept.counts = reserve(room, group->slots, sizeof(uint32_t));
         placed->kept.indices = reserve(room, (size_t)group->slots * inputs->stride, sizeof(uint32_t));
-        placed->pending = reserve(room, inputs->columns, 1);
+        placed->rows = reserve(room, inputs->columns, sizeof(row_chain));
+        placed->features = reserve(room, (size_t)group->slots * inputs->stride, sizeof(feature_link));
+        placed->owner_gradients = reserve_floats(room, self->owners, padded(group->widths[1]));
     }
     for (uint32_t i = 0; i < group->layers; i++) {
         const size_t stride = padded(group->widths[i + 1]), first = group->first_slot * stride;
@@ -82,6 +84,9 @@ static void lay_out_group(arena *room, const node_group *group, device_group *pl
             layer->gradients = self->output_gradients + first;
         }
     }
+    placed->first_dense = inputs->offsets ? placed->layers[0].biases : placed->layers[0].weights;
+    placed->end = self->parameter_count;
+    placed->gradients = reserve_floats(room, placed->end - placed->first_dense, 1);
 }
 
 static void lay_out_batch(arena *room, uint32_t stride) {
@@ -109,8 +114,9 @@ static size_t lay_out(arena room) {
     const uint32_t stride = padded(row_width(plan->options.training.space, plan->options.training.dim));
     lay_out_batch(&room, stride);
     self->parameter_count = stride;
+    self->lambda_gradients = reserve_floats(&room, stride, 1);
     for (uint32_t i = 0; i < plan->group_count; i++) lay_out_group(&room, &plan->groups[i], &self->groups[i]);
-    float **const by_parameter[] = {&self->parameters, &self->means, &self->squares, &self->gradients};
+    float **const by_parameter[] = {&self->parameters, &self->means, &self->squares};
     for (size_t i = 0; i < sizeof by_parameter / sizeof *by_parameter; i++)
         *by_parameter[i] = reserve_floats(&room, self->parameter_count, 1);
     lay_out_links(&room, &self->training);
@@ -123,6 +129,10 @@ static size_t lay_out(arena room) {
 gembed_status pmvge_open(const pmvge_plan *plan, const device *on, const link_set *training,
                          const link_set *validation, pmvge_trainer *self, gembed_error *err) {
     *self = (pmvge_trainer){plan, on, .err = err, .training.set = training, .validation.set = validation};
+    self->owners = on->is_gpu ? OWNERS_PER_MULTIPROCESSOR * on->info.processors : on->settings.threads;
+    for (const node_group *group = plan->groups; group < plan->groups + plan->group_count; group++)
+        if ((uint64_t)group->slots * group->inputs.stride > INT32_MAX)
+            return FAILURE(err, GEMBED_ERROR_MEMORY, "a batch may hold up to 2^31 features of a view; use a smaller --batch");
     const size_t bytes = lay_out((arena){.trainer = self});
     const size_t on_host = (on->is_gpu ? 0 : bytes) + 2 * self->parameter_count * sizeof(float);
     if (on_host > memory_limit())

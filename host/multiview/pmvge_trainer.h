@@ -19,7 +19,11 @@ typedef struct {
     const uint32_t *indices;
     const float *values;
     kept_features kept;
-    uint8_t *pending;
+    row_chain *rows; /* these three serve a sparse first layer */
+    feature_link *features;
+    float *owner_gradients;
+    size_t first_dense, end; /* the other parameters, which have `gradients` */
+    float *gradients;
     device_layer layers[MAX_ENCODER_LAYERS];
 } device_group;
 
@@ -42,7 +46,8 @@ typedef struct {
     size_t parameter_count;
     float *parameters, *means, *squares;
 
-    float *gradients; /* 0 between steps */
+    float *lambda_gradients;
+    uint32_t owners;
     device_group groups[MAX_GROUPS_OF_NODES];
     device_links training, validation;
     neighbour_lists neighbours;

@@ -129,13 +129,22 @@ typedef struct {
     float rate, root_correction, kept; /* the first two hold Adam's corrections for its start at 0 */
 } adam_job;
 
-/* Items: the owners, among whom the rows of a sparse first layer are dealt. */
+typedef struct {
+    uint32_t first_feature, next_row;
+} row_chain;
+
+typedef struct {
+    uint32_t next, slot;
+} feature_link;
+
+/* Items: the owners, among whom the rows of a sparse first layer are dealt. Each has one row of gradients. */
 typedef struct {
     adam_job table;
     kept_features kept;
     uint32_t slots, stride, owners;
     const float *output_gradients;
-    uint8_t *pending; /* for each row, whether it has a gradient */
+    row_chain *rows;        /* with no features between steps */
+    feature_link *features; /* one for each that is kept */
 } table_job;
 
 /* X(name, its job's member below, whether an item takes a THREAD or a TEAM of lanes) */

@@ -75,21 +75,23 @@ STAGE void keep_sparse(const input_job *job, uint32_t item) {
     }
 }
 
-/* The product of a slot's sparse features and the first layer's weights, four rows at a time. */
+STAGE void add_four_rows(float *sums, uint32_t count, const float factors[4], const float *const rows[4]) {
+    const float a = factors[0], b = factors[1], c = factors[2], d = factors[3];
+    for (size_t i = team_start(); i < count; i += TEAM_LANES)
+        real_put(sums + i, real_at(sums + i) + a * real_at(rows[0] + i) + b * real_at(rows[1] + i) +
+                               c * real_at(rows[2] + i) + d * real_at(rows[3] + i));
+}
+
+/* The product of a slot's sparse features and the first layer's weights. */
 STAGE void sum_rows(const layer_job *job, uint32_t item) {
     const uint32_t *indices = job->kept.indices + (size_t)item * job->kept.stride, stride = job->stride;
     const float *values = job->kept.values + (size_t)item * job->kept.stride;
     float *outputs = job->outputs + (size_t)item * stride;
     ALONG_ROW(i, stride) real_put(outputs + i, real_of(0.0f));
     for (uint32_t at = 0; at < job->kept.counts[item]; at += 4) {
-        const float *a = job->weights + (size_t)indices[at] * stride;
-        const float *b = job->weights + (size_t)indices[at + 1] * stride;
-        const float *c = job->weights + (size_t)indices[at + 2] * stride;
-        const float *d = job->weights + (size_t)indices[at + 3] * stride;
-        const float of_a = values[at], of_b = values[at + 1], of_c = values[at + 2], of_d = values[at + 3];
-        ALONG_ROW(i, stride)
-            real_put(outputs + i, real_at(outputs + i) + of_a * real_at(a + i) + of_b * real_at(b + i) +
-                                      of_c * real_at(c + i) + of_d * real_at(d + i));
+        const float *rows[4];
+        for (uint32_t k = 0; k < 4; k++) rows[k] = job->weights + (size_t)indices[at + k] * stride;
+        add_four_rows(outputs, stride, values + at, rows);
     }
 }
 
@@ -118,18 +120,19 @@ STAGE void sum_columns(const column_job *job, uint32_t item) {
     }
 }
 
-/* Adam (Kingma and Ba 2015) with decoupled weight decay, which leaves the gradients at 0. The moments of an
- * idle weight stop short of the subnormal numbers, which are slow. */
-STAGE void adam_run(const adam_job *job, size_t first, uint32_t count) {
-    float *parameters = job->parameters + first, *gradients = job->gradients + first;
-    float *means = job->means + first, *squares = job->squares + first;
+/* Adam (Kingma and Ba 2015) with decoupled weight decay, on `count` numbers from `first`, while it fetches those
+ * from `next`. The moments of an idle weight stop short of the subnormal numbers, which are slow. */
+STAGE void adam_run(const adam_job *job, const float *gradients, size_t first, uint32_t count, size_t next) {
+    float *parameters = job->parameters + first, *means = job->means + first, *squares = job->squares + first;
     const float rate = job->rate, kept = job->kept, root_correction = job->root_correction;
-    ALONG_ROW(i, count) {
+    for (size_t i = team_start(); i < count; i += TEAM_LANES) {
         const real gradient = real_at(gradients + i);
         const real mean = ADAM_MEAN_KEPT * real_at(means + i) + (1.0f - ADAM_MEAN_KEPT) * gradient;
         const real square =
             ADAM_SQUARE_KEPT * real_at(squares + i) + (1.0f - ADAM_SQUARE_KEPT) * gradient * gradient + 1e-30f;
-        real_put(gradients + i, real_of(0.0f));
+        team_prefetch(job->parameters + next + i);
+        team_prefetch(job->means + next + i);
+        team_prefetch(job->squares + next + i);
         real_put(means + i, real_select(real_abs(mean) < 1e-25f, real_of(0.0f), mean));
         real_put(squares + i, square);
         real_put(parameters + i,
@@ -139,44 +142,58 @@ STAGE void adam_run(const adam_job *job, size_t first, uint32_t count) {
 
 STAGE void update_parameters(const adam_job *job, uint32_t item) {
     const size_t first = (size_t)item * ADAM_CHUNK, left = job->count - first;
-    adam_run(job, first, left < ADAM_CHUNK ? (uint32_t)left : (uint32_t)ADAM_CHUNK);
+    adam_run(job, job->gradients + first, first, left < ADAM_CHUNK ? (uint32_t)left : (uint32_t)ADAM_CHUNK, first);
 }
 
-STAGE void add_to_row(const table_job *job, uint32_t row, uint32_t slot, float value) {
-    const uint32_t stride = job->stride;
-    const float *outputs = job->output_gradients + (size_t)slot * stride;
-    float *gradients = job->table.gradients + (size_t)row * stride;
-    ALONG_ROW(i, stride) real_put(gradients + i, real_at(gradients + i) + value * real_at(outputs + i));
-    if (team_start() == 0) job->pending[row] = 1;
-}
-
-STAGE void update_row_once(const table_job *job, uint32_t row) {
-    team_sync();
-    const bool pending = job->pending[row];
-    team_sync();
-    if (!pending) return;
-    if (team_start() == 0) job->pending[row] = 0;
-    adam_run(&job->table, (size_t)row * job->stride, job->stride);
-}
-
-/* An owner goes through the batch in order, first to add up the gradients of its rows and then to update them.
- * So the sums need no atomics, and a row that the batch lacks costs nothing. */
-STAGE void update_table(const table_job *job, uint32_t owner) {
-    for (uint32_t turn = 0; turn < 2 * job->slots; turn++) {
-        const uint32_t slot = turn < job->slots ? turn : turn - job->slots, count = job->kept.counts[slot];
-        const uint32_t *indices = job->kept.indices + (size_t)slot * job->kept.stride;
-        const float *values = job->kept.values + (size_t)slot * job->kept.stride;
+/* Chains the batch's features that are the owner's by their row, and the rows to each other. Links count from
+ * 1, so that 0 ends a chain. Returns the link to the first row. */
+STAGE uint32_t chain_features(const table_job *job, uint32_t owner) {
+    uint32_t first_row = 0;
+    for (uint32_t slot = 0; slot < job->slots; slot++) {
+        const uint32_t count = job->kept.counts[slot], start = slot * job->kept.stride;
         for (uint32_t first = 0; first < count; first += TEAM_LANES) {
             const uint32_t i = first + team_start();
-            const words owners = (words_at(indices + i) * 0x9E3779B9U >> 16) * job->owners >> 16;
-            for (uint32_t bits = team_bits((owners == owner) & (places_from(i) < count)); bits; bits &= bits - 1) {
-                const uint32_t at = first + lowest_bit(bits);
-                if (turn < job->slots)
-                    add_to_row(job, indices[at], slot, values[at]);
-                else
-                    update_row_once(job, indices[at]);
+            const words owners = (words_at(job->kept.indices + start + i) * 0x9E3779B9U >> 16) * job->owners >> 16;
+            uint32_t bits = team_bits((owners == owner) & (places_from(i) < count));
+            for (; bits && team_start() == 0; bits &= bits - 1) {
+                const uint32_t at = start + first + lowest_bit(bits), row = job->kept.indices[at];
+                row_chain *chain = &job->rows[row];
+                const feature_link link = {chain->first_feature, slot};
+                job->features[at] = link;
+                chain->first_feature = at + 1;
+                if (link.next) continue;
+                chain->next_row = first_row;
+                first_row = row + 1;
             }
         }
+    }
+    team_sync();
+    return team_first(first_row);
+}
+
+/* Each row's gradient is summed by one owner in a fixed order, so it needs no atomics, and is used at once. A
+ * row that the batch lacks costs nothing: its moments wait, as in "lazy" Adam. */
+STAGE void update_table(const table_job *job, uint32_t owner) {
+    const uint32_t stride = job->stride;
+    float *gradients = job->table.gradients + (size_t)owner * stride;
+    for (uint32_t row = chain_features(job, owner); row;) {
+        const row_chain chain = job->rows[row - 1];
+        ALONG_ROW(i, stride) real_put(gradients + i, real_of(0.0f));
+        for (uint32_t link = chain.first_feature; link;) {
+            float values[4];
+            const float *outputs[4];
+            for (uint32_t k = 0; k < 4; k++) {
+                values[k] = link ? job->kept.values[link - 1] : 0.0f;
+                outputs[k] = job->output_gradients + (link ? (size_t)job->features[link - 1].slot * stride : 0);
+                if (link) link = job->features[link - 1].next;
+            }
+            add_four_rows(gradients, stride, values, outputs);
+        }
+        adam_run(&job->table, gradients, (size_t)(row - 1) * stride, stride,
+                 (size_t)((chain.next_row ? chain.next_row : row) - 1) * stride);
+        team_sync();
+        if (team_start() == 0) job->rows[row - 1].first_feature = 0;
+        row = chain.next_row;
     }
 }
 

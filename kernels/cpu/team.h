@@ -2,8 +2,6 @@
 #ifndef GEMBED_CPU_TEAM_H
 #define GEMBED_CPU_TEAM_H
 
-#include <string.h>
-
 #include "common/samplers.h"
 #include "cpu/reduce.h"
 
@@ -13,12 +11,25 @@ enum { TEAM_LANES = REAL_LANES, MOST_COMPARED_IN_TURN = 64 };
 
 typedef uint32_t words __attribute__((vector_size(4 * REAL_LANES)));
 
+/* With memcpy in place of these, GCC moves a wide vector in halves through the stack. */
+typedef words unaligned_words __attribute__((aligned(4)));
+typedef real unaligned_real __attribute__((aligned(4)));
+
 /* Where this thread starts in a row. It goes on in steps of TEAM_LANES. */
 FORMULA uint32_t team_start(void) {
     return 0;
 }
 
 FORMULA void team_sync(void) {}
+
+FORMULA void team_prefetch(const float *address) {
+    __builtin_prefetch(address, 1);
+}
+
+/* The value that the first thread has. */
+FORMULA uint32_t team_first(uint32_t value) {
+    return value;
+}
 
 FORMULA float team_sum(real values) {
     return lanes_sum(values)[0];
@@ -42,19 +53,15 @@ FORMULA words places_from(uint32_t place) {
 }
 
 FORMULA words words_at(const uint32_t *first) {
-    words values;
-    memcpy(&values, first, sizeof values);
-    return values;
+    return *(const unaligned_words *)first;
 }
 
 FORMULA real real_at(const float *first) {
-    real values;
-    memcpy(&values, first, sizeof values);
-    return values;
+    return *(const unaligned_real *)first;
 }
 
 FORMULA void real_put(float *first, real values) {
-    memcpy(first, &values, sizeof values);
+    *(unaligned_real *)first = values;
 }
 
 FORMULA void real_put_some(float *first, real values, uint32_t most) {

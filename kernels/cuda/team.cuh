@@ -19,6 +19,12 @@ STAGE void team_sync() {
     LaneGroup(kWarpSize).Sync();
 }
 
+STAGE void team_prefetch(const float *) {} // other warps fill the wait
+
+STAGE uint32_t team_first(uint32_t value) {
+    return LaneGroup(kWarpSize).From(0, value);
+}
+
 STAGE float team_sum(real value) {
     return LaneGroup(kWarpSize).Sum(value);
 }
