@@ -12,12 +12,14 @@
 
 /* The search looks at the held-out links after `first_check` steps, and then ever more seldom. It ends when it
  * has run `patience` times as long as it took to reach its best, and that many steps more. */
-static const double first_check = 50, check_growth = 1.2, patience = 2, patience_steps = 400;
+static const double first_check = 50, check_growth = 1.2, patience = 1.5, patience_steps = 400;
 static const double validation_links = 2048;
+/* The most steps on a small graph, with early stopping and without. */
+static const double small_search_steps = 4000, small_fit_steps = 2000;
 /* A later step counts as better unless it ranks wrongly this much more often than the best. */
 static const double tolerance = 0.02;
 /* The fit's rate falls to 0 and it has more links, so it takes longer to go as far. */
-static const double refit_factor = 2;
+static const double refit_factor = 1.5;
 /* The reported loss is the mean over this share of the steps, at the end. */
 static const double final_share = 0.05;
 /* Multiplications between two reads of the loss, in a job that gains from a GPU, and for each thread's step. */
@@ -107,7 +109,7 @@ static gembed_status validation_error(pmvge_trainer *trainer, double *error) {
 }
 
 static gembed_status watch_validation(pmvge_run *self, pmvge_trainer *trainer) {
-    const uint64_t most = most_steps(&self->plan, 4000);
+    const uint64_t most = most_steps(&self->plan, small_search_steps);
     pace course = pace_of(&self->plan, "searching", most, false);
     double least_error = (double)INFINITY, least_at = 0;
     while (trainer->step < most && (double)trainer->step < patience * least_at + patience_steps) {
@@ -116,7 +118,6 @@ static gembed_status watch_validation(pmvge_run *self, pmvge_trainer *trainer) {
         gembed_status status = train_until(self, trainer, &course, (uint64_t)fmin(next, (double)most), &unused);
         if (status == GEMBED_OK) status = validation_error(trainer, &error);
         if (status != GEMBED_OK) return status;
-        if (TUNE("T_LOG", 0) > 0) fprintf(stderr, "%llu:%.4f ", (unsigned long long)trainer->step, error);
         if (error < least_error) {
             least_error = error;
             least_at = (double)trainer->step;
@@ -155,9 +156,9 @@ static gembed_status search_steps(pmvge_run *self) {
 
 static uint64_t steps_of_fit(const pmvge_run *self) {
     const gembed_encoder_report *search = &self->report;
-    if (!search->validation_nodes) return most_steps(&self->plan, 2000);
-    const double most = isnan(self->plan.options.training.epochs) ? 0x1p53 : (double)most_steps(&self->plan, 0);
-    const uint64_t steps = (uint64_t)fmin(most, TUNE("T_REFIT", refit_factor) * (double)search->best_step);
+    if (!search->validation_nodes) return most_steps(&self->plan, small_fit_steps);
+    const double most = (double)most_steps(&self->plan, small_search_steps);
+    const uint64_t steps = (uint64_t)fmin(most, refit_factor * (double)search->best_step);
     monitor_note(self->monitor, "%llu held-out nodes reached AUC %.4f at step %llu; fitting all nodes for %llu steps",
                  (unsigned long long)search->validation_nodes, search->validation_auc,
                  (unsigned long long)search->best_step, (unsigned long long)steps);

@@ -4,7 +4,6 @@
 
 #include "base/error.h"
 #include "base/memory.h"
-#include "multiview/pmvge_options.h"
 
 /* Features count as words if there are this many, and a row has under this share of them. */
 enum { WIDE_COLUMNS = 32 };
@@ -73,7 +72,7 @@ static gembed_status scale_columns(const feature_matrix *matrix, const uint8_t *
         variances += scale[i] > 0 ? deviation / range : 0;
         varying += scale[i] > 0;
     }
-    for (uint32_t i = 0; varying > 0 && i < matrix->columns; i++) scale[i] *= TUNE("T_SCALE", 1) * sqrt(varying / variances);
+    for (uint32_t i = 0; varying > 0 && i < matrix->columns; i++) scale[i] *= sqrt(varying / variances);
     free(columns);
     return has_room ? GEMBED_OK : OUT_OF_MEMORY(err, doing);
 }
@@ -118,7 +117,7 @@ static gembed_status lay_out(const feature_matrix *matrix, bool sparse, view_inp
 /* The more words a row has, the more of them it can spare, and the more easily it is learned by heart. */
 static double default_dropout(const feature_matrix *matrix, double nonzeros, bool words) {
     if (nonzeros < 4 || matrix->columns < WIDE_COLUMNS) return 0;
-    return words ? fmin(0.8, round(20 * nonzeros / (nonzeros + 20)) / 20) : 0.1;
+    return words ? fmin(0.8, round(20 * nonzeros / (nonzeros + 20)) / 20) : 0.2;
 }
 
 gembed_status inputs_prepare(const gembed_features *features, const uint8_t *trained,

@@ -107,7 +107,7 @@ static void resolve_scale(gembed_train_options *o) {
     if (similarity) o->power = 1;
     fill_real(&o->radius, sphere ? M_PI : o->space == GEMBED_SPACE_HYPERBOLIC ? 14 : (double)INFINITY);
     if (sphere) o->radius = fmin(o->radius, M_PI);
-    const double length = fmin(sphere ? 0.4 : 1, o->radius / 3);
+    const double length = fmin(sphere ? 0.4 : o->space == GEMBED_SPACE_HYPERBOLIC ? 0.5 : 1, o->radius / 3);
     if (similarity)
         fill_real(&o->temperature, length * length);
     else

@@ -15,6 +15,4 @@ gembed_status pmvge_options_import(const gembed_train_options *training, const g
 /* Fills all but the epochs, and the dropout and scaling, which differ by view. */
 void pmvge_resolve_defaults(pmvge_options *options, uint64_t edges);
 
-#include <stdlib.h>
-static inline double TUNE(const char *name, double usual) { return getenv(name) ? atof(getenv(name)) : usual; }
 #endif

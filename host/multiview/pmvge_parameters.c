@@ -7,17 +7,18 @@
 #include "model/form.h"
 #include "multiview/pmvge_trainer.h"
 
-/* Small outputs keep the first scores near 0, which the Poisson loss needs. */
-static const double output_start = 0.1, free_start = 0.1;
+/* The Poisson loss needs its first scores near 0. The others gain from a full start, whose random projection
+ * keeps what the features know and the links do not. */
+static const double poisson_output_start = 0.1, free_start = 0.1;
 
-static void start_layer(uint64_t seed, const node_group *group, uint32_t number, size_t first, float *parameters) {
+static void start_layer(const gembed_train_options *options, const node_group *group, uint32_t number, size_t first, float *parameters) {
     const uint32_t inputs = group->widths[number], outputs = group->widths[number + 1];
-    const double usual = sqrt(6.0 / inputs) * (number + 1 == group->layers ? TUNE("T_OUT", output_start) : TUNE("T_IN", 1));
+    const double usual = sqrt(6.0 / inputs) * (number + 1 == group->layers && options->loss == GEMBED_LOSS_POISSON ? poisson_output_start : 1);
     const float bound = (float)(group->is_free ? free_start : usual);
     for (size_t input = 0, row = first; input < inputs; input++, row += padded(outputs)) {
         random_block random = {{0}};
         for (uint32_t i = 0; i < outputs; i++) {
-            if (i % 4 == 0) random = philox(seed, STREAM_WEIGHTS, row, i / 4);
+            if (i % 4 == 0) random = philox(options->seed, STREAM_WEIGHTS, row, i / 4);
             parameters[row + i] = bound * (2 * random_fraction(random.word[i % 4]) - 1);
         }
     }
@@ -27,11 +28,11 @@ void pmvge_start_parameters(const pmvge_trainer *self, float *parameters) {
     const pmvge_plan *plan = self->plan;
     gembed_model form = {.options = plan->options.training, .width = (uint32_t)plan->options.training.dim};
     /* Lambda seldom crosses 0, so it starts with both signs. */
-    if (form.options.space == GEMBED_SPACE_WIPS) form.options.negative_dims = (int32_t)(form.options.dim * TUNE("T_NEG", 0.4));
+    if (form.options.space == GEMBED_SPACE_WIPS) form.options.negative_dims = (2 * form.options.dim + 2) / 5;
     for (uint32_t i = 0; i < form.width; i++) parameters[i] = form_weight(&form, i);
     for (uint32_t group = 0; group < plan->group_count; group++)
         for (uint32_t layer = 0; layer < plan->groups[group].layers; layer++)
-            start_layer(form.options.seed, &plan->groups[group], layer, self->groups[group].layers[layer].weights, parameters);
+            start_layer(&form.options, &plan->groups[group], layer, self->groups[group].layers[layer].weights, parameters);
 }
 
 static gembed_status copy_layers(const node_group *group, const device_group *placed, const float *parameters,

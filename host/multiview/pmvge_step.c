@@ -2,9 +2,8 @@
 #include "model/form.h"
 #include "multiview/pmvge_trainer.h"
 
-/* The other links' targets are negatives too, but drawn by degree, so each counts for less than a uniform one.
- * In a separable loss a link's negatives weigh `negative_mass` together. */
-static const float linked_negative_weight = 1.0f, negative_mass = 3.0f;
+/* What a link's negatives weigh together in a separable loss. */
+static const float negative_mass = 3.0f;
 /* A free vector has one parameter for each coordinate, where a network has hundreds that move together. */
 static const double free_rate_factor = 15;
 
@@ -111,7 +110,6 @@ static pair_job pairs_of(const batch_pass *pass, uint32_t number) {
                       .inverse_temperature = (float)(1 / options->temperature),
                       .threshold = (float)options->threshold,
                       .link_weight = (float)(pass->links->set->blocks[number].share / block.links),
-                      .linked_negative_weight = (float)TUNE("T_LINKED", linked_negative_weight),
                       .negative_mass = negative_mass,
                       .neighbours = self->neighbours,
                       .nodes = self->nodes,
@@ -189,7 +187,7 @@ static void update_group(const batch_pass *pass, const node_group *group, const 
     const double decay = pass->trainer->plan->options.training.weight_decay;
     update(pass, adam_of(pass, placed->first_dense, placed->end, placed->gradients, pass->rate, decay));
     if (!placed->offsets) return;
-    const double rate = pass->rate * (group->is_free ? free_rate_factor : TUNE("T_TABLE", 1));
+    const double rate = pass->rate * (group->is_free ? free_rate_factor : 1);
     const uint32_t owners = pass->trainer->owners;
     const table_job job = {adam_of(pass, first->weights, first->biases, placed->owner_gradients, rate, decay), placed->kept, group->slots,
                            padded(group->widths[1]), owners, first->gradients, placed->rows, placed->features};

@@ -103,7 +103,7 @@ typedef struct {
     bool distances, squared, ranking;
     uint32_t width, point_stride, slot_stride, stride;
     float inverse_temperature, threshold;
-    float link_weight, linked_negative_weight, negative_mass;
+    float link_weight, negative_mass;
     neighbour_lists neighbours;
     const uint32_t *nodes;
     const float *points, *facing, *extras;

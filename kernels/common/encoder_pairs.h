@@ -70,11 +70,9 @@ STAGE real_mask is_link(const pair_job *job, uint32_t source, uint32_t j) {
     return places_from(j) == (source < job->block.links ? source : UINT32_MAX);
 }
 
-/* A pair's weight before its dissimilarity counts. Those that do not take part are FAR_AWAY. */
-STAGE real pair_weight(const pair_job *job, uint32_t source, uint32_t j, real delta) {
-    const real negative =
-        real_select(places_from(j) < job->block.links, real_of(job->linked_negative_weight), real_of(1.0f));
-    return real_select(is_link(job, source, j), real_of(1.0f), real_select(delta < FAR_AWAY, negative, real_of(0.0f)));
+/* A pair that takes no part is FAR_AWAY. */
+STAGE real pair_weight(real delta) {
+    return real_select(delta >= FAR_AWAY, real_of(0.0f), real_of(1.0f));
 }
 
 /* The Poisson mean is over uniform pairs, linked or not. The other losses take every target that is not one of
@@ -103,7 +101,7 @@ STAGE void compare_pairs(const pair_job *job, uint32_t source) {
     }
     const float least_delta = team_min(least);
     ALONG_ROW(j, job->stride) {
-        const real delta = real_at(job->deltas + row + j), weight = pair_weight(job, source, j, delta);
+        const real delta = real_at(job->deltas + row + j), weight = pair_weight(delta);
         total += softmax_term(weight, delta, real_of(least_delta), job->inverse_temperature);
         weights += real_select(is_link(job, source, j), zero, weight);
     }
@@ -140,7 +138,7 @@ STAGE source_summary summarise_block(const pair_job *job) {
 
 STAGE slot_loss pair_loss(const pair_job *job, uint32_t source, uint32_t j, real delta, source_summary summary) {
     const real_mask positive = is_link(job, source, j);
-    const real weight = pair_weight(job, source, j, delta), least = real_of(summary.least_delta);
+    const real weight = pair_weight(delta), least = real_of(summary.least_delta);
     const real zero = real_of(0.0f), total = real_of(summary.total);
     const float sharpness = job->inverse_temperature;
     if (job->loss != GEMBED_LOSS_SOFTMAX && job->loss != GEMBED_LOSS_POISSON) {

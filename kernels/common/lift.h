@@ -1,7 +1,7 @@
 /* The map from a network's output v into the space and within the radius, with its derivative. As in spaces.h,
  * it gives a row a new head and a factor for its tail, and both depend only on the head and on |tail|^2.
  *
- *   hyperbolic  the geodesic from the origin along v, for min(|v|, R)
+ *   hyperbolic  the point of the hyperboloid above v, once v is shortened to sinh R if it is longer
  *   sphere      the direction of v + (1, 0, ...), moved to the angle R if it lies past it
  *   others      v, shortened to R if it is longer */
 #ifndef GEMBED_COMMON_LIFT_H
@@ -15,8 +15,8 @@
 typedef struct {
     gembed_space space;
     uint32_t width;
-    double radius;
-    double sine, cosine; /* of the radius, on the sphere */
+    double longest; /* of v: R, or sinh R; on the sphere, sin R */
+    double cosine;  /* of R, on the sphere */
 } lift_rule;
 
 /* The radius shrinks by more than rounding a row to single precision can add. */
@@ -24,7 +24,8 @@ static inline lift_rule lift_rule_of(const gembed_train_options *options, uint32
     const bool sphere = options->space == GEMBED_SPACE_SPHERE;
     const double margin = sphere || options->space == GEMBED_SPACE_HYPERBOLIC ? 1e-6 : 0;
     const double radius = sphere && options->radius >= M_PI ? M_PI : options->radius * (1 - 1e-6) - margin;
-    const lift_rule rule = {options->space, width, radius, sphere ? sin(radius) : 0, sphere ? cos(radius) : 0};
+    const double longest = sphere ? sin(radius) : options->space == GEMBED_SPACE_HYPERBOLIC ? sinh(radius) : radius;
+    const lift_rule rule = {options->space, width, longest, sphere ? cos(radius) : 0};
     return rule;
 }
 
@@ -71,21 +72,19 @@ FORMULA lifted lift_to_sphere(const lift_rule *rule, dual head, dual tail_square
     const dual shrink = dual_over(one, dual_root(dual_add(tail_squared, 1, dual_times(raised, raised))));
     const lifted inside = {dual_times(raised, shrink), shrink};
     if (inside.head.value >= rule->cosine) return inside;
-    const lifted edge = {{rule->cosine, 0, 0}, dual_over(dual_map(one, rule->sine, 0), dual_root(tail_squared))};
+    const lifted edge = {{rule->cosine, 0, 0}, dual_over(dual_map(one, rule->longest, 0), dual_root(tail_squared))};
     return edge;
 }
 
-/* With r the distance and c the cosine of the angle to the first axis, 1 / h = cosh r - c sinh r. Written as
- * below, nothing cancels. */
-FORMULA lifted lift_to_half_space(const lift_rule *rule, dual head, dual tail_squared, dual length) {
-    const dual one = {1, 0, 0}, limit = {rule->radius, 0, 0};
-    const dual depth = length.value < rule->radius ? length : limit;
-    const double growth = expm1(depth.value), decay = 1 / (growth + 1), sine = 0.5 * growth * (1 + decay);
-    const dual stretch = dual_over(dual_map(depth, sine, sine + decay), length);
-    const dual aside = head.value > 0 ? dual_over(tail_squared, dual_add(length, 1, head))
-                                      : dual_add(length, -1, head);
-    const dual height = dual_over(one, dual_add(dual_map(depth, decay, -decay), 1, dual_times(stretch, aside)));
-    const lifted point = {height, dual_times(height, stretch)};
+/* The point (sqrt(1 + |u|^2), u) of the hyperboloid has 1 / h = sqrt(1 + |u|^2) - u_0, and z = h times u's tail.
+ * A far point's distance grows as log |v|, so a step of the weights moves it no more than a near one. */
+FORMULA lifted lift_to_half_space(lifted flat, dual tail_squared) {
+    const dual one = {1, 0, 0};
+    const dual rest = dual_add(one, 1, dual_times(tail_squared, dual_times(flat.factor, flat.factor)));
+    const dual time = dual_root(dual_add(rest, 1, dual_times(flat.head, flat.head)));
+    const dual height = flat.head.value > 0 ? dual_over(dual_add(time, 1, flat.head), rest)
+                                            : dual_over(one, dual_add(time, -1, flat.head));
+    const lifted point = {height, dual_times(height, flat.factor)};
     return point;
 }
 
@@ -95,10 +94,9 @@ FORMULA lifted lift_of(const lift_rule *rule, const float *output) {
     for (uint32_t i = 1; i < rule->width; i++) tail_squared.value += (double)output[i] * (double)output[i];
     if (rule->space == GEMBED_SPACE_SPHERE) return lift_to_sphere(rule, head, tail_squared);
     const dual length = dual_root(dual_add(tail_squared, 1, dual_times(head, head)));
-    if (rule->space == GEMBED_SPACE_HYPERBOLIC) return lift_to_half_space(rule, head, tail_squared, length);
-    const dual factor = length.value <= rule->radius ? one : dual_over(dual_map(one, rule->radius, 0), length);
-    const lifted point = {dual_times(head, factor), factor};
-    return point;
+    const dual factor = length.value <= rule->longest ? one : dual_over(dual_map(one, rule->longest, 0), length);
+    const lifted flat = {dual_times(head, factor), factor};
+    return rule->space == GEMBED_SPACE_HYPERBOLIC ? lift_to_half_space(flat, tail_squared) : flat;
 }
 
 /* `row` may be `output`. Returns whether the row is finite. */
