@@ -96,7 +96,7 @@ void report_paragraph(report *result, const char *format, ...) {
     report_say(result, "\n");
 }
 
-/* `count` numbers under `key`, or null for NULL. The table leaves them out. */
+/* `count` numbers under `key`, or null for NULL. */
 static void add_floats(report *result, const char *key, const float *values, size_t count) {
     json_t *list = values ? json_array() : json_null();
     for (size_t i = 0; values && i < count; i++)
@@ -134,6 +134,13 @@ void report_views(report *result, const gembed_model *model) {
         report_flag(&item, "unit_rows", info.unit_rows);
         report_append(result, "views", &item);
     }
+}
+
+void report_spectrum(report *result, const gembed_model *model) {
+    gembed_train_options options;
+    gembed_model_options(model, &options, sizeof options);
+    report_real(result, "gamma", gembed_model_gamma(model));
+    report_reals(result, "eigenvalues", gembed_model_eigenvalues(model), (size_t)options.dim);
 }
 
 static void report_training_options(report *result, const gembed_model *model) {
@@ -241,7 +248,7 @@ static void print_table(json_t *object, FILE *stream) {
     const char *key = NULL;
     json_t *list = NULL;
     json_object_foreach(object, key, list) {
-        for (size_t i = 0; i < json_array_size(list) && !is_list_of_numbers(list); i++) {
+        for (size_t i = 0; json_is_object(json_array_get(list, i)); i++) {
             fputc('\n', stream);
             print_rows(json_array_get(list, i), stream);
         }

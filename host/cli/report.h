@@ -44,6 +44,9 @@ void report_reals(report *result, const char *key, const double *values, size_t 
 /* `free_nodes`, and the list `views`. */
 void report_views(report *result, const gembed_model *model);
 
+/* `gamma` and `eigenvalues`, which are null unless CDMCA made the model. */
+void report_spectrum(report *result, const gembed_model *model);
+
 /* The method and the options that a model was trained with. */
 void report_model_options(report *result, const gembed_model *model);
 

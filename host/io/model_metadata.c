@@ -208,7 +208,11 @@ static const char *parse_fields(const json_t *strings, locale_t c_locale, model_
         const char *text = left_out ? entry->usual : text_of(strings, entry->key);
         if (!parse_field(entry, text, c_locale, (char *)metadata + entry->offset)) return entry->key;
     }
-    if (metadata->info.method == GEMBED_METHOD_CDMCA) metadata->options.radius = (double)INFINITY;
+    if (metadata->info.method == GEMBED_METHOD_CDMCA) {
+        if (metadata->options.space != GEMBED_SPACE_EUCLIDEAN) return "space";
+        metadata->options.radius = (double)INFINITY;
+        metadata->options.negative_dims = 0;
+    }
     if ((metadata->info.method == GEMBED_METHOD_FREE) != (metadata->info.views == 0)) return "views";
     if (!(metadata->options.radius > 0)) return "radius";
     if (metadata->options.negative_dims >

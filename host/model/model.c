@@ -1,7 +1,6 @@
 #include "model/model.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/error.h"
 #include "base/memory.h"
@@ -79,16 +78,13 @@ const char *gembed_model_node_name(const gembed_model *model, uint64_t node) {
     return node < model->names.count ? name_table_name(&model->names, (uint32_t)node) : NULL;
 }
 
-int64_t gembed_model_find_node(const gembed_model *model, const char *name) {
-    return name_table_find(&model->names, name, strlen(name));
-}
-
 void gembed_model_free(gembed_model *model) {
     if (!model) return;
     name_table_free(&model->names);
     free(model->rows);
     free(model->context);
     free(model->lambda);
+    free(model->eigenvalues);
     free(model->node_views);
     for (uint32_t view = 0; model->encoders && view < model->info.views; view++)
         encoder_free(&model->encoders[view]);

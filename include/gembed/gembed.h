@@ -10,9 +10,11 @@
 
 #include "gembed/bench.h"
 #include "gembed/bound.h"
+#include "gembed/cdmca.h"
 #include "gembed/classify.h"
 #include "gembed/core.h"
 #include "gembed/device.h"
+#include "gembed/embed.h"
 #include "gembed/encoder.h"
 #include "gembed/eval.h"
 #include "gembed/export.h"
