@@ -16,8 +16,8 @@ static const double first_check = 50, check_growth = 1.2, patience = 1.5, patien
 static const double validation_links = 2048;
 /* The most steps on a small graph, with early stopping and without. */
 static const double small_search_steps = 4000, small_fit_steps = 2000;
-/* A later step counts as better unless it ranks wrongly this much more often than the best. */
-static const double tolerance = 0.02;
+/* The AUC wavers by about this much, and the best step is the last that comes this near to the highest. */
+static const double tolerance = 0.003;
 /* The fit's rate falls to 0 and it has more links, so it takes longer to go as far. */
 static const double refit_factor = 1.5;
 /* The reported loss is the mean over this share of the steps, at the end. */
@@ -111,18 +111,15 @@ static gembed_status validation_error(pmvge_trainer *trainer, double *error) {
 static gembed_status watch_validation(pmvge_run *self, pmvge_trainer *trainer) {
     const uint64_t most = most_steps(&self->plan, small_search_steps);
     pace course = pace_of(&self->plan, "searching", most, false);
-    double least_error = (double)INFINITY, least_at = 0;
-    while (trainer->step < most && (double)trainer->step < patience * least_at + patience_steps) {
+    double least_error = (double)INFINITY;
+    while (trainer->step < most && (double)trainer->step < patience * (double)self->report.best_step + patience_steps) {
         const double step = (double)trainer->step, next = fmax(step + first_check, step * check_growth);
         double error = 0, unused = 0;
         gembed_status status = train_until(self, trainer, &course, (uint64_t)fmin(next, (double)most), &unused);
         if (status == GEMBED_OK) status = validation_error(trainer, &error);
         if (status != GEMBED_OK) return status;
-        if (error < least_error) {
-            least_error = error;
-            least_at = (double)trainer->step;
-        }
-        if (error > least_error * (1 + tolerance)) continue;
+        least_error = fmin(least_error, error);
+        if (error > least_error + tolerance) continue;
         self->report.best_step = trainer->step;
         self->report.validation_auc = 1 - error;
     }

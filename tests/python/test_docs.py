@@ -7,7 +7,7 @@ import pytest
 from support import SOURCE_DIR, code_blocks, command_names, run
 
 # Pages whose `sh` blocks run from top to bottom in one shell.
-WALKTHROUGHS = [page for page in ["docs/tutorial.md"] if (SOURCE_DIR / page).exists()]
+WALKTHROUGHS = [page for page in ["docs/tutorial.md", "docs/features.md"] if (SOURCE_DIR / page).exists()]
 
 
 def run_as_typed(lines: list[str], gembed: Path, folder: Path) -> None:

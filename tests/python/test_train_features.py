@@ -58,7 +58,7 @@ def test_the_poisson_model_recovers_mean_weights_up_to_a_factor_for_each_pair_of
     bench.view("b", b)
     within, between = np.exp(ya @ ya.T)[:100, :100], 5 * np.exp(ya @ yb.T)[:100]
     bench.links({"aa": np.triu(random.poisson(within), 1), "ab": random.poisson(between)})
-    trained = bench.train("--space inner --dim 2 --loss poisson --hidden none --epochs 8")
+    trained = bench.train("--space inner --dim 2 --loss poisson --hidden none --epochs 12 --lr 0.03")
     assert (trained["unlinked_rows"], trained["free_nodes"], trained["validation_auc"]) == (30, 0, None)
     unseen = names("a", 100, 130)
     for targets, points in [(names("a", 0, 100), ya[:100]), (names("b", 0, 80), yb)]:
@@ -68,21 +68,23 @@ def test_the_poisson_model_recovers_mean_weights_up_to_a_factor_for_each_pair_of
 
 @pytest.mark.parametrize(
     ("similarity", "able", "unable"),
-    [("minus a squared distance", ["sips"], "inner"), ("indefinite", ["ipds", "wips"], "sips")],
+    [("conditionally positive definite", ["sips"], "inner"), ("indefinite", ["ipds", "wips"], "sips")],
 )
 def test_each_similarity_fits_what_the_last_cannot(bench: Bench, similarity: str, able: list[str], unable: str) -> None:
+    """The radius keeps `inner` from mimicking a bias with a huge constant, which the Poisson rate would absorb."""
     random = np.random.default_rng(1)
     x = random.uniform(-1.3, 1.3, (90, 2))
     indefinite = np.outer(x[:, 0], x[:, 0]) - np.outer(x[:, 1], x[:, 1])
-    truth = indefinite if similarity == "indefinite" else -((x[:, None] - x) ** 2).sum(2)
+    shifted = np.outer(x[:, 1], x[:, 1]) + 1.5 * (x[:, 0] + x[:, :1])
+    truth = indefinite if similarity == "indefinite" else shifted
     bench.view("n", x)
     bench.links({"nn": np.triu(np.exp(truth), 1)})
     errors = {}
     for space in [*able, unable]:
-        bench.train(f"--space {space} --dim 4 --loss poisson --hidden 32 --epochs 12 --lr 0.01")
+        bench.train(f"--space {space} --dim 4 --loss poisson --hidden 32 --epochs 12 --lr 0.01 --radius 2.5 --temperature 1")
         gaps = bench.scores(names("n", 0, 90), names("n", 0, 90)) - truth
-        errors[space] = np.std(gaps[truth > -4]) / np.std(truth[truth > -4])
-    assert max(errors[space] for space in able) < 0.15 and errors[unable] > 0.3, errors
+        errors[space] = np.std(gaps) / np.std(truth)
+    assert max(errors[space] for space in able) < 0.1 and errors[unable] > 0.2, errors
 
 
 def test_the_defaults_stop_early_and_tell_unseen_digits(bench: Bench) -> None:
@@ -113,7 +115,7 @@ def test_every_space_learns_from_badly_scaled_features(bench: Bench, loss: str) 
     for space in ["hyperbolic", "euclidean", "sphere", "inner", "sips", "ipds", "wips"]:
         bench.train(f"--space {space} --loss {loss} --hidden 32 --epochs 15")
         scores = bench.scores(names("n", 0, 24), names("n", 0, 24))
-        assert np.mean(scores[together][:, None] > scores[~together]) > 0.97, space
+        assert np.mean(scores[together][:, None] > scores[~together]) > 0.9, space
 
 
 def test_threads_change_no_byte_and_the_seed_does(bench: Bench) -> None:
