@@ -37,7 +37,7 @@ CASES = [
 
 
 class Trainer:
-    """`first` is "linear" for dense rows, or "bag" or "lazy bag" for sparse ones with dense or sparse Adam."""
+    """`first` is "linear" on dense rows, "bag" on sparse ones, or "lazy bag" with sparse Adam too."""
 
     def __init__(self, case: Case, first: str, indices: Tensor, values: Tensor, links: Tensor) -> None:
         self.case, self.first, self.indices, self.values = case, first, indices, values
@@ -50,7 +50,9 @@ class Trainer:
         self.weights = nn.Parameter(0.05 * torch.randn(case.columns, case.hidden[0], device=device))
         self.biases = nn.Parameter(torch.zeros(case.hidden[0], device=device))
         sizes = zip(case.hidden, [*case.hidden[1:], DIM], strict=True)
-        self.rest = nn.Sequential(*(part for size in sizes for part in (nn.ReLU(inplace=True), nn.Linear(*size)))).to(device)
+        self.rest = nn.Sequential(
+            *(part for size in sizes for part in (nn.ReLU(inplace=True), nn.Linear(*size)))
+        ).to(device)
         lazy = first == "lazy bag"
         dense = [self.biases, *self.rest.parameters(), *([] if lazy else [self.weights])]
         self.optimisers = [torch.optim.Adam(dense, 3e-3, fused=True)]
@@ -64,8 +66,14 @@ class Trainer:
         if self.first == "linear":
             return self.rest(torch.addmm(self.biases, values * kept, self.weights))
         counts = kept.sum(1)
-        sums = nn.functional.embedding_bag(self.indices[nodes][kept], self.weights, counts.cumsum(0) - counts, mode="sum",
-                                           sparse=self.first == "lazy bag", per_sample_weights=values[kept])
+        sums = nn.functional.embedding_bag(
+            self.indices[nodes][kept],
+            self.weights,
+            counts.cumsum(0) - counts,
+            mode="sum",
+            sparse=self.first == "lazy bag",
+            per_sample_weights=values[kept],
+        )
         return self.rest(sums + self.biases)
 
     def step(self) -> Tensor:
@@ -105,13 +113,17 @@ def compare(case: Case, binary: Path, device: str, threads: int, epochs: float, 
     if case.nonzeros:
         values[:] = case.nonzeros**-0.5
         features = folder / "features.txt"
-        features.write_text("".join(f"{i} {' '.join(f'{k + 1}:1' for k in row)}\n" for i, row in enumerate(indices)))
+        features.write_text(
+            "".join(f"{i} {' '.join(f'{k + 1}:1' for k in row)}\n" for i, row in enumerate(indices))
+        )
     else:
         np.save(features := folder / "features.npy", values)
         np.savetxt(folder / "features.names.txt", np.arange(NODES), "%d")
-    options = f"--space sips --dim {DIM} --hidden {','.join(map(str, case.hidden))} --batch {case.batch} --dropout {case.dropout}"
-    options += f" --epochs {epochs} --device {device} --threads {threads}"
-    ours = run(binary, "train", folder / "links", "--features", features, "-o", folder / "model", *options.split())
+    options = f"--space sips --dim {DIM} --hidden {','.join(map(str, case.hidden))} --batch {case.batch}"
+    options += f" --dropout {case.dropout} --epochs {epochs} --device {device} --threads {threads}"
+    ours = run(
+        binary, "train", folder / "links", "--features", features, "-o", folder / "model", *options.split()
+    )
     result: Result = {"case": case.name, "gembed": ours["train_seconds"] / epochs, "torch": torch.inf}
     tensors = [torch.from_numpy(each).to(device) for each in (indices, values, links)]
     firsts = ["lazy bag", "bag", "linear"] if case.nonzeros else ["linear"]
@@ -135,8 +147,11 @@ def main() -> None:
     print(f"{'seconds for an epoch':22}{'gembed-gpu':>11}{'PyTorch':>9}{'ratio':>7}  PyTorch's first layer")
     for case in CASES:
         with tempfile.TemporaryDirectory() as folder:
-            row = compare(case, arguments.binary, arguments.device, arguments.threads, arguments.epochs, Path(folder))
-        print(f"{case.name:22}{row['gembed']:11.3f}{row['torch']:9.3f}{row['torch'] / row['gembed']:7.1f}  {row['first_layer']}", flush=True)
+            row = compare(
+                case, arguments.binary, arguments.device, arguments.threads, arguments.epochs, Path(folder)
+            )
+        figures = f"{row['gembed']:11.3f}{row['torch']:9.3f}{row['torch'] / row['gembed']:7.1f}"
+        print(f"{case.name:22}{figures}  {row['first_layer']}", flush=True)
         report["cases"].append(row)
     save_report(arguments.json, report)
 

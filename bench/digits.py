@@ -24,7 +24,9 @@ def accuracy(binary: Path, seed: int, options: list[str], folder: Path) -> float
     trained = run(binary, "train", folder / "links", *views, "--seed", seed, "-o", folder / "model", *options)
     assert trained["unlinked_rows"] == len(tested)
     pairs = "".join(f"{image}\tdigit{digit}\n" for image in tested for digit in range(10))
-    scores = subprocess.check_output([binary, "score", folder / "model", "-", "--quiet"], input=pairs, text=True)
+    scores = subprocess.check_output(
+        [binary, "score", folder / "model", "-", "--quiet"], input=pairs, text=True
+    )
     nearest = np.reshape([float(line.split("\t")[2]) for line in scores.splitlines()], (-1, 10)).argmin(1)
     return 100 * float(np.mean([f"digit{a}" == b for a, b in zip(nearest, tested.values(), strict=True)]))
 

@@ -23,7 +23,6 @@ from typing import Any
 import numpy as np
 from gembed_cli import Result, begin_report, existing, one_blas_thread, parser_for, run, save_report
 from numpy.typing import NDArray
-from scipy.stats import rankdata
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -99,9 +98,9 @@ def mean_auc(scores: Array, linked: Array, queries: Array, keep_loops: bool) -> 
         others = np.arange(len(scores)) != node
         candidates = others | keep_loops
         positive = linked[node, candidates]
-        if count := positive.sum():
-            ranks = rankdata(np.where(others, scores[node], -np.inf)[candidates])
-            areas.append((ranks[positive].mean() - (count + 1) / 2) / (len(positive) - count))
+        if positive.any():
+            row = np.where(others, scores[node], -np.inf)[candidates]
+            areas.append((1 + np.sign(row[positive, None] - row[~positive]).mean()) / 2)
     return 100 * float(np.mean(areas))
 
 
@@ -132,7 +131,9 @@ def measure(binary: Path, pages: Pages, task: str, seed: int, options: list[obje
     }
     for key, labels in pages.labels.items() if len(tested) else []:
         classifier = make_pipeline(StandardScaler(), LogisticRegression(max_iter=1000))
-        result[key] = 100 * classifier.fit(vectors[known], labels[known]).score(vectors[tested], labels[tested])
+        result[key] = 100 * classifier.fit(vectors[known], labels[known]).score(
+            vectors[tested], labels[tested]
+        )
     return result
 
 
@@ -155,8 +156,14 @@ def main() -> None:
     with ThreadPoolExecutor(arguments.jobs) as pool:
         pending = {
             (task, space, dim): [
-                pool.submit(measure, arguments.binary, pages, task, arguments.first_seed + split,
-                            ["--space", space, "--dim", dim, *arguments.options.split()])
+                pool.submit(
+                    measure,
+                    arguments.binary,
+                    pages,
+                    task,
+                    arguments.first_seed + split,
+                    ["--space", space, "--dim", dim, *arguments.options.split()],
+                )
                 for split in range(arguments.splits if task == "prediction" else 1)
             ]
             for task, space, dim in product(arguments.tasks, arguments.spaces, arguments.dims)

@@ -7,7 +7,8 @@
 #include "common/encoder_job.h"
 
 struct encoder_backend {
-    /* Takes `bytes` of zeroed memory on the device. If it sets `*session`, close that even after a failure. */
+    /* Takes `bytes` of zeroed memory on the device. If it sets `*session`, close that even after a failure.
+     */
     gembed_status (*open)(const device_settings *settings, size_t bytes, void **session, char **memory,
                           gembed_error *err);
     gembed_status (*write)(void *session, void *to, const void *from, size_t bytes, gembed_error *err);

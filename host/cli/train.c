@@ -89,13 +89,15 @@ static gembed_status run_train(const cli_settings *settings, const gembed_monito
     gembed_encoder_options encoder = settings->encoder;
     gembed_encoder_report encoders = {.struct_size = sizeof encoders};
     if (status == GEMBED_OK)
-        status = encodes ? take_encoder_options(settings, &options, &encoder, err) : gembed_train_options_check(&options, err);
+        status = encodes ? take_encoder_options(settings, &options, &encoder, err)
+                         : gembed_train_options_check(&options, err);
     if (status == GEMBED_OK) status = read_edge_list(settings->operands[0], &read, monitor, &graph, err);
     feature_files files = {0};
     if (status == GEMBED_OK) status = read_feature_files(settings, monitor, &files, err);
     if (status == GEMBED_OK) {
         interrupts_defer(true);
-        status = encodes ? gembed_train_encoders(graph, files.views, files.count, &options, &encoder, monitor, &model, &run, &encoders, err)
+        status = encodes ? gembed_train_encoders(graph, files.views, files.count, &options, &encoder, monitor,
+                                                 &model, &run, &encoders, err)
                          : gembed_train(graph, &options, monitor, &model, &run, err);
     }
     if (status == GEMBED_OK) {
@@ -168,14 +170,17 @@ const cli_command train_command = {
     .description =
         "Trains an embedding of the graph in EDGES and writes it to MODEL. EDGES has one edge a line: "
         "source, target and an optional weight. It may be gzipped, and - is standard input. A file "
-        "that is already at MODEL is replaced only by a finished model. With --features it trains a network for each view, which can then embed nodes that it never saw.",
+        "that is already at MODEL is replaced only by a finished model. With --features it trains a network "
+        "for each view, which can then embed nodes that it never saw.",
     .examples = {"data/mammals.tsv --directed --dim 5 -o mammals.safetensors",
                  "data/mammals-tree.tsv --closure -o tree.safetensors",
                  "data/lesmis.tsv --space euclidean -o lesmis.safetensors",
                  "data/karate.tsv --preset deepwalk -o karate.safetensors",
- "data/digits/links-image-digit.tsv --features data/digits/images.tsv --space sips -o digits.safetensors"},
+                 "data/digits/links-image-digit.tsv --features data/digits/images.tsv --space sips -o "
+                 "digits.safetensors"},
     .groups = {&direction_options, &reading_options, &embedding_options, &loss_options, &sampling_options,
-               &schedule_options, &walk_options, &init_options, &feature_options, &encoder_options, &device_options, &thread_options,
-               &in_flight_options, &seed_options, &output_options, &common_options},
+               &schedule_options, &walk_options, &init_options, &feature_options, &encoder_options,
+               &device_options, &thread_options, &in_flight_options, &seed_options, &output_options,
+               &common_options},
     .run = run_train,
 };

@@ -24,9 +24,13 @@ const option_group encoder_options = {"Features", (const cli_option[]){
 
 gembed_status check_feature_options(const cli_settings *settings, gembed_error *err) {
     if (settings->features.count > 0)
-        return settings->init ? FAILURE(err, GEMBED_ERROR_ARGUMENT, "--init has no meaning with --features") : GEMBED_OK;
-    const cli_option *given = first_given(settings, (const option_group *[]){&encoder_options, &feature_options, NULL});
-    if (given && given->offset == offsetof(cli_settings, feature_header) && settings->feature_header == GEMBED_HEADER_ABSENT) given++;
+        return settings->init ? FAILURE(err, GEMBED_ERROR_ARGUMENT, "--init has no meaning with --features")
+                              : GEMBED_OK;
+    const cli_option *given =
+        first_given(settings, (const option_group *[]){&encoder_options, &feature_options, NULL});
+    if (given && given->offset == offsetof(cli_settings, feature_header) &&
+        settings->feature_header == GEMBED_HEADER_ABSENT)
+        given++;
     return given ? FAILURE(err, GEMBED_ERROR_ARGUMENT, "--%s needs --features", given->name) : GEMBED_OK;
 }
 
@@ -45,9 +49,10 @@ static bool parse_layers(const char *text, gembed_encoder_options *encoder) {
 gembed_status take_encoder_options(const cli_settings *settings, const gembed_train_options *training,
                                    gembed_encoder_options *encoder, gembed_error *err) {
     if (settings->hidden && !parse_layers(settings->hidden, encoder))
-        return FAILURE(err, GEMBED_ERROR_ARGUMENT,
-                       "--hidden: expected none, or up to %d integers from 1 to %d with commas between, got \"%.200s\"",
-                       GEMBED_MAX_HIDDEN_LAYERS, GEMBED_MAX_HIDDEN_UNITS, settings->hidden);
+        return FAILURE(
+            err, GEMBED_ERROR_ARGUMENT,
+            "--hidden: expected none, or up to %d integers from 1 to %d with commas between, got \"%.200s\"",
+            GEMBED_MAX_HIDDEN_LAYERS, GEMBED_MAX_HIDDEN_UNITS, settings->hidden);
     if (IS_GIVEN(settings, train.negatives)) encoder->negatives = settings->train.negatives;
     return gembed_encoder_options_check(training, encoder, err);
 }

@@ -10,8 +10,8 @@
 #include "multiview/pmvge_trainer.h"
 #include "train/plan.h"
 
-/* The search looks at the held-out links after `first_check` steps, and then ever more seldom. It ends when it
- * has run `patience` times as long as it took to reach its best, and that many steps more. */
+/* The search looks at the held-out links after `first_check` steps, and then ever more seldom. It ends when
+ * it has run `patience` times as long as it took to reach its best, and that many steps more. */
 static const double first_check = 50, check_growth = 1.2, patience = 1.5, patience_steps = 400;
 static const double validation_links = 2048;
 /* The most steps on a small graph, with early stopping and without. */
@@ -22,7 +22,8 @@ static const double tolerance = 0.003;
 static const double refit_factor = 1.5;
 /* The reported loss is the mean over this share of the steps, at the end. */
 static const double final_share = 0.05;
-/* Multiplications between two reads of the loss, in a job that gains from a GPU, and for each thread's step. */
+/* Multiplications between two reads of the loss, in a job that gains from a GPU, and for each thread's step.
+ */
 static const double work_between_reads = 4e9, gpu_step_work = 1e8, thread_step_work = 3e7;
 
 typedef struct {
@@ -44,13 +45,14 @@ typedef struct {
 static gembed_status choose_device(pmvge_run *self) {
     const gembed_train_options *options = &self->plan.options.training;
     const double work = pmvge_step_work(&self->plan);
-    const gembed_status status =
-        device_choose(options->device, options->threads, work >= gpu_step_work, self->monitor, &self->on, self->err);
+    const gembed_status status = device_choose(options->device, options->threads, work >= gpu_step_work,
+                                               self->monitor, &self->on, self->err);
     if (status != GEMBED_OK) return status;
     uint32_t *threads = &self->on.settings.threads;
     if (options->threads == GEMBED_DEFAULT) *threads = (uint32_t)fmin(*threads, 1 + work / thread_step_work);
     snprintf(self->run.device, sizeof self->run.device, "%s", self->on.info.name);
-    snprintf(self->run.device_description, sizeof self->run.device_description, "%s", self->on.info.description);
+    snprintf(self->run.device_description, sizeof self->run.device_description, "%s",
+             self->on.info.description);
     self->run.threads = self->on.is_gpu ? 0 : *threads;
     return GEMBED_OK;
 }
@@ -67,9 +69,11 @@ static uint64_t most_steps(const pmvge_plan *plan, double least) {
 }
 
 static pace pace_of(const pmvge_plan *plan, const char *stage, uint64_t steps, bool decays) {
-    return (pace){{.stage = stage, .unit = "steps", .total = steps}, clock_seconds(),
+    return (pace){{.stage = stage, .unit = "steps", .total = steps},
+                  clock_seconds(),
                   plan->options.training.warm_up * (decays ? (double)steps : fmin((double)steps, 1000)),
-                  decays ? (double)steps / 3 : (double)INFINITY, decays};
+                  decays ? (double)steps / 3 : (double)INFINITY,
+                  decays};
 }
 
 /* Gives the mean loss of the steps that it took. */
@@ -84,8 +88,10 @@ static gembed_status train_until(const pmvge_run *self, pmvge_trainer *trainer, 
         for (uint64_t i = 0; i < count; i++) {
             const double step = (double)trainer->step;
             const double left = course->decays ? 1 - step / (double)course->progress.total : 1;
-            pmvge_step(trainer, step + 1 < course->convex_steps ? convex_relative(options->loss) : options->loss,
-                       options->learning_rate * left * (step + 1 < course->warm_steps ? (step + 1) / course->warm_steps : 1));
+            pmvge_step(trainer,
+                       step + 1 < course->convex_steps ? convex_relative(options->loss) : options->loss,
+                       options->learning_rate * left *
+                           (step + 1 < course->warm_steps ? (step + 1) / course->warm_steps : 1));
         }
         double sum = 0;
         gembed_status status = pmvge_collect_loss(trainer, &sum);
@@ -112,10 +118,12 @@ static gembed_status watch_validation(pmvge_run *self, pmvge_trainer *trainer) {
     const uint64_t most = most_steps(&self->plan, small_search_steps);
     pace course = pace_of(&self->plan, "searching", most, false);
     double least_error = (double)INFINITY;
-    while (trainer->step < most && (double)trainer->step < patience * (double)self->report.best_step + patience_steps) {
+    while (trainer->step < most &&
+           (double)trainer->step < patience * (double)self->report.best_step + patience_steps) {
         const double step = (double)trainer->step, next = fmax(step + first_check, step * check_growth);
         double error = 0, unused = 0;
-        gembed_status status = train_until(self, trainer, &course, (uint64_t)fmin(next, (double)most), &unused);
+        gembed_status status =
+            train_until(self, trainer, &course, (uint64_t)fmin(next, (double)most), &unused);
         if (status == GEMBED_OK) status = validation_error(trainer, &error);
         if (status != GEMBED_OK) return status;
         least_error = fmin(least_error, error);
@@ -156,7 +164,8 @@ static uint64_t steps_of_fit(const pmvge_run *self) {
     if (!search->validation_nodes) return most_steps(&self->plan, small_fit_steps);
     const double most = (double)most_steps(&self->plan, small_search_steps);
     const uint64_t steps = (uint64_t)fmin(most, refit_factor * (double)search->best_step);
-    monitor_note(self->monitor, "%llu held-out nodes reached AUC %.4f at step %llu; fitting all nodes for %llu steps",
+    monitor_note(self->monitor,
+                 "%llu held-out nodes reached AUC %.4f at step %llu; fitting all nodes for %llu steps",
                  (unsigned long long)search->validation_nodes, search->validation_auc,
                  (unsigned long long)search->best_step, (unsigned long long)steps);
     return steps;
@@ -170,7 +179,8 @@ static gembed_status fit(pmvge_run *self, gembed_model *model) {
     if (status == GEMBED_OK) status = pmvge_open(&self->plan, &self->on, &links, NULL, &trainer, self->err);
     pace course = pace_of(&self->plan, "training", steps, true);
     if (status == GEMBED_OK)
-        status = train_until(self, &trainer, &course, (uint64_t)((1 - final_share) * (double)steps), &self->run.loss);
+        status = train_until(self, &trainer, &course, (uint64_t)((1 - final_share) * (double)steps),
+                             &self->run.loss);
     if (status == GEMBED_OK) status = train_until(self, &trainer, &course, steps, &self->run.loss);
     self->run.seconds += course.progress.seconds;
     if (status == GEMBED_OK) status = pmvge_fill_model(&trainer, model);
@@ -185,17 +195,21 @@ static void describe_plan(pmvge_run *self) {
     report->batch = self->run.in_flight = plan->links;
     report->free_nodes = plan->views.names.count - plan->views.first_node[plan->views.count];
     report->parameters = plan->options.training.space == GEMBED_SPACE_WIPS ? plan->options.training.dim : 0;
-    for (uint32_t node = 0; node < plan->views.names.count; node++) report->unlinked_rows += !plan->trained[node];
-    for (uint32_t view = 0; view < plan->views.count; view++) report->dropout[view] = plan->groups[view].inputs.dropout;
+    for (uint32_t node = 0; node < plan->views.names.count; node++)
+        report->unlinked_rows += !plan->trained[node];
+    for (uint32_t view = 0; view < plan->views.count; view++)
+        report->dropout[view] = plan->groups[view].inputs.dropout;
     for (const node_group *group = plan->groups; group < plan->groups + plan->group_count; group++)
         for (uint32_t i = 0; i < group->layers; i++)
             report->parameters += ((uint64_t)group->widths[i] + !group->is_free) * group->widths[i + 1];
     if (report->free_nodes)
-        monitor_note(self->monitor, "%llu of the links' nodes are in no view, such as \"%.100s\"; they get free vectors",
+        monitor_note(self->monitor,
+                     "%llu of the links' nodes are in no view, such as \"%.100s\"; they get free vectors",
                      (unsigned long long)report->free_nodes,
                      name_table_name(&plan->views.names, plan->views.first_node[plan->views.count]));
     if (report->unlinked_rows)
-        monitor_note(self->monitor, "the links do not name %llu rows of features; they are embedded and not trained on",
+        monitor_note(self->monitor,
+                     "the links do not name %llu rows of features; they are embedded and not trained on",
                      (unsigned long long)report->unlinked_rows);
 }
 
@@ -216,14 +230,17 @@ static void describe_fit(pmvge_run *self, gembed_model *model) {
 gembed_status gembed_train_encoders(const gembed_graph *links, const gembed_features *const *views,
                                     size_t view_count, const gembed_train_options *training,
                                     const gembed_encoder_options *options, const gembed_monitor *monitor,
-                                    gembed_model **model, gembed_train_report *run, gembed_encoder_report *report,
-                                    gembed_error *err) {
-    pmvge_run self = {.monitor = monitor, .err = err, .run.struct_size = sizeof self.run,
+                                    gembed_model **model, gembed_train_report *run,
+                                    gembed_encoder_report *report, gembed_error *err) {
+    pmvge_run self = {.monitor = monitor,
+                      .err = err,
+                      .run.struct_size = sizeof self.run,
                       .report = {.struct_size = sizeof self.report, .validation_auc = (double)NAN}};
     pmvge_options imported;
     *model = NULL;
     gembed_status status = pmvge_options_import(training, options, &imported, err);
-    if (status == GEMBED_OK) status = pmvge_plan_build(links, views, view_count, &imported, monitor, &self.plan, model, err);
+    if (status == GEMBED_OK)
+        status = pmvge_plan_build(links, views, view_count, &imported, monitor, &self.plan, model, err);
     if (status == GEMBED_OK) status = choose_device(&self);
     if (status == GEMBED_OK) describe_plan(&self);
     if (status == GEMBED_OK && self.plan.options.encoder.validation > 0) status = search_steps(&self);

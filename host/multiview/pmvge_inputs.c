@@ -42,7 +42,8 @@ typedef struct {
 } column_summary;
 
 /* A column is divided by the geometric mean of its deviation and its range. The first alone would magnify a
- * column that is seldom other than 0, and the second would flatten one with an outlier. A constant one gets 0.
+ * column that is seldom other than 0, and the second would flatten one with an outlier. A constant one gets
+ * 0.
  */
 static gembed_status scale_columns(const feature_matrix *matrix, const uint8_t *trained, bool centred,
                                    view_encoder *encoder, gembed_error *err) {
@@ -86,7 +87,8 @@ static double scaled_value(const view_encoder *encoder, feature_row row, uint32_
 /* Returns whether single precision holds it. */
 static bool convert_row(const view_encoder *encoder, feature_row row, uint32_t number, view_inputs *inputs) {
     double squares = 0;
-    for (uint32_t at = 0; at < row.count; at++) squares += scaled_value(encoder, row, at) * scaled_value(encoder, row, at);
+    for (uint32_t at = 0; at < row.count; at++)
+        squares += scaled_value(encoder, row, at) * scaled_value(encoder, row, at);
     const double factor = encoder->unit_rows && squares > 0 ? 1 / sqrt(squares) : 1;
     if (!(squares * factor * factor < 1e60)) return false;
     size_t end = inputs->offsets ? inputs->offsets[number] : (size_t)number * inputs->stride;
@@ -98,7 +100,8 @@ static bool convert_row(const view_encoder *encoder, feature_row row, uint32_t n
     return true;
 }
 
-static gembed_status lay_out(const feature_matrix *matrix, bool sparse, view_inputs *inputs, gembed_error *err) {
+static gembed_status lay_out(const feature_matrix *matrix, bool sparse, view_inputs *inputs,
+                             gembed_error *err) {
     inputs->stride = padded(sparse ? 1 : matrix->columns);
     if (sparse) {
         inputs->offsets = allocate_zeroed((size_t)matrix->rows + 1, sizeof *inputs->offsets);
@@ -121,31 +124,37 @@ static double default_dropout(const feature_matrix *matrix, double nonzeros, boo
 }
 
 gembed_status inputs_prepare(const gembed_features *features, const uint8_t *trained,
-                             const gembed_encoder_options *options, view_encoder *encoder, view_inputs *inputs,
-                             gembed_error *err) {
+                             const gembed_encoder_options *options, view_encoder *encoder,
+                             view_inputs *inputs, gembed_error *err) {
     const feature_matrix *matrix = &features->matrix;
     const double nonzeros = mean_nonzeros(matrix, trained);
     const bool words = matrix->columns >= WIDE_COLUMNS && nonzeros < word_share * matrix->columns;
     const gembed_scaling usual = words ? GEMBED_SCALING_UNIT : GEMBED_SCALING_COLUMNS;
     const gembed_scaling scaling = options->scaling == GEMBED_SCALING_AUTO ? usual : options->scaling;
     const bool sparse = matrix->offsets || (words && scaling != GEMBED_SCALING_COLUMNS);
-    *inputs = (view_inputs){
-        matrix->rows, matrix->columns,
-        .dropout = isnan(options->dropout) ? default_dropout(matrix, nonzeros, words) : options->dropout};
+    *inputs = (view_inputs){matrix->rows, matrix->columns,
+                            .dropout = isnan(options->dropout) ? default_dropout(matrix, nonzeros, words)
+                                                               : options->dropout};
     encoder->unit_rows = scaling == GEMBED_SCALING_UNIT;
     gembed_status status = lay_out(matrix, sparse, inputs, err);
     if (status == GEMBED_OK && scaling == GEMBED_SCALING_COLUMNS)
         status = scale_columns(matrix, trained, !sparse, encoder, err);
     for (uint32_t row = 0; row < matrix->rows && status == GEMBED_OK; row++)
         if (!convert_row(encoder, matrix_row(matrix, row), row, inputs))
-            status = FAILURE(err, GEMBED_ERROR_INPUT, "%s: the features of \"%.100s\" are too large; rescale them",
-                             features->label, name_table_name(&features->names, row));
+            status =
+                FAILURE(err, GEMBED_ERROR_INPUT, "%s: the features of \"%.100s\" are too large; rescale them",
+                        features->label, name_table_name(&features->names, row));
     return status;
 }
 
 gembed_status inputs_for_free_nodes(uint32_t count, view_inputs *inputs, gembed_error *err) {
-    *inputs = (view_inputs){count, count, padded(1), allocate_zeroed((size_t)count + 1, sizeof(uint64_t)),
-                            allocate(count, sizeof(uint32_t)), allocate(count, sizeof(float)), 0};
+    *inputs = (view_inputs){count,
+                            count,
+                            padded(1),
+                            allocate_zeroed((size_t)count + 1, sizeof(uint64_t)),
+                            allocate(count, sizeof(uint32_t)),
+                            allocate(count, sizeof(float)),
+                            0};
     if (!inputs->offsets || !inputs->indices || !inputs->values) return OUT_OF_MEMORY(err, "the free nodes");
     for (uint32_t node = 0; node < count; node++) {
         inputs->offsets[node + 1] = node + 1;

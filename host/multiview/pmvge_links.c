@@ -14,13 +14,15 @@ uint32_t hold_out_nodes(const pmvge_plan *plan, uint8_t *held) {
     for (uint32_t view = 0; view < plan->views.count; view++) {
         const node_group *group = &plan->groups[view];
         uint32_t trained = 0;
-        for (uint32_t row = 0; row < group->inputs.rows; row++) trained += plan->trained[group->first_node + row];
+        for (uint32_t row = 0; row < group->inputs.rows; row++)
+            trained += plan->trained[group->first_node + row];
         const uint32_t count = (uint32_t)fmin(MOST_HELD_NODES, plan->options.encoder.validation * trained);
         if (count < LEAST_HELD_NODES || !inputs_generalise(plan->views.features[view])) continue;
         const random_block key = philox(plan->options.training.seed, STREAM_HELD_OUT, view, 0);
         for (uint32_t node = group->first_node, rank = 0; rank < trained; node++)
             if (plan->trained[node])
-                held[node] = shuffle_at(shuffle_of(trained), join_words(key.word[0], key.word[1]), rank++) < count;
+                held[node] =
+                    shuffle_at(shuffle_of(trained), join_words(key.word[0], key.word[1]), rank++) < count;
         total += count;
     }
     return total;
@@ -36,7 +38,8 @@ typedef struct {
 static double weight_in_set(arc_filter filter, uint32_t source, uint64_t arc) {
     const gembed_graph *graph = filter.plan->views.links;
     const adjacency *arcs = &graph->arcs;
-    const bool from_held = filter.held && filter.held[source], to_held = filter.held && filter.held[arcs->targets[arc]];
+    const bool from_held = filter.held && filter.held[source],
+               to_held = filter.held && filter.held[arcs->targets[arc]];
     const double weight = arcs->weights ? arcs->weights[arc] : 1;
     if (!filter.validation) return from_held || to_held ? 0 : weight;
     return from_held || (to_held && graph->info.directed) ? weight : 0;
@@ -48,12 +51,14 @@ static void gather_arcs(arc_filter filter, link_set *links, double *weights) {
     const adjacency *arcs = &plan->views.links->arcs;
     for (uint32_t source = 0; source < arcs->node_count; source++) {
         double row_weight = 0;
-        for (uint64_t arc = arcs->offsets[source]; filter.validation && arc < arcs->offsets[source + 1]; arc++)
+        for (uint64_t arc = arcs->offsets[source]; filter.validation && arc < arcs->offsets[source + 1];
+             arc++)
             row_weight += weight_in_set(filter, source, arc);
         for (uint64_t arc = arcs->offsets[source]; arc < arcs->offsets[source + 1]; arc++) {
             const double weight = weight_in_set(filter, source, arc) / (row_weight > 0 ? row_weight : 1);
             if (weight == 0) continue;
-            block_arcs *block = &links->blocks[plan->block_numbers[pmvge_pair_of_groups(plan, source, arcs->targets[arc])]];
+            block_arcs *block =
+                &links->blocks[plan->block_numbers[pmvge_pair_of_groups(plan, source, arcs->targets[arc])]];
             const uint64_t place = block->first + block->law.count++;
             if (!weights) continue;
             links->arcs[place] = (node_pair){source, arcs->targets[arc]};

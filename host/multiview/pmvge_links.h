@@ -24,8 +24,8 @@ typedef struct {
  * their number. `held` starts zeroed. */
 uint32_t hold_out_nodes(const pmvge_plan *plan, uint8_t *held);
 
-/* For training, all that touches no held node; `held` may be NULL. For validation, the arcs of the held nodes,
- * which all count alike, against every node. */
+/* For training, all that touches no held node; `held` may be NULL. For validation, the arcs of the held
+ * nodes, which all count alike, against every node. */
 gembed_status link_set_build(const pmvge_plan *plan, const uint8_t *held, bool validation, link_set *links,
                              gembed_error *err);
 

@@ -45,7 +45,8 @@ static gembed_status refuse_free_vector_options(const gembed_train_options *o, g
                    {"shared-negatives", o->shared_negatives != GEMBED_DEFAULT}};
     for (size_t i = 0; i < sizeof options / sizeof *options; i++)
         if (options[i].given)
-            return FAILURE(err, GEMBED_ERROR_ARGUMENT, "--%s has no meaning with --features", options[i].flag);
+            return FAILURE(err, GEMBED_ERROR_ARGUMENT, "--%s has no meaning with --features",
+                           options[i].flag);
     return GEMBED_OK;
 }
 
@@ -77,8 +78,9 @@ static gembed_status check_encoder(const pmvge_options *options, gembed_error *e
     return GEMBED_OK;
 }
 
-gembed_status pmvge_options_import(const gembed_train_options *training, const gembed_encoder_options *encoder,
-                                   pmvge_options *options, gembed_error *err) {
+gembed_status pmvge_options_import(const gembed_train_options *training,
+                                   const gembed_encoder_options *encoder, pmvge_options *options,
+                                   gembed_error *err) {
     gembed_train_options_init(&options->training, sizeof options->training);
     gembed_encoder_options_init(&options->encoder, sizeof options->encoder);
     gembed_status status = sized_import(&options->training, training, err);

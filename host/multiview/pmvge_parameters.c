@@ -11,9 +11,12 @@
  * keeps what the features know and the links do not. */
 static const double poisson_output_start = 0.1, free_start = 0.1;
 
-static void start_layer(const gembed_train_options *options, const node_group *group, uint32_t number, size_t first, float *parameters) {
+static void start_layer(const gembed_train_options *options, const node_group *group, uint32_t number,
+                        size_t first, float *parameters) {
     const uint32_t inputs = group->widths[number], outputs = group->widths[number + 1];
-    const double usual = sqrt(6.0 / inputs) * (number + 1 == group->layers && options->loss == GEMBED_LOSS_POISSON ? poisson_output_start : 1);
+    const double usual =
+        sqrt(6.0 / inputs) *
+        (number + 1 == group->layers && options->loss == GEMBED_LOSS_POISSON ? poisson_output_start : 1);
     const float bound = (float)(group->is_free ? free_start : usual);
     for (size_t input = 0, row = first; input < inputs; input++, row += padded(outputs)) {
         random_block random = {{0}};
@@ -32,7 +35,8 @@ void pmvge_start_parameters(const pmvge_trainer *self, float *parameters) {
     for (uint32_t i = 0; i < form.width; i++) parameters[i] = form_weight(&form, i);
     for (uint32_t group = 0; group < plan->group_count; group++)
         for (uint32_t layer = 0; layer < plan->groups[group].layers; layer++)
-            start_layer(&form.options, &plan->groups[group], layer, self->groups[group].layers[layer].weights, parameters);
+            start_layer(&form.options, &plan->groups[group], layer, self->groups[group].layers[layer].weights,
+                        parameters);
 }
 
 static gembed_status copy_layers(const node_group *group, const device_group *placed, const float *parameters,
@@ -55,7 +59,8 @@ static void place_free_nodes(const node_group *group, const device_layer *layer,
     for (size_t node = 0; node < group->inputs.rows; node++) {
         float *row = model->rows + (group->first_node + node) * model->width;
         for (uint32_t i = 0; i < model->width; i++)
-            row[i] = parameters[layer->weights + node * padded(model->width) + i] + parameters[layer->biases + i];
+            row[i] =
+                parameters[layer->weights + node * padded(model->width) + i] + parameters[layer->biases + i];
         lift_output(&rule, row, row);
     }
 }
@@ -66,14 +71,15 @@ static gembed_status fill_from(const pmvge_trainer *self, const float *parameter
         if (!isfinite(parameters[i])) return ENCODERS_DIVERGED(self->err);
     if (model->lambda) memcpy(model->lambda, parameters, model->width * sizeof(float));
     const uint32_t views = plan->views.count;
-    if (plan->group_count > views) place_free_nodes(&plan->groups[views], self->groups[views].layers, parameters, model);
+    if (plan->group_count > views)
+        place_free_nodes(&plan->groups[views], self->groups[views].layers, parameters, model);
     gembed_status status = GEMBED_OK;
     for (uint32_t view = 0; view < views && status == GEMBED_OK; view++) {
         const node_group *group = &plan->groups[view];
         status = copy_layers(group, &self->groups[view], parameters, &model->encoders[view], self->err);
         if (status == GEMBED_OK)
-            status = encoder_apply(&model->encoders[view], &model->options, &plan->views.features[view]->matrix,
-                                   plan->options.training.threads,
+            status = encoder_apply(&model->encoders[view], &model->options,
+                                   &plan->views.features[view]->matrix, plan->options.training.threads,
                                    model->rows + (size_t)group->first_node * model->width, self->err);
     }
     return status;
@@ -82,7 +88,8 @@ static gembed_status fill_from(const pmvge_trainer *self, const float *parameter
 gembed_status pmvge_fill_model(pmvge_trainer *self, gembed_model *model) {
     float *parameters = allocate(self->parameter_count, sizeof *parameters);
     if (!parameters) return OUT_OF_MEMORY(self->err, "the encoders");
-    gembed_status status = pmvge_read(self, parameters, self->parameters, self->parameter_count * sizeof(float));
+    gembed_status status =
+        pmvge_read(self, parameters, self->parameters, self->parameter_count * sizeof(float));
     if (status == GEMBED_OK) status = fill_from(self, parameters, model);
     free(parameters);
     return status;

@@ -27,7 +27,8 @@ static gembed_status mark_trained(pmvge_plan *plan, const gembed_graph *links, g
     if (!plan->trained) return OUT_OF_MEMORY(err, "matching the links");
     for (uint32_t node = 0; node < arcs->node_count; node++) {
         const char *name = name_table_name(&plan->views.names, node);
-        plan->trained[node] = adjacency_degree(arcs, node) > 0 || name_table_find(&links->names, name, strlen(name)) >= 0;
+        plan->trained[node] =
+            adjacency_degree(arcs, node) > 0 || name_table_find(&links->names, name, strlen(name)) >= 0;
     }
     for (uint64_t arc = 0; arc < adjacency_arc_count(arcs); arc++) plan->trained[arcs->targets[arc]] = 1;
     return GEMBED_OK;
@@ -81,7 +82,8 @@ static void assign_slots(pmvge_plan *plan, uint32_t group) {
     plan->groups[group].slots = plan->slots - plan->groups[group].first_slot;
 }
 
-static gembed_status prepare_group(pmvge_plan *plan, uint32_t number, gembed_model *model, gembed_error *err) {
+static gembed_status prepare_group(pmvge_plan *plan, uint32_t number, gembed_model *model,
+                                   gembed_error *err) {
     const view_set *views = &plan->views;
     const gembed_encoder_options *options = &plan->options.encoder;
     node_group *group = &plan->groups[number];
@@ -89,9 +91,10 @@ static gembed_status prepare_group(pmvge_plan *plan, uint32_t number, gembed_mod
     group->first_node = views->first_node[number];
     group->is_free = number == views->count;
     if (group->slots == 0 && !group->is_free)
-        return FAILURE(err, GEMBED_ERROR_INPUT,
-                       "%s: no link names a row of this view; the links must use its names, such as \"%.100s\"",
-                       views->features[number]->label, name_table_name(&views->names, group->first_node));
+        return FAILURE(
+            err, GEMBED_ERROR_INPUT,
+            "%s: no link names a row of this view; the links must use its names, such as \"%.100s\"",
+            views->features[number]->label, name_table_name(&views->names, group->first_node));
     const gembed_status status =
         group->is_free ? inputs_for_free_nodes(views->names.count - group->first_node, &group->inputs, err)
                        : inputs_prepare(views->features[number], plan->trained + group->first_node, options,
@@ -103,9 +106,9 @@ static gembed_status prepare_group(pmvge_plan *plan, uint32_t number, gembed_mod
     return status;
 }
 
-gembed_status pmvge_plan_build(const gembed_graph *links, const gembed_features *const *views, size_t view_count,
-                               const pmvge_options *options, const gembed_monitor *monitor, pmvge_plan *plan,
-                               gembed_model **model, gembed_error *err) {
+gembed_status pmvge_plan_build(const gembed_graph *links, const gembed_features *const *views,
+                               size_t view_count, const pmvge_options *options, const gembed_monitor *monitor,
+                               pmvge_plan *plan, gembed_model **model, gembed_error *err) {
     *plan = (pmvge_plan){.options = *options};
     if (!links) return FAILURE(err, GEMBED_ERROR_ARGUMENT, "training needs links");
     gembed_status status = view_set_build(views, view_count, links, monitor, &plan->views, err);

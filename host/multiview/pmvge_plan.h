@@ -37,9 +37,9 @@ typedef struct {
 } pmvge_plan;
 
 /* Also makes the model, with its scaling and no layers. Free both after a failure too. */
-gembed_status pmvge_plan_build(const gembed_graph *links, const gembed_features *const *views, size_t view_count,
-                               const pmvge_options *options, const gembed_monitor *monitor, pmvge_plan *plan,
-                               gembed_model **model, gembed_error *err);
+gembed_status pmvge_plan_build(const gembed_graph *links, const gembed_features *const *views,
+                               size_t view_count, const pmvge_options *options, const gembed_monitor *monitor,
+                               pmvge_plan *plan, gembed_model **model, gembed_error *err);
 
 /* The place of an arc's pair of groups in `block_numbers`. */
 uint32_t pmvge_pair_of_groups(const pmvge_plan *plan, uint32_t source, uint32_t target);

@@ -41,7 +41,8 @@ static float_operand turned(const float *values, uint32_t stride) {
 }
 
 static void sum_columns(const batch_pass *pass, column_job job) {
-    RUN(pass, sum_columns, (job.columns + COLUMN_CHUNK - 1) / COLUMN_CHUNK, (size_t)job.rows * COLUMN_CHUNK / 4, .columns = job);
+    RUN(pass, sum_columns, (job.columns + COLUMN_CHUNK - 1) / COLUMN_CHUNK,
+        (size_t)job.rows * COLUMN_CHUNK / 4, .columns = job);
 }
 
 /* A block with no arcs in this set has weight 0, and fills all its slots from the pools. */
@@ -52,9 +53,14 @@ static void draw_block(const batch_pass *pass, uint32_t number) {
     const block_arcs *arcs = &links->set->blocks[number];
     const uint32_t *first = links->set->first_in_pool;
     const uint32_t from = block->source_group, to = block->target_group;
-    draw_job job = {pass->seed, pass->step, block->slots, links->arcs + arcs->first, arcs->law,
+    draw_job job = {pass->seed,
+                    pass->step,
+                    block->slots,
+                    links->arcs + arcs->first,
+                    arcs->law,
                     {links->pool + first[from], first[from + 1] - first[from]},
-                    {links->pool + first[to], first[to + 1] - first[to]}, self->nodes};
+                    {links->pool + first[to], first[to + 1] - first[to]},
+                    self->nodes};
     if (job.law.entries) job.law.entries = links->entries + arcs->first;
     if (arcs->law.count == 0) job.block.links = 0;
     RUN(pass, draw_slot, job.block.sources + job.block.targets - job.block.links, 64, .draw = job);
@@ -63,8 +69,17 @@ static void draw_block(const batch_pass *pass, uint32_t number) {
 static void encode_group(const batch_pass *pass, const node_group *group, const device_group *placed) {
     const pmvge_trainer *self = pass->trainer;
     const double dropout = pass->validating ? 0 : group->inputs.dropout;
-    const input_job input = {pass->seed, pass->step, group->first_slot, group->first_node, (uint32_t)(dropout * 0x1p32),
-                             (float)(1 / (1 - dropout)), self->nodes, placed->offsets, placed->indices, placed->values, placed->kept};
+    const input_job input = {pass->seed,
+                             pass->step,
+                             group->first_slot,
+                             group->first_node,
+                             (uint32_t)(dropout * 0x1p32),
+                             (float)(1 / (1 - dropout)),
+                             self->nodes,
+                             placed->offsets,
+                             placed->indices,
+                             placed->values,
+                             placed->kept};
     const size_t features = inputs_value_count(&group->inputs) / group->inputs.rows + 1;
     if (placed->offsets)
         RUN(pass, keep_sparse, group->slots, features, .input = input);
@@ -73,12 +88,18 @@ static void encode_group(const batch_pass *pass, const node_group *group, const 
     float_operand inputs = plain(placed->kept.values, placed->kept.stride);
     for (uint32_t i = 0; i < group->layers; i++) {
         const device_layer *layer = &placed->layers[i];
-        const layer_job job = {placed->kept, self->parameters + layer->weights, self->parameters + layer->biases,
-                               layer->outputs, NULL, padded(group->widths[i + 1]), i + 1 < group->layers};
+        const layer_job job = {placed->kept,
+                               self->parameters + layer->weights,
+                               self->parameters + layer->biases,
+                               layer->outputs,
+                               NULL,
+                               padded(group->widths[i + 1]),
+                               i + 1 < group->layers};
         if (i == 0 && placed->offsets)
             RUN(pass, sum_rows, group->slots, features * job.stride / 4, .layer = job);
         else
-            multiply(pass, (float_product){group->slots, job.stride, group->widths[i], inputs, plain(job.weights, job.stride), job.outputs, job.stride});
+            multiply(pass, (float_product){group->slots, job.stride, group->widths[i], inputs,
+                                           plain(job.weights, job.stride), job.outputs, job.stride});
         RUN(pass, activate, group->slots, job.stride / 4, .layer = job);
         inputs = plain(job.outputs, job.stride);
     }
@@ -87,10 +108,19 @@ static void encode_group(const batch_pass *pass, const node_group *group, const 
 static point_job points_of(const batch_pass *pass) {
     const pmvge_trainer *self = pass->trainer;
     const gembed_train_options *options = &self->plan->options.training;
-    return (point_job){lift_rule_of(options, pass->width), pass->stride, self->plan->slots,
-                       space_is_similarity(options->space) ? self->parameters : NULL, self->outputs, self->points,
-                       self->facing, self->extras, self->pulls, self->slope_sums, self->measure_sums,
-                       self->output_gradients, self->losses};
+    return (point_job){lift_rule_of(options, pass->width),
+                       pass->stride,
+                       self->plan->slots,
+                       space_is_similarity(options->space) ? self->parameters : NULL,
+                       self->outputs,
+                       self->points,
+                       self->facing,
+                       self->extras,
+                       self->pulls,
+                       self->slope_sums,
+                       self->measure_sums,
+                       self->output_gradients,
+                       self->losses};
 }
 
 static pair_job pairs_of(const batch_pass *pass, uint32_t number) {
@@ -147,38 +177,53 @@ static void score_block(const batch_pass *pass, uint32_t number) {
     multiply(pass, (float_product){block.targets, stride, rows, turned(job.slopes, job.stride),
                                    plain(self->points + sources, stride), self->pulls + targets, stride});
     if (job.distances || job.space == GEMBED_SPACE_SIPS)
-        sum_columns(pass, (column_job){rows, block.targets, job.stride, 1, job.slopes, NULL, self->slope_sums + block.first_target});
+        sum_columns(pass, (column_job){rows, block.targets, job.stride, 1, job.slopes, NULL,
+                                       self->slope_sums + block.first_target});
     if (job.space == GEMBED_SPACE_HYPERBOLIC)
-        sum_columns(pass, (column_job){rows, block.targets, job.stride, 1, job.slopes, job.measures, self->measure_sums + block.first_target});
+        sum_columns(pass, (column_job){rows, block.targets, job.stride, 1, job.slopes, job.measures,
+                                       self->measure_sums + block.first_target});
 }
 
-static adam_job adam_of(const batch_pass *pass, size_t first, size_t end, float *gradients, double rate, double decay) {
+static adam_job adam_of(const batch_pass *pass, size_t first, size_t end, float *gradients, double rate,
+                        double decay) {
     const pmvge_trainer *self = pass->trainer;
     const double steps = (double)pass->step + 1;
-    return (adam_job){end - first, self->parameters + first, gradients, self->means + first,
-                      self->squares + first, (float)(rate / (1 - pow((double)ADAM_MEAN_KEPT, steps))),
-                      (float)(1 / sqrt(1 - pow((double)ADAM_SQUARE_KEPT, steps))), (float)fmax(0, 1 - rate * decay)};
+    return (adam_job){end - first,
+                      self->parameters + first,
+                      gradients,
+                      self->means + first,
+                      self->squares + first,
+                      (float)(rate / (1 - pow((double)ADAM_MEAN_KEPT, steps))),
+                      (float)(1 / sqrt(1 - pow((double)ADAM_SQUARE_KEPT, steps))),
+                      (float)fmax(0, 1 - rate * decay)};
 }
 
 static void update(const batch_pass *pass, adam_job job) {
-    RUN(pass, update_parameters, (uint32_t)((job.count + ADAM_CHUNK - 1) / ADAM_CHUNK), ADAM_CHUNK, .adam = job);
+    RUN(pass, update_parameters, (uint32_t)((job.count + ADAM_CHUNK - 1) / ADAM_CHUNK), ADAM_CHUNK,
+        .adam = job);
 }
 
 static void take_gradients(const batch_pass *pass, const node_group *group, const device_group *placed) {
     const pmvge_trainer *self = pass->trainer;
     for (uint32_t i = group->layers; i-- > 0;) {
         const device_layer *layer = &placed->layers[i];
-        const uint32_t inputs = group->widths[i], input_stride = padded(inputs), stride = padded(group->widths[i + 1]);
+        const uint32_t inputs = group->widths[i], input_stride = padded(inputs),
+                       stride = padded(group->widths[i + 1]);
         const float_operand gradients = plain(layer->gradients, stride);
-        sum_columns(pass, (column_job){group->slots, stride, stride, 1, layer->gradients, NULL, placed->gradients + (layer->biases - placed->first_dense)});
+        sum_columns(pass, (column_job){group->slots, stride, stride, 1, layer->gradients, NULL,
+                                       placed->gradients + (layer->biases - placed->first_dense)});
         if (i == 0 && placed->offsets) return;
-        multiply(pass, (float_product){inputs, stride, group->slots, turned(i > 0 ? layer[-1].outputs : placed->kept.values, input_stride),
-                                       gradients, placed->gradients + (layer->weights - placed->first_dense), stride});
+        multiply(pass, (float_product){inputs, stride, group->slots,
+                                       turned(i > 0 ? layer[-1].outputs : placed->kept.values, input_stride),
+                                       gradients, placed->gradients + (layer->weights - placed->first_dense),
+                                       stride});
         if (i == 0) return;
-        multiply(pass, (float_product){group->slots, inputs, stride, gradients, turned(self->parameters + layer->weights, stride),
-                                       layer[-1].gradients, input_stride});
+        multiply(pass, (float_product){group->slots, inputs, stride, gradients,
+                                       turned(self->parameters + layer->weights, stride), layer[-1].gradients,
+                                       input_stride});
         RUN(pass, gate_gradient, group->slots, input_stride / 4,
-            .layer = {.outputs = layer[-1].outputs, .gradients = layer[-1].gradients, .stride = input_stride});
+            .layer = {
+                .outputs = layer[-1].outputs, .gradients = layer[-1].gradients, .stride = input_stride});
     }
 }
 
@@ -189,8 +234,14 @@ static void update_group(const batch_pass *pass, const node_group *group, const 
     if (!placed->offsets) return;
     const double rate = pass->rate * (group->is_free ? free_rate_factor : 1);
     const uint32_t owners = pass->trainer->owners;
-    const table_job job = {adam_of(pass, first->weights, first->biases, placed->owner_gradients, rate, decay), placed->kept, group->slots,
-                           padded(group->widths[1]), owners, first->gradients, placed->rows, placed->features};
+    const table_job job = {adam_of(pass, first->weights, first->biases, placed->owner_gradients, rate, decay),
+                           placed->kept,
+                           group->slots,
+                           padded(group->widths[1]),
+                           owners,
+                           first->gradients,
+                           placed->rows,
+                           placed->features};
     const size_t features = inputs_value_count(&group->inputs) / group->inputs.rows + 1;
     RUN(pass, update_table, owners, features * group->slots * job.stride / owners, .table = job);
 }
@@ -198,13 +249,22 @@ static void update_group(const batch_pass *pass, const node_group *group, const 
 static batch_pass pass_of(pmvge_trainer *self, bool validating, uint64_t step) {
     const gembed_train_options *options = &self->plan->options.training;
     const uint32_t width = row_width(options->space, options->dim);
-    return (batch_pass){self, validating ? &self->validation : &self->training, options->seed, step, validating, options->loss, 0, width, padded(width)};
+    return (batch_pass){self,
+                        validating ? &self->validation : &self->training,
+                        options->seed,
+                        step,
+                        validating,
+                        options->loss,
+                        0,
+                        width,
+                        padded(width)};
 }
 
 static void score_batch(const batch_pass *pass) {
     const pmvge_plan *plan = pass->trainer->plan;
     for (uint32_t i = 0; i < plan->block_count; i++) draw_block(pass, i);
-    for (uint32_t i = 0; i < plan->group_count; i++) encode_group(pass, &plan->groups[i], &pass->trainer->groups[i]);
+    for (uint32_t i = 0; i < plan->group_count; i++)
+        encode_group(pass, &plan->groups[i], &pass->trainer->groups[i]);
     RUN(pass, place_point, plan->slots, 4 * (size_t)pass->stride, .point = points_of(pass));
     for (uint32_t i = 0; i < plan->block_count; i++) score_block(pass, i);
 }
@@ -223,7 +283,8 @@ void pmvge_step(pmvge_trainer *self, gembed_loss loss, double rate) {
     RUN(&pass, pull_point, plan->slots, 4 * (size_t)pass.stride, .point = points_of(&pass));
     if (plan->options.training.space == GEMBED_SPACE_WIPS) {
         /* Each pair is in the pulls of both its ends. */
-        sum_columns(&pass, (column_job){plan->slots, pass.stride, pass.stride, 0.5f, self->points, self->pulls, self->lambda_gradients});
+        sum_columns(&pass, (column_job){plan->slots, pass.stride, pass.stride, 0.5f, self->points,
+                                        self->pulls, self->lambda_gradients});
         update(&pass, adam_of(&pass, 0, pass.stride, self->lambda_gradients, rate, 0));
     }
     for (uint32_t i = 0; i < plan->group_count; i++) {

@@ -48,7 +48,8 @@ static void lay_out_links(arena *room, device_links *links) {
     const link_set *set = links->set;
     if (!set) return;
     links->arcs = copy_in(room, set->arcs, set->arc_count, sizeof *set->arcs);
-    links->pool = copy_in(room, set->pool, set->first_in_pool[room->trainer->plan->group_count], sizeof *set->pool);
+    links->pool =
+        copy_in(room, set->pool, set->first_in_pool[room->trainer->plan->group_count], sizeof *set->pool);
     bool weighted = false;
     for (uint32_t i = 0; i < set->block_count; i++) weighted = weighted || set->blocks[i].law.entries;
     links->entries = weighted ? reserve(room, set->arc_count, sizeof *links->entries) : NULL;
@@ -63,7 +64,8 @@ static void lay_out_group(arena *room, const node_group *group, device_group *pl
     placed->offsets = copy_in(room, inputs->offsets, (size_t)inputs->rows + 1, sizeof *inputs->offsets);
     placed->indices = copy_in(room, inputs->indices, inputs_value_count(inputs), sizeof *inputs->indices);
     placed->values = copy_in(room, inputs->values, inputs_value_count(inputs), sizeof *inputs->values);
-    placed->kept = (kept_features){.values = reserve_floats(room, group->slots, inputs->stride), .stride = inputs->stride};
+    placed->kept = (kept_features){.values = reserve_floats(room, group->slots, inputs->stride),
+                                   .stride = inputs->stride};
     if (inputs->offsets) {
         placed->kept.counts = reserve(room, group->slots, sizeof(uint32_t));
         placed->kept.indices = reserve(room, (size_t)group->slots * inputs->stride, sizeof(uint32_t));
@@ -74,7 +76,8 @@ static void lay_out_group(arena *room, const node_group *group, device_group *pl
     for (uint32_t i = 0; i < group->layers; i++) {
         const size_t stride = padded(group->widths[i + 1]), first = group->first_slot * stride;
         device_layer *layer = &placed->layers[i];
-        *layer = (device_layer){.weights = self->parameter_count, .biases = self->parameter_count + group->widths[i] * stride};
+        *layer = (device_layer){.weights = self->parameter_count,
+                                .biases = self->parameter_count + group->widths[i] * stride};
         self->parameter_count = layer->biases + stride;
         if (i + 1 < group->layers) {
             layer->outputs = reserve_floats(room, group->slots, stride);
@@ -92,7 +95,8 @@ static void lay_out_group(arena *room, const node_group *group, device_group *pl
 static void lay_out_batch(arena *room, uint32_t stride) {
     pmvge_trainer *self = room->trainer;
     const pmvge_plan *plan = self->plan;
-    float **const by_point[] = {&self->outputs, &self->points, &self->facing, &self->pulls, &self->output_gradients};
+    float **const by_point[] = {&self->outputs, &self->points, &self->facing, &self->pulls,
+                                &self->output_gradients};
     float **const by_slot[] = {&self->extras, &self->slope_sums, &self->measure_sums, &self->losses};
     float **const by_pair[] = {&self->measures, &self->deltas, &self->slopes};
     size_t most_pairs = 0;
@@ -100,9 +104,12 @@ static void lay_out_batch(arena *room, uint32_t stride) {
         const size_t pairs = (size_t)block->slots.sources * padded(block->slots.targets);
         if (pairs > most_pairs) most_pairs = pairs;
     }
-    for (size_t i = 0; i < sizeof by_point / sizeof *by_point; i++) *by_point[i] = reserve_floats(room, plan->slots, stride);
-    for (size_t i = 0; i < sizeof by_slot / sizeof *by_slot; i++) *by_slot[i] = reserve_floats(room, plan->slots, 1);
-    for (size_t i = 0; i < sizeof by_pair / sizeof *by_pair; i++) *by_pair[i] = reserve_floats(room, most_pairs, 1);
+    for (size_t i = 0; i < sizeof by_point / sizeof *by_point; i++)
+        *by_point[i] = reserve_floats(room, plan->slots, stride);
+    for (size_t i = 0; i < sizeof by_slot / sizeof *by_slot; i++)
+        *by_slot[i] = reserve_floats(room, plan->slots, 1);
+    for (size_t i = 0; i < sizeof by_pair / sizeof *by_pair; i++)
+        *by_pair[i] = reserve_floats(room, most_pairs, 1);
     self->nodes = reserve(room, plan->slots, sizeof *self->nodes);
     self->summaries = reserve(room, plan->slots, sizeof *self->summaries);
 }
@@ -121,7 +128,8 @@ static size_t lay_out(arena room) {
         *by_parameter[i] = reserve_floats(&room, self->parameter_count, 1);
     lay_out_links(&room, &self->training);
     lay_out_links(&room, &self->validation);
-    self->neighbours.offsets = copy_in(&room, arcs->offsets, (size_t)arcs->node_count + 1, sizeof *arcs->offsets);
+    self->neighbours.offsets =
+        copy_in(&room, arcs->offsets, (size_t)arcs->node_count + 1, sizeof *arcs->offsets);
     self->neighbours.nodes = copy_in(&room, arcs->targets, adjacency_arc_count(arcs), sizeof *arcs->targets);
     return room.bytes;
 }
@@ -132,7 +140,8 @@ gembed_status pmvge_open(const pmvge_plan *plan, const device *on, const link_se
     self->owners = on->is_gpu ? OWNERS_PER_MULTIPROCESSOR * on->info.processors : on->settings.threads;
     for (const node_group *group = plan->groups; group < plan->groups + plan->group_count; group++)
         if ((uint64_t)group->slots * group->inputs.stride > INT32_MAX)
-            return FAILURE(err, GEMBED_ERROR_MEMORY, "a batch may hold up to 2^31 features of a view; use a smaller --batch");
+            return FAILURE(err, GEMBED_ERROR_MEMORY,
+                           "a batch may hold up to 2^31 features of a view; use a smaller --batch");
     const size_t bytes = lay_out((arena){.trainer = self});
     const size_t on_host = (on->is_gpu ? 0 : bytes) + 2 * self->parameter_count * sizeof(float);
     if (on_host > memory_limit())
@@ -159,10 +168,12 @@ gembed_status pmvge_open(const pmvge_plan *plan, const device *on, const link_se
 gembed_status pmvge_collect_loss(pmvge_trainer *self, double *sum) {
     const size_t slots = self->plan->slots;
     *sum = 0;
-    if (pmvge_read(self, self->host_losses, self->losses, slots * sizeof(float)) != GEMBED_OK) return self->status;
+    if (pmvge_read(self, self->host_losses, self->losses, slots * sizeof(float)) != GEMBED_OK)
+        return self->status;
     for (size_t slot = 0; slot < slots; slot++) *sum += (double)self->host_losses[slot];
     if (!isfinite(*sum)) return self->status = ENCODERS_DIVERGED(self->err);
-    return pmvge_write(self, self->losses, memset(self->host_losses, 0, slots * sizeof(float)), slots * sizeof(float));
+    return pmvge_write(self, self->losses, memset(self->host_losses, 0, slots * sizeof(float)),
+                       slots * sizeof(float));
 }
 
 void pmvge_close(pmvge_trainer *self) {

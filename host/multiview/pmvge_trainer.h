@@ -58,8 +58,8 @@ typedef struct {
     float *host_losses;
 } pmvge_trainer;
 
-/* Starts at step 0 with random weights. `validation` may be NULL. All arguments must outlive the trainer, which
- * is to be closed after a failure too. */
+/* Starts at step 0 with random weights. `validation` may be NULL. All arguments must outlive the trainer,
+ * which is to be closed after a failure too. */
 gembed_status pmvge_open(const pmvge_plan *plan, const device *on, const link_set *training,
                          const link_set *validation, pmvge_trainer *self, gembed_error *err);
 void pmvge_close(pmvge_trainer *self);

@@ -9,7 +9,7 @@
 enum { GEMBED_MAX_HIDDEN_UNITS = 65536, GEMBED_MAX_BATCH = 8192 };
 
 typedef enum {
-    GEMBED_SCALING_AUTO = 0,    /* `unit` for wide features that are mostly 0, else `columns` */
+    GEMBED_SCALING_AUTO = 0, /* `unit` for wide features that are mostly 0, else `columns` */
     GEMBED_SCALING_NONE = 1,
     GEMBED_SCALING_COLUMNS = 2, /* each to a like spread, and centred unless the view is sparse */
     GEMBED_SCALING_UNIT = 3     /* each row to length 1 */
@@ -48,12 +48,14 @@ GEMBED_API const char *gembed_scaling_name(int32_t scaling);
 GEMBED_API void gembed_encoder_options_init(gembed_encoder_options *options, size_t size);
 
 /* Checks all that can be checked without the data. Of the training options, those on the space, the loss, the
- * schedule, weight decay, the seed, the device and the threads apply, and any other that is set is refused. */
+ * schedule, weight decay, the seed, the device and the threads apply, and any other that is set is refused.
+ */
 GEMBED_API gembed_status gembed_encoder_options_check(const gembed_train_options *training,
-                                                      const gembed_encoder_options *options, gembed_error *err);
+                                                      const gembed_encoder_options *options,
+                                                      gembed_error *err);
 
-/* Trains a model that holds every row of the views, the links' other nodes, and the encoders. Both options and
- * both reports may be NULL. */
+/* Trains a model that holds every row of the views, the links' other nodes, and the encoders. Both options
+ * and both reports may be NULL. */
 GEMBED_API gembed_status gembed_train_encoders(const gembed_graph *links, const gembed_features *const *views,
                                                size_t view_count, const gembed_train_options *training,
                                                const gembed_encoder_options *options,

@@ -1,8 +1,9 @@
-/* What the kernels that train encoders are told. A step is a run of matrix products and of stages. A stage does
- * the same to each of its items, which write to different places, so no result depends on their order.
+/* What the kernels that train encoders are told. A step is a run of matrix products and of stages. A stage
+ * does the same to each of its items, which write to different places, so no result depends on their order.
  *
  * A slot is a place in the batch that holds a node. Every pointer is to the device's memory. A stride is a
- * multiple of ROW_PADDING, and an array may be read, though not written, up to ARRAY_SLACK bytes past its end.
+ * multiple of ROW_PADDING, and an array may be read, though not written, up to ARRAY_SLACK bytes past its
+ * end.
  */
 #ifndef GEMBED_COMMON_ENCODER_JOB_H
 #define GEMBED_COMMON_ENCODER_JOB_H

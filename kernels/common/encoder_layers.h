@@ -1,11 +1,10 @@
-/* The stages that draw a batch, pass it through the layers, and update them. Include a back end's team first. */
+/* The stages that draw a batch, pass it through the layers, and update them. Include a back end's team first.
+ */
 #ifndef GEMBED_COMMON_ENCODER_LAYERS_H
 #define GEMBED_COMMON_ENCODER_LAYERS_H
 
 #include "common/encoder_job.h"
 #include "common/real.h"
-
-#define ALONG_ROW(i, count) for (uint32_t i = team_start(); i < (count); i += TEAM_LANES)
 
 /* Draw `part` of `parts` falls in its own share of the range, which spreads a batch evenly, and takes each
  * node of a small view once. */
@@ -28,7 +27,8 @@ STAGE void draw_slot(const draw_job *job, uint32_t item) {
     }
     const node_pool pool = is_source ? job->source_pool : job->target_pool;
     const uint32_t parts = (is_source ? block.sources : block.targets) - block.links;
-    job->nodes[slot] = pool.nodes[random_below(stratified_bits(job, slot, place - block.links, parts), pool.count)];
+    job->nodes[slot] =
+        pool.nodes[random_below(stratified_bits(job, slot, place - block.links, parts), pool.count)];
 }
 
 STAGE uint32_t dropout_key(const input_job *job, uint32_t item) {
@@ -45,11 +45,12 @@ STAGE real_mask is_kept(const input_job *job, uint32_t key, words feature) {
 
 STAGE void keep_dense(const input_job *job, uint32_t item) {
     const uint32_t stride = job->kept.stride, key = dropout_key(job, item);
-    const float *values = job->values + (size_t)(job->nodes[job->first_slot + item] - job->first_node) * stride;
+    const float *values =
+        job->values + (size_t)(job->nodes[job->first_slot + item] - job->first_node) * stride;
     float *kept = job->kept.values + (size_t)item * stride;
-    ALONG_ROW(i, stride)
-        real_put(kept + i,
-                 real_select(is_kept(job, key, places_from(i)), job->gain * real_at(values + i), real_of(0.0f)));
+    for (uint32_t i = team_start(); i < stride; i += TEAM_LANES)
+        real_put(kept + i, real_select(is_kept(job, key, places_from(i)), job->gain * real_at(values + i),
+                                       real_of(0.0f)));
 }
 
 STAGE void keep_sparse(const input_job *job, uint32_t item) {
@@ -87,7 +88,7 @@ STAGE void sum_rows(const layer_job *job, uint32_t item) {
     const uint32_t *indices = job->kept.indices + (size_t)item * job->kept.stride, stride = job->stride;
     const float *values = job->kept.values + (size_t)item * job->kept.stride;
     float *outputs = job->outputs + (size_t)item * stride;
-    ALONG_ROW(i, stride) real_put(outputs + i, real_of(0.0f));
+    for (uint32_t i = team_start(); i < stride; i += TEAM_LANES) real_put(outputs + i, real_of(0.0f));
     for (uint32_t at = 0; at < job->kept.counts[item]; at += 4) {
         const float *rows[4];
         for (uint32_t k = 0; k < 4; k++) rows[k] = job->weights + (size_t)indices[at + k] * stride;
@@ -97,7 +98,7 @@ STAGE void sum_rows(const layer_job *job, uint32_t item) {
 
 STAGE void activate(const layer_job *job, uint32_t item) {
     float *outputs = job->outputs + (size_t)item * job->stride;
-    ALONG_ROW(i, job->stride) {
+    for (uint32_t i = team_start(); i < job->stride; i += TEAM_LANES) {
         const real sum = real_at(outputs + i) + real_at(job->biases + i);
         real_put(outputs + i, job->rectified ? real_select(sum < 0.0f, real_of(0.0f), sum) : sum);
     }
@@ -106,43 +107,46 @@ STAGE void activate(const layer_job *job, uint32_t item) {
 STAGE void gate_gradient(const layer_job *job, uint32_t item) {
     const float *outputs = job->outputs + (size_t)item * job->stride;
     float *gradients = job->gradients + (size_t)item * job->stride;
-    ALONG_ROW(i, job->stride)
-        real_put(gradients + i, real_select(real_at(outputs + i) > 0.0f, real_at(gradients + i), real_of(0.0f)));
+    for (uint32_t i = team_start(); i < job->stride; i += TEAM_LANES)
+        real_put(gradients + i,
+                 real_select(real_at(outputs + i) > 0.0f, real_at(gradients + i), real_of(0.0f)));
 }
 
 STAGE void sum_columns(const column_job *job, uint32_t item) {
     const uint32_t first = item * COLUMN_CHUNK, left = job->columns - first;
-    ALONG_ROW(i, left < COLUMN_CHUNK ? left : (uint32_t)COLUMN_CHUNK) {
+    for (uint32_t i = team_start(); i < left && i < COLUMN_CHUNK; i += TEAM_LANES) {
         real sum = real_of(0.0f);
         for (size_t row = 0, at = first + i; row < job->rows; row++, at += job->stride)
-            sum += job->factors ? real_at(job->values + at) * real_at(job->factors + at) : real_at(job->values + at);
+            sum += job->factors ? real_at(job->values + at) * real_at(job->factors + at)
+                                : real_at(job->values + at);
         real_put_some(job->sums + first + i, job->scale * sum, left - i);
     }
 }
 
-/* Adam (Kingma and Ba 2015) with decoupled weight decay, on `count` numbers from `first`, while it fetches those
- * from `next`. The moments of an idle weight stop short of the subnormal numbers, which are slow. */
+/* Adam (Kingma and Ba 2015) with decoupled weight decay, on `count` numbers from `first`, while it fetches
+ * those from `next`. The moments of an idle weight stop short of the subnormal numbers, which are slow. */
 STAGE void adam_run(const adam_job *job, const float *gradients, size_t first, uint32_t count, size_t next) {
     float *parameters = job->parameters + first, *means = job->means + first, *squares = job->squares + first;
     const float rate = job->rate, kept = job->kept, root_correction = job->root_correction;
     for (size_t i = team_start(); i < count; i += TEAM_LANES) {
         const real gradient = real_at(gradients + i);
         const real mean = ADAM_MEAN_KEPT * real_at(means + i) + (1.0f - ADAM_MEAN_KEPT) * gradient;
-        const real square =
-            ADAM_SQUARE_KEPT * real_at(squares + i) + (1.0f - ADAM_SQUARE_KEPT) * gradient * gradient + 1e-30f;
+        const real square = ADAM_SQUARE_KEPT * real_at(squares + i) +
+                            (1.0f - ADAM_SQUARE_KEPT) * gradient * gradient + 1e-30f;
         team_prefetch(job->parameters + next + i);
         team_prefetch(job->means + next + i);
         team_prefetch(job->squares + next + i);
         real_put(means + i, real_select(real_abs(mean) < 1e-25f, real_of(0.0f), mean));
         real_put(squares + i, square);
-        real_put(parameters + i,
-                 kept * real_at(parameters + i) - rate * mean / (root_correction * real_sqrt(square) + 1e-8f));
+        real_put(parameters + i, kept * real_at(parameters + i) -
+                                     rate * mean / (root_correction * real_sqrt(square) + 1e-8f));
     }
 }
 
 STAGE void update_parameters(const adam_job *job, uint32_t item) {
     const size_t first = (size_t)item * ADAM_CHUNK, left = job->count - first;
-    adam_run(job, job->gradients + first, first, left < ADAM_CHUNK ? (uint32_t)left : (uint32_t)ADAM_CHUNK, first);
+    adam_run(job, job->gradients + first, first, left < ADAM_CHUNK ? (uint32_t)left : (uint32_t)ADAM_CHUNK,
+             first);
 }
 
 /* Chains the batch's features that are the owner's by their row, and the rows to each other. Links count from
@@ -153,7 +157,8 @@ STAGE uint32_t chain_features(const table_job *job, uint32_t owner) {
         const uint32_t count = job->kept.counts[slot], start = slot * job->kept.stride;
         for (uint32_t first = 0; first < count; first += TEAM_LANES) {
             const uint32_t i = first + team_start();
-            const words owners = (words_at(job->kept.indices + start + i) * 0x9E3779B9U >> 16) * job->owners >> 16;
+            const words owners =
+                (words_at(job->kept.indices + start + i) * 0x9E3779B9U >> 16) * job->owners >> 16;
             uint32_t bits = team_bits((owners == owner) & (places_from(i) < count));
             for (; bits && team_start() == 0; bits &= bits - 1) {
                 const uint32_t at = start + first + lowest_bit(bits), row = job->kept.indices[at];
@@ -178,13 +183,14 @@ STAGE void update_table(const table_job *job, uint32_t owner) {
     float *gradients = job->table.gradients + (size_t)owner * stride;
     for (uint32_t row = chain_features(job, owner); row;) {
         const row_chain chain = job->rows[row - 1];
-        ALONG_ROW(i, stride) real_put(gradients + i, real_of(0.0f));
+        for (uint32_t i = team_start(); i < stride; i += TEAM_LANES) real_put(gradients + i, real_of(0.0f));
         for (uint32_t link = chain.first_feature; link;) {
             float values[4];
             const float *outputs[4];
             for (uint32_t k = 0; k < 4; k++) {
                 values[k] = link ? job->kept.values[link - 1] : 0.0f;
-                outputs[k] = job->output_gradients + (link ? (size_t)job->features[link - 1].slot * stride : 0);
+                outputs[k] =
+                    job->output_gradients + (link ? (size_t)job->features[link - 1].slot * stride : 0);
                 if (link) link = job->features[link - 1].next;
             }
             add_four_rows(gradients, stride, values, outputs);

@@ -36,7 +36,7 @@ STAGE void pull_point(const point_job *job, uint32_t slot) {
 /* Not by a matrix product, whose rounding would swamp the chords of near points. */
 STAGE void measure_chords(const pair_job *job, uint32_t source) {
     const float *point = job->points + (size_t)(job->block.first_source + source) * job->point_stride;
-    ALONG_ROW(j, job->stride) {
+    for (uint32_t j = team_start(); j < job->stride; j += TEAM_LANES) {
         const float *targets = job->facing + job->block.first_target + j;
         real sum = real_of(0.0f);
         for (uint32_t i = 0; i < job->width; i++, targets += job->slot_stride)
@@ -75,8 +75,8 @@ STAGE real pair_weight(real delta) {
     return real_select(delta >= FAR_AWAY, real_of(0.0f), real_of(1.0f));
 }
 
-/* The Poisson mean is over uniform pairs, linked or not. The other losses take every target that is not one of
- * the source's own. */
+/* The Poisson mean is over uniform pairs, linked or not. The other losses take every target that is not one
+ * of the source's own. */
 STAGE void compare_pairs(const pair_job *job, uint32_t source) {
     const batch_block block = job->block;
     const uint32_t slot = block.first_source + source, node = job->nodes[slot];
@@ -88,19 +88,21 @@ STAGE void compare_pairs(const pair_job *job, uint32_t source) {
     const size_t row = (size_t)source * job->stride;
     const real far = real_of(FAR_AWAY), zero = real_of(0.0f);
     real least = far, total = zero, weights = zero;
-    ALONG_ROW(j, job->stride) {
+    for (uint32_t j = team_start(); j < job->stride; j += TEAM_LANES) {
         const words targets = words_at(job->nodes + block.first_target + j);
-        const pair_score score = score_measure(job, real_at(job->measures + row + j), real_of(job->extras[slot]),
-                                               real_at(job->extras + block.first_target + j));
+        const pair_score score =
+            score_measure(job, real_at(job->measures + row + j), real_of(job->extras[slot]),
+                          real_at(job->extras + block.first_target + j));
         const real_mask masked = (places_from(j) < first_negative) | (places_from(j) >= block.targets) |
                                  (targets == node) | are_among(targets, neighbours, degree);
-        const real delta = real_select(is_link(job, source, j), score.delta, real_select(masked, far, score.delta));
+        const real delta =
+            real_select(is_link(job, source, j), score.delta, real_select(masked, far, score.delta));
         real_put(job->deltas + row + j, delta);
         real_put(job->slopes + row + j, real_select(delta < FAR_AWAY, score.slope, zero));
         least = real_min(least, delta);
     }
     const float least_delta = team_min(least);
-    ALONG_ROW(j, job->stride) {
+    for (uint32_t j = team_start(); j < job->stride; j += TEAM_LANES) {
         const real delta = real_at(job->deltas + row + j), weight = pair_weight(delta);
         total += softmax_term(weight, delta, real_of(least_delta), job->inverse_temperature);
         weights += real_select(is_link(job, source, j), zero, weight);
@@ -114,15 +116,17 @@ STAGE void rank_link(const pair_job *job, uint32_t source) {
     const float *deltas = job->deltas + (size_t)source * job->stride, own = deltas[source];
     const uint32_t slot = job->block.first_source + source;
     real before = real_of(0.0f);
-    ALONG_ROW(j, job->stride) {
+    for (uint32_t j = team_start(); j < job->stride; j += TEAM_LANES) {
         const real delta = real_at(deltas + j);
-        before += real_select(delta < own, real_of(1.0f), real_select(delta == own, real_of(0.5f), real_of(0.0f)));
+        before +=
+            real_select(delta < own, real_of(1.0f), real_select(delta == own, real_of(0.5f), real_of(0.0f)));
     }
     const float count = team_sum(before) - 0.5f, negatives = job->summaries[slot].weight;
     if (team_start() == 0 && negatives > 0.0f) job->losses[slot] += job->link_weight * count / negatives;
 }
 
-/* The Poisson rate of a pair of views is the best for the batch, which leaves the log of the mean of exp(s). */
+/* The Poisson rate of a pair of views is the best for the batch, which leaves the log of the mean of exp(s).
+ */
 STAGE source_summary summarise_block(const pair_job *job) {
     const source_summary *first = job->summaries + job->block.first_source + job->block.links;
     const uint32_t count = job->block.sources - job->block.links;
@@ -130,13 +134,15 @@ STAGE source_summary summarise_block(const pair_job *job) {
     for (uint32_t i = 0; i < count; i++)
         if (first[i].least_delta < all.least_delta) all.least_delta = first[i].least_delta;
     for (uint32_t i = 0; i < count; i++) {
-        all.total += first[i].total * expf((all.least_delta - first[i].least_delta) * job->inverse_temperature);
+        all.total +=
+            first[i].total * expf((all.least_delta - first[i].least_delta) * job->inverse_temperature);
         all.weight += first[i].weight;
     }
     return all;
 }
 
-STAGE slot_loss pair_loss(const pair_job *job, uint32_t source, uint32_t j, real delta, source_summary summary) {
+STAGE slot_loss pair_loss(const pair_job *job, uint32_t source, uint32_t j, real delta,
+                          source_summary summary) {
     const real_mask positive = is_link(job, source, j);
     const real weight = pair_weight(delta), least = real_of(summary.least_delta);
     const real zero = real_of(0.0f), total = real_of(summary.total);
@@ -153,7 +159,8 @@ STAGE slot_loss pair_loss(const pair_job *job, uint32_t source, uint32_t j, real
         pair.strength = softmax_strength(term, total, positive);
     } else if (source >= job->block.links && summary.weight > 0.0f) {
         const float links = (float)job->block.links;
-        pair.loss = weight * (links / summary.weight) * (real_log(total / summary.weight) - least * sharpness);
+        pair.loss =
+            weight * (links / summary.weight) * (real_log(total / summary.weight) - least * sharpness);
         pair.strength = -links * term / total;
     }
     return pair;
@@ -165,10 +172,11 @@ STAGE void weigh_pairs(const pair_job *job, uint32_t source) {
     const source_summary summary = source < job->block.links ? job->summaries[slot] : summarise_block(job);
     const real zero = real_of(0.0f);
     real losses = zero, slopes = zero, measures = zero;
-    ALONG_ROW(j, job->stride) {
+    for (uint32_t j = team_start(); j < job->stride; j += TEAM_LANES) {
         const slot_loss pair = pair_loss(job, source, j, real_at(job->deltas + row + j), summary);
         const real strength = real_select(real_abs(pair.strength) < 1e-12f, zero, pair.strength);
-        const real slope = job->link_weight * job->inverse_temperature * strength * real_at(job->slopes + row + j);
+        const real slope =
+            job->link_weight * job->inverse_temperature * strength * real_at(job->slopes + row + j);
         real_put(job->slopes + row + j, slope);
         losses += pair.loss;
         slopes += slope;

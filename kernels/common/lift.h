@@ -1,5 +1,6 @@
-/* The map from a network's output v into the space and within the radius, with its derivative. As in spaces.h,
- * it gives a row a new head and a factor for its tail, and both depend only on the head and on |tail|^2.
+/* The map from a network's output v into the space and within the radius, with its derivative. As in
+ * spaces.h, it gives a row a new head and a factor for its tail, and both depend only on the head and on
+ * |tail|^2.
  *
  *   hyperbolic  the point of the hyperboloid above v, once v is shortened to sinh R if it is longer
  *   sphere      the direction of v + (1, 0, ...), moved to the angle R if it lies past it
@@ -24,7 +25,9 @@ static inline lift_rule lift_rule_of(const gembed_train_options *options, uint32
     const bool sphere = options->space == GEMBED_SPACE_SPHERE;
     const double margin = sphere || options->space == GEMBED_SPACE_HYPERBOLIC ? 1e-6 : 0;
     const double radius = sphere && options->radius >= M_PI ? M_PI : options->radius * (1 - 1e-6) - margin;
-    const double longest = sphere ? sin(radius) : options->space == GEMBED_SPACE_HYPERBOLIC ? sinh(radius) : radius;
+    const double longest = sphere                                      ? sin(radius)
+                           : options->space == GEMBED_SPACE_HYPERBOLIC ? sinh(radius)
+                                                                       : radius;
     const lift_rule rule = {options->space, width, longest, sphere ? cos(radius) : 0};
     return rule;
 }
@@ -72,12 +75,14 @@ FORMULA lifted lift_to_sphere(const lift_rule *rule, dual head, dual tail_square
     const dual shrink = dual_over(one, dual_root(dual_add(tail_squared, 1, dual_times(raised, raised))));
     const lifted inside = {dual_times(raised, shrink), shrink};
     if (inside.head.value >= rule->cosine) return inside;
-    const lifted edge = {{rule->cosine, 0, 0}, dual_over(dual_map(one, rule->longest, 0), dual_root(tail_squared))};
+    const lifted edge = {{rule->cosine, 0, 0},
+                         dual_over(dual_map(one, rule->longest, 0), dual_root(tail_squared))};
     return edge;
 }
 
-/* The point (sqrt(1 + |u|^2), u) of the hyperboloid has 1 / h = sqrt(1 + |u|^2) - u_0, and z = h times u's tail.
- * A far point's distance grows as log |v|, so a step of the weights moves it no more than a near one. */
+/* The point (sqrt(1 + |u|^2), u) of the hyperboloid has 1 / h = sqrt(1 + |u|^2) - u_0, and z = h times u's
+ * tail. A far point's distance grows as log |v|, so a step of the weights moves it no more than a near one.
+ */
 FORMULA lifted lift_to_half_space(lifted flat, dual tail_squared) {
     const dual one = {1, 0, 0};
     const dual rest = dual_add(one, 1, dual_times(tail_squared, dual_times(flat.factor, flat.factor)));
@@ -94,7 +99,8 @@ FORMULA lifted lift_of(const lift_rule *rule, const float *output) {
     for (uint32_t i = 1; i < rule->width; i++) tail_squared.value += (double)output[i] * (double)output[i];
     if (rule->space == GEMBED_SPACE_SPHERE) return lift_to_sphere(rule, head, tail_squared);
     const dual length = dual_root(dual_add(tail_squared, 1, dual_times(head, head)));
-    const dual factor = length.value <= rule->longest ? one : dual_over(dual_map(one, rule->longest, 0), length);
+    const dual factor =
+        length.value <= rule->longest ? one : dual_over(dual_map(one, rule->longest, 0), length);
     const lifted flat = {dual_times(head, factor), factor};
     return rule->space == GEMBED_SPACE_HYPERBOLIC ? lift_to_half_space(flat, tail_squared) : flat;
 }

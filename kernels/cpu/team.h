@@ -1,4 +1,5 @@
-/* A team works along one row. Here it is the lanes of a vector; cuda/team.cuh has the same calls for a warp. */
+/* A team works along one row. Here it is the lanes of a vector; cuda/team.cuh has the same calls for a warp.
+ */
 #ifndef GEMBED_CPU_TEAM_H
 #define GEMBED_CPU_TEAM_H
 

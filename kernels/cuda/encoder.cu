@@ -1,7 +1,7 @@
 // The stages of encoder training, a kernel for each.
 // Mapping: a thread or a warp for each item, as ENCODER_STAGES says. A warp's lanes stride along a row.
-// Traffic: the batch's arrays once in each stage; for a sparse layer, the rows that the batch's features name.
-// Races:   none, and no atomics: items write to different places, and every sum has a fixed order.
+// Traffic: the batch's arrays once in each stage; for a sparse layer, the rows that the batch's features
+// name. Races:   none, and no atomics: items write to different places, and every sum has a fixed order.
 #include "cuda/team.cuh"
 
 #include "common/encoder_pairs.h"

@@ -1,4 +1,5 @@
-// The encoders' step against finite differences of the loss as docs/features.md states it, in double precision.
+// The encoders' step against finite differences of the loss as docs/features.md states it, in double
+// precision.
 #include "backends/harness.h"
 #include "support/files.h"
 
@@ -22,7 +23,8 @@ struct Views {
             for (size_t i = 0; i < features[node].size(); i++) {
                 if (node >= 6 && random() % 3 && i != 39) continue;
                 features[node][i] = (double(random() % 64) - 31.5) / 32;
-                text += " " + (node < 6 ? "" : std::to_string(i + 1) + ":") + std::to_string(features[node][i]);
+                text +=
+                    " " + (node < 6 ? "" : std::to_string(i + 1) + ":") + std::to_string(features[node][i]);
             }
             text += "\n";
             edges.push_back({node, node < 6 ? 6 + node % 5 : 11 + node % 3, 1.0 + node % 4});
@@ -32,7 +34,9 @@ struct Views {
         ScratchFolder folder;
         gembed_error err;
         for (int i = 0; i < 2; i++)
-            Require(gembed_features_read(folder.Write("view", texts[i]).c_str(), nullptr, nullptr, &views[i], &err), err);
+            Require(gembed_features_read(folder.Write("view", texts[i]).c_str(), nullptr, nullptr, &views[i],
+                                         &err),
+                    err);
     }
     ~Views() {
         for (gembed_features *view : views) gembed_features_free(view);
@@ -49,7 +53,8 @@ double Dot(const Vector &x, const Vector &y) {
 
 struct Batch {
     Batch(const Views &given, const pmvge_options &chosen) : data(given) {
-        Require(pmvge_plan_build(data.links.get(), data.views, 2, &chosen, nullptr, &plan, &model, &err), err);
+        Require(pmvge_plan_build(data.links.get(), data.views, 2, &chosen, nullptr, &plan, &model, &err),
+                err);
         Require(device_choose(chosen.training.device, 2, false, nullptr, &on, &err), err);
         Require(link_set_build(&plan, nullptr, false, &links, &err), err);
         Require(pmvge_open(&plan, &on, &links, nullptr, &trainer, &err), err);
@@ -90,7 +95,8 @@ struct Batch {
     // On the hyperboloid, less its first coordinate; on the unit sphere; or flat.
     Vector Point(const Vector &parameters, uint32_t node) const {
         const uint32_t group = (node >= 6) + (node >= 11);
-        Vector x = group < 2 ? data.features[node] : Vector{node == 11 ? 1.0 : 0, node == 12 ? 1.0 : 0, node == 13 ? 1.0 : 0};
+        Vector x = group < 2 ? data.features[node]
+                             : Vector{node == 11 ? 1.0 : 0, node == 12 ? 1.0 : 0, node == 13 ? 1.0 : 0};
         for (uint32_t i = 0; i < plan.groups[group].layers; i++) {
             const device_layer &layer = trainer.groups[group].layers[i];
             const uint32_t width = plan.groups[group].widths[i + 1];
@@ -102,7 +108,8 @@ struct Batch {
         }
         const gembed_train_options &o = model->options;
         if (o.space == GEMBED_SPACE_SPHERE) {
-            const double tail = std::sqrt(Dot(x, x) - x[0] * x[0]), angle = std::min(o.radius, std::atan2(tail, x[0] + 1));
+            const double tail = std::sqrt(Dot(x, x) - x[0] * x[0]),
+                         angle = std::min(o.radius, std::atan2(tail, x[0] + 1));
             for (double &value : x) value *= std::sin(angle) / tail;
             x[0] = std::cos(angle);
             return x;
@@ -116,13 +123,17 @@ struct Batch {
     double Delta(const Vector &parameters, const Vector &x, const Vector &y) const {
         const gembed_train_options &o = model->options;
         const double xx = Dot(x, x), yy = Dot(y, y), xy = Dot(x, y);
-        if (o.space == GEMBED_SPACE_HYPERBOLIC) return std::pow(std::acosh(std::sqrt((1 + xx) * (1 + yy)) - xy), o.power);
+        if (o.space == GEMBED_SPACE_HYPERBOLIC)
+            return std::pow(std::acosh(std::sqrt((1 + xx) * (1 + yy)) - xy), o.power);
         if (o.space == GEMBED_SPACE_EUCLIDEAN) return std::pow(xx + yy - 2 * xy, o.power / 2.0);
         if (o.space == GEMBED_SPACE_SPHERE) return std::pow(std::acos(xy), o.power);
         if (o.space == GEMBED_SPACE_SIPS) return x.back() * y.back() - xy - x.back() - y.back();
         double sum = 0;
         for (int i = 0; i < o.dim; i++)
-            sum -= x[i] * y[i] * (model->lambda ? parameters[i] : o.space == GEMBED_SPACE_IPDS && i >= o.dim - o.dim / 2 ? -1 : 1);
+            sum -= x[i] * y[i] *
+                   (model->lambda                                            ? parameters[i]
+                    : o.space == GEMBED_SPACE_IPDS && i >= o.dim - o.dim / 2 ? -1
+                                                                             : 1);
         return sum;
     }
 
@@ -141,7 +152,8 @@ struct Batch {
         const double threshold = o.threshold / o.temperature;
         double loss = 0, means = 0, pairs = 0;
         for (uint32_t i = 0; i < block.sources; i++) {
-            const uint32_t *first = arcs.targets + arcs.offsets[sources[i]], *end = arcs.targets + arcs.offsets[sources[i] + 1];
+            const uint32_t *first = arcs.targets + arcs.offsets[sources[i]],
+                           *end = arcs.targets + arcs.offsets[sources[i] + 1];
             const bool uniform = i >= block.links;
             double terms = 0, penalties = 0, weights = 0;
             for (uint32_t j = uniform ? block.links : 0; j < block.targets; j++) {
@@ -156,9 +168,10 @@ struct Batch {
             if (uniform) continue;
             EXPECT_EQ(std::count(first, end, targets[i]), 1);
             const double own = score(sources[i], targets[i]);
-            loss += o.loss == GEMBED_LOSS_POISSON   ? -own
-                    : o.loss == GEMBED_LOSS_SOFTMAX ? std::log(std::exp(own) + terms) - own
-                                                    : Separable(-own - threshold) + (weights ? 3 * penalties / weights : 0);
+            loss += o.loss == GEMBED_LOSS_POISSON ? -own
+                    : o.loss == GEMBED_LOSS_SOFTMAX
+                        ? std::log(std::exp(own) + terms) - own
+                        : Separable(-own - threshold) + (weights ? 3 * penalties / weights : 0);
         }
         return loss / block.links + (pairs ? std::log(means / pairs) : 0);
     }
@@ -170,7 +183,8 @@ struct Batch {
             return -Delta(parameters, points[a], points[b]) / model->options.temperature;
         };
         double loss = 0;
-        for (uint32_t i = 0; i < plan.block_count; i++) loss += links.blocks[i].share * BlockLoss(plan.blocks[i].slots, score);
+        for (uint32_t i = 0; i < plan.block_count; i++)
+            loss += links.blocks[i].share * BlockLoss(plan.blocks[i].slots, score);
         return loss;
     }
 
@@ -194,7 +208,8 @@ protected:
         options.training.loss = gembed_loss(loss);
         options.training.dim = variant % 4 ? 3 : 18;
         options.training.power = 1 + variant / 2 % 2;
-        options.training.temperature = loss == GEMBED_LOSS_RAMP ? 6 : 1.5; // it is flat far from the threshold
+        options.training.temperature =
+            loss == GEMBED_LOSS_RAMP ? 6 : 1.5; // it is flat far from the threshold
         options.training.weight_decay = 2;
         if (variant % 2) options.training.radius = 0.8;
         if (loss != GEMBED_LOSS_SOFTMAX && loss != GEMBED_LOSS_POISSON) options.training.threshold = 0.3;
@@ -221,7 +236,8 @@ void CheckFirstStep(Batch &batch, std::mt19937 &random) {
     double loss = 0;
     Require(pmvge_collect_loss(&batch.trainer, &loss), batch.err);
     batch.nodes = batch.Read(batch.trainer.nodes, batch.plan.slots);
-    const std::vector<float> means = batch.Read(batch.trainer.means, count), moved = batch.Read(batch.trainer.parameters, count);
+    const std::vector<float> means = batch.Read(batch.trainer.means, count),
+                             moved = batch.Read(batch.trainer.parameters, count);
     const Vector parameters(start.begin(), start.end());
     EXPECT_NEAR(loss, batch.Loss(parameters), 1e-4 * (1 + std::abs(loss)));
     double all_squares = 0;
@@ -234,10 +250,12 @@ void CheckFirstStep(Batch &batch, std::mt19937 &random) {
             behind[place] -= nudge * direction;
             slope += direction * gradient;
             squares += gradient * gradient;
-            if (std::abs(gradient) < 1e-4 || place < 32 || place >= batch.trainer.groups[2].layers[0].weights) continue;
+            if (std::abs(gradient) < 1e-4 || place < 32 || place >= batch.trainer.groups[2].layers[0].weights)
+                continue;
             ASSERT_NEAR(moved[place], start[place] * (1 - 2 * rate) - std::copysign(rate, gradient), 1e-5);
         }
-        EXPECT_NEAR(slope, (batch.Loss(ahead) - batch.Loss(behind)) / (2 * nudge), 1e-5 + 1e-3 * std::sqrt(squares))
+        EXPECT_NEAR(slope, (batch.Loss(ahead) - batch.Loss(behind)) / (2 * nudge),
+                    1e-5 + 1e-3 * std::sqrt(squares))
             << "the tensor at " << tensor[0];
         all_squares += squares;
     }
@@ -271,7 +289,8 @@ TEST_P(Encoders, DropoutKeepsTheStatedShareAndTheMean) {
         double survivors = 0, all = 0;
         for (size_t i = 0; i < values.size(); i++) {
             const Vector &row = data.features[nodes[group.first_slot + i / kept.stride]];
-            if (i % kept.stride == 0) all += double(row.size()) - double(std::count(row.begin(), row.end(), 0.0));
+            if (i % kept.stride == 0)
+                all += double(row.size()) - double(std::count(row.begin(), row.end(), 0.0));
             survivors += values[i] != 0;
             EXPECT_TRUE(values[i] == 0 || std::count(row.begin(), row.end(), values[i] / 4));
         }
@@ -289,8 +308,9 @@ TEST_P(Encoders, ARunMatchesTheCpuAndStaysWithinTheRadius) {
         const auto train = [&] {
             gembed_model *model = nullptr;
             gembed_error err;
-            Require(gembed_train_encoders(data.links.get(), data.views, 2, &options.training, &options.encoder, nullptr,
-                                          &model, nullptr, nullptr, &err), err);
+            Require(gembed_train_encoders(data.links.get(), data.views, 2, &options.training,
+                                          &options.encoder, nullptr, &model, nullptr, nullptr, &err),
+                    err);
             return Model(model, gembed_model_free);
         };
         const Model here = train();

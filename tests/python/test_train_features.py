@@ -26,7 +26,11 @@ class Bench:
 
     def links(self, blocks: dict[str, Array]) -> None:
         """A key is the prefixes of the sources and the targets."""
-        lines = [f"{a}{i}\t{b}{j}\t{w[i, j]}\n" for (a, b), w in ((tuple(k), w) for k, w in blocks.items()) for i, j in np.argwhere(w)]
+        lines = [
+            f"{a}{i}\t{b}{j}\t{w[i, j]}\n"
+            for (a, b), w in ((tuple(k), w) for k, w in blocks.items())
+            for i, j in np.argwhere(w)
+        ]
         (self.folder / "links").write_text("".join(lines))
 
     def train(self, options: str = "", **variables: object) -> dict[str, Any]:
@@ -70,8 +74,10 @@ def test_the_poisson_model_recovers_mean_weights_up_to_a_factor_for_each_pair_of
     ("similarity", "able", "unable"),
     [("conditionally positive definite", ["sips"], "inner"), ("indefinite", ["ipds", "wips"], "sips")],
 )
-def test_each_similarity_fits_what_the_last_cannot(bench: Bench, similarity: str, able: list[str], unable: str) -> None:
-    """The radius keeps `inner` from mimicking a bias with a huge constant, which the Poisson rate would absorb."""
+def test_each_similarity_fits_what_the_last_cannot(
+    bench: Bench, similarity: str, able: list[str], unable: str
+) -> None:
+    """The radius keeps `inner` from mimicking a bias by a huge constant, which the rate would absorb."""
     random = np.random.default_rng(1)
     x = random.uniform(-1.3, 1.3, (90, 2))
     indefinite = np.outer(x[:, 0], x[:, 0]) - np.outer(x[:, 1], x[:, 1])
@@ -79,9 +85,10 @@ def test_each_similarity_fits_what_the_last_cannot(bench: Bench, similarity: str
     truth = indefinite if similarity == "indefinite" else shifted
     bench.view("n", x)
     bench.links({"nn": np.triu(np.exp(truth), 1)})
+    options = "--dim 4 --loss poisson --hidden 32 --epochs 12 --lr 0.01 --radius 2.5 --temperature 1"
     errors = {}
     for space in [*able, unable]:
-        bench.train(f"--space {space} --dim 4 --loss poisson --hidden 32 --epochs 12 --lr 0.01 --radius 2.5 --temperature 1")
+        bench.train(f"--space {space} {options}")
         gaps = bench.scores(names("n", 0, 90), names("n", 0, 90)) - truth
         errors[space] = np.std(gaps) / np.std(truth)
     assert max(errors[space] for space in able) < 0.1 and errors[unable] > 0.2, errors
@@ -100,7 +107,7 @@ def test_the_defaults_stop_early_and_tell_unseen_digits(bench: Bench) -> None:
 
 
 def clusters(bench: Bench, scale: float = 1) -> Array:
-    """Three groups, told by three columns of unlike size beside a constant one. Returns who shares a group."""
+    """Three groups, told by three columns of unlike size beside a constant one. Gives who shares one."""
     groups = np.arange(120) % 3
     features = np.eye(4)[groups] + np.random.default_rng(2).normal(0, 0.1, (120, 4)) * [1, 1, 1, 0] + 7
     bench.view("n", features * [scale, 1, 1 / scale, scale])
@@ -135,7 +142,9 @@ def test_the_simulated_gpu_ranks_held_out_links_as_the_cpu_does(bench: Bench, bu
         pytest.skip("no CUDA toolkit")
     clusters(bench)
     options = "--hidden none --dim 2 --negatives 16 --epochs 0.5 --validation 0.2 --device"
-    on_gpu = bench.train(f"{options} cuda", GEMBED_CUDA_MODULE=build_dir / "libgembed_cudasim.so", CUDASIM_AUDIT=1)
+    on_gpu = bench.train(
+        f"{options} cuda", GEMBED_CUDA_MODULE=build_dir / "libgembed_cudasim.so", CUDASIM_AUDIT=1
+    )
     on_cpu = bench.train(f"{options} cpu")
     assert on_gpu["device"] == "cuda:0"
     for key in ["validation_auc", "loss"]:
@@ -150,9 +159,11 @@ def test_what_cannot_work_is_refused_in_one_line(bench: Bench) -> None:
         assert f"{option.split()[0]} has no meaning with --features" in bench.refusal(option)
     for layers in ["8,", "8,0", "x", "1,1,1,1,1,1,1,1,1", "65537"]:
         assert "--hidden: expected none" in bench.refusal(f"--hidden {layers}")
-    assert "diverged; lower --lr" in bench.refusal("--space inner --hidden 9,9,9,9,9,9 --lr 1e6 --epochs 5", 1)
+    assert "diverged; lower --lr" in bench.refusal(
+        "--space inner --hidden 9,9,9,9,9,9 --lr 1e6 --epochs 5", 1
+    )
     (bench.folder / "wide").write_text("x 16000000:1\n")
-    assert 'wide: no link names a row of this view' in bench.refusal("--features wide")
+    assert "wide: no link names a row of this view" in bench.refusal("--features wide")
     (bench.folder / "links").write_text("n0 x\n")
     assert "GiB of memory" in bench.refusal("--features wide --hidden 65536 --device cpu", 1)
     assert not (bench.folder / "model").exists()

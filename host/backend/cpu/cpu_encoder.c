@@ -8,8 +8,8 @@
 #include "base/error.h"
 #include "base/memory.h"
 
-/* BLAS gets one thread, or its own would fight OpenMP's for the cores. OpenMP shares out tiles of a fixed size,
- * so the thread count changes no bit. */
+/* BLAS gets one thread, or its own would fight OpenMP's for the cores. OpenMP shares out tiles of a fixed
+ * size, so the thread count changes no bit. */
 enum { TILE_ROWS = 192, TILE_COLUMNS = 128, NUMBERS_PER_THREAD = 1 << 15, PRODUCTS_PER_THREAD = 1 << 19 };
 
 typedef struct {
@@ -27,8 +27,8 @@ static uint32_t useful_threads(const cpu_session *self, uint32_t tasks, double s
     return (uint32_t)fmax(1, fmin(lesser(self->threads, tasks), shares));
 }
 
-static gembed_status open_session(const device_settings *settings, size_t bytes, void **session, char **memory,
-                                  gembed_error *err) {
+static gembed_status open_session(const device_settings *settings, size_t bytes, void **session,
+                                  char **memory, gembed_error *err) {
     cpu_session *self = *session = allocate_zeroed(1, sizeof *self);
     if (self) *memory = self->memory = allocate_table(bytes, 1);
     if (!self || !self->memory) return OUT_OF_MEMORY(err, "training the encoders");
@@ -54,15 +54,16 @@ static gembed_status multiply(void *session, const float_product *product, gembe
     const uint32_t across = (product->columns + TILE_COLUMNS - 1) / TILE_COLUMNS;
     const uint32_t tiles = (product->rows + TILE_ROWS - 1) / TILE_ROWS * across;
     const double shares = (double)product->rows * product->columns * product->depth / PRODUCTS_PER_THREAD;
-#pragma omp parallel for schedule(dynamic) num_threads(useful_threads(self, tiles, shares) > 1 ? self->threads : 1)
+#pragma omp parallel for schedule(dynamic)                                                                   \
+    num_threads(useful_threads(self, tiles, shares) > 1 ? self->threads : 1)
     for (uint32_t tile = 0; tile < tiles; tile++) {
         const uint32_t row = tile / across * TILE_ROWS, column = tile % across * TILE_COLUMNS;
         self->sgemm(CblasRowMajor, left.transposed ? CblasTrans : CblasNoTrans,
                     right.transposed ? CblasTrans : CblasNoTrans, (int)lesser(TILE_ROWS, product->rows - row),
                     (int)lesser(TILE_COLUMNS, product->columns - column), (int)product->depth, 1.0f,
                     left.values + (size_t)row * (left.transposed ? 1 : left.stride), (int)left.stride,
-                    right.values + (size_t)column * (right.transposed ? right.stride : 1), (int)right.stride, 0.0f,
-                    product->result + (size_t)row * product->stride + column, (int)product->stride);
+                    right.values + (size_t)column * (right.transposed ? right.stride : 1), (int)right.stride,
+                    0.0f, product->result + (size_t)row * product->stride + column, (int)product->stride);
     }
     return GEMBED_OK;
 }

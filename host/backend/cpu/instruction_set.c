@@ -27,7 +27,8 @@ gembed_status cpu_choose_kernels(const cpu_kernels **kernels, gembed_error *err)
                    wanted);
 }
 
-cpu_stage_runner CPU_STAGES_OF(cpu_kernels_baseline), CPU_STAGES_OF(cpu_kernels_avx2), CPU_STAGES_OF(cpu_kernels_avx512);
+cpu_stage_runner CPU_STAGES_OF(cpu_kernels_baseline), CPU_STAGES_OF(cpu_kernels_avx2),
+    CPU_STAGES_OF(cpu_kernels_avx512);
 
 cpu_stage_runner *cpu_stages_of(const cpu_kernels *kernels) {
 #ifdef __x86_64__

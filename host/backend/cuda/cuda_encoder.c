@@ -15,8 +15,8 @@ typedef struct {
     staging memory;
 } cuda_session;
 
-static gembed_status open_session(const device_settings *settings, size_t bytes, void **session, char **memory,
-                                  gembed_error *err) {
+static gembed_status open_session(const device_settings *settings, size_t bytes, void **session,
+                                  char **memory, gembed_error *err) {
     cuda_session *self = *session = allocate_zeroed(1, sizeof *self);
     if (!self) return OUT_OF_MEMORY(err, doing);
     staging_reserve(&self->memory, (void *)memory, bytes);
@@ -42,8 +42,9 @@ static gembed_status multiply(void *session, const float_product *product, gembe
     const float one = 1.0f, zero = 0.0f;
     return blas_check(cublasSgemm(self->blas, right.transposed ? CUBLAS_OP_T : CUBLAS_OP_N,
                                   left.transposed ? CUBLAS_OP_T : CUBLAS_OP_N, (int)product->columns,
-                                  (int)product->rows, (int)product->depth, &one, right.values, (int)right.stride,
-                                  left.values, (int)left.stride, &zero, product->result, (int)product->stride),
+                                  (int)product->rows, (int)product->depth, &one, right.values,
+                                  (int)right.stride, left.values, (int)left.stride, &zero, product->result,
+                                  (int)product->stride),
                       err);
 }
 
@@ -60,4 +61,5 @@ static void close_session(void *session) {
     free(self);
 }
 
-const encoder_backend cuda_encoder_backend = {open_session, write_bytes, read_bytes, multiply, run, close_session};
+const encoder_backend cuda_encoder_backend = {open_session, write_bytes, read_bytes,
+                                              multiply,     run,         close_session};

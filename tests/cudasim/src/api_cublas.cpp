@@ -40,9 +40,9 @@ struct Operand {
 };
 
 template <typename Number>
-cublasStatus_t gemm(cublasHandle_t handle, cublasOperation_t transa, cublasOperation_t transb, int m,
-                           int n, int k, const Number *alpha, const Number *A, int lda, const Number *B,
-                           int ldb, const Number *beta, Number *C, int ldc) {
+cublasStatus_t gemm(cublasHandle_t handle, cublasOperation_t transa, cublasOperation_t transb, int m, int n,
+                    int k, const Number *alpha, const Number *A, int lda, const Number *B, int ldb,
+                    const Number *beta, Number *C, int ldc) {
     if (!handle) return CUBLAS_STATUS_NOT_INITIALIZED;
     if (std::min({m, n, k, lda - 1, ldb - 1, ldc - 1}) < 0) return CUBLAS_STATUS_INVALID_VALUE;
     const Operand<Number> a = {A, size_t(lda), size_t(m), size_t(k), transa != CUBLAS_OP_N};
@@ -100,7 +100,7 @@ cublasStatus_t cublasDgemm(cublasHandle_t handle, cublasOperation_t transa, cubl
 }
 
 cublasStatus_t cublasSgemm(cublasHandle_t handle, cublasOperation_t transa, cublasOperation_t transb, int m,
-                           int n, int k, const float *alpha, const float *A, int lda, const float *B,
-                           int ldb, const float *beta, float *C, int ldc) {
+                           int n, int k, const float *alpha, const float *A, int lda, const float *B, int ldb,
+                           const float *beta, float *C, int ldc) {
     return gemm(handle, transa, transb, m, n, k, alpha, A, lda, B, ldb, beta, C, ldc);
 }
