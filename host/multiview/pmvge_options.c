@@ -45,7 +45,8 @@ static gembed_status refuse_free_vector_options(const gembed_train_options *o, g
                    {"shared-negatives", o->shared_negatives != GEMBED_DEFAULT}};
     for (size_t i = 0; i < sizeof options / sizeof *options; i++)
         if (options[i].given)
-            return FAILURE(err, GEMBED_ERROR_ARGUMENT, "--%s has no meaning with --features", options[i].flag);
+            return FAILURE(err, GEMBED_ERROR_ARGUMENT, "--%s has no meaning with --features",
+                           options[i].flag);
     return GEMBED_OK;
 }
 
@@ -77,8 +78,9 @@ static gembed_status check_encoder(const pmvge_options *options, gembed_error *e
     return GEMBED_OK;
 }
 
-gembed_status pmvge_options_import(const gembed_train_options *training, const gembed_encoder_options *encoder,
-                                   pmvge_options *options, gembed_error *err) {
+gembed_status pmvge_options_import(const gembed_train_options *training,
+                                   const gembed_encoder_options *encoder, pmvge_options *options,
+                                   gembed_error *err) {
     gembed_train_options_init(&options->training, sizeof options->training);
     gembed_encoder_options_init(&options->encoder, sizeof options->encoder);
     gembed_status status = sized_import(&options->training, training, err);
@@ -107,7 +109,7 @@ static void resolve_scale(gembed_train_options *o) {
     if (similarity) o->power = 1;
     fill_real(&o->radius, sphere ? M_PI : o->space == GEMBED_SPACE_HYPERBOLIC ? 14 : (double)INFINITY);
     if (sphere) o->radius = fmin(o->radius, M_PI);
-    const double length = fmin(sphere ? 0.4 : 1, o->radius / 3);
+    const double length = fmin(sphere ? 0.4 : o->space == GEMBED_SPACE_HYPERBOLIC ? 0.5 : 1, o->radius / 3);
     if (similarity)
         fill_real(&o->temperature, length * length);
     else

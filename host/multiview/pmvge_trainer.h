@@ -19,7 +19,11 @@ typedef struct {
     const uint32_t *indices;
     const float *values;
     kept_features kept;
-    uint8_t *pending;
+    row_chain *rows; /* these three serve a sparse first layer */
+    feature_link *features;
+    float *owner_gradients;
+    size_t first_dense, end; /* the other parameters, which have `gradients` */
+    float *gradients;
     device_layer layers[MAX_ENCODER_LAYERS];
 } device_group;
 
@@ -42,7 +46,8 @@ typedef struct {
     size_t parameter_count;
     float *parameters, *means, *squares;
 
-    float *gradients; /* 0 between steps */
+    float *lambda_gradients;
+    uint32_t owners;
     device_group groups[MAX_GROUPS_OF_NODES];
     device_links training, validation;
     neighbour_lists neighbours;
@@ -53,8 +58,8 @@ typedef struct {
     float *host_losses;
 } pmvge_trainer;
 
-/* Starts at step 0 with random weights. `validation` may be NULL. All arguments must outlive the trainer, which
- * is to be closed after a failure too. */
+/* Starts at step 0 with random weights. `validation` may be NULL. All arguments must outlive the trainer,
+ * which is to be closed after a failure too. */
 gembed_status pmvge_open(const pmvge_plan *plan, const device *on, const link_set *training,
                          const link_set *validation, pmvge_trainer *self, gembed_error *err);
 void pmvge_close(pmvge_trainer *self);

@@ -1,8 +1,9 @@
-/* What the kernels that train encoders are told. A step is a run of matrix products and of stages. A stage does
- * the same to each of its items, which write to different places, so no result depends on their order.
+/* What the kernels that train encoders are told. A step is a run of matrix products and of stages. A stage
+ * does the same to each of its items, which write to different places, so no result depends on their order.
  *
  * A slot is a place in the batch that holds a node. Every pointer is to the device's memory. A stride is a
- * multiple of ROW_PADDING, and an array may be read, though not written, up to ARRAY_SLACK bytes past its end.
+ * multiple of ROW_PADDING, and an array may be read, though not written, up to ARRAY_SLACK bytes past its
+ * end.
  */
 #ifndef GEMBED_COMMON_ENCODER_JOB_H
 #define GEMBED_COMMON_ENCODER_JOB_H
@@ -103,7 +104,7 @@ typedef struct {
     bool distances, squared, ranking;
     uint32_t width, point_stride, slot_stride, stride;
     float inverse_temperature, threshold;
-    float link_weight, linked_negative_weight, negative_mass;
+    float link_weight, negative_mass;
     neighbour_lists neighbours;
     const uint32_t *nodes;
     const float *points, *facing, *extras;
@@ -129,13 +130,22 @@ typedef struct {
     float rate, root_correction, kept; /* the first two hold Adam's corrections for its start at 0 */
 } adam_job;
 
-/* Items: the owners, among whom the rows of a sparse first layer are dealt. */
+typedef struct {
+    uint32_t first_feature, next_row;
+} row_chain;
+
+typedef struct {
+    uint32_t next, slot;
+} feature_link;
+
+/* Items: the owners, among whom the rows of a sparse first layer are dealt. Each has one row of gradients. */
 typedef struct {
     adam_job table;
     kept_features kept;
     uint32_t slots, stride, owners;
     const float *output_gradients;
-    uint8_t *pending; /* for each row, whether it has a gradient */
+    row_chain *rows;        /* with no features between steps */
+    feature_link *features; /* one for each that is kept */
 } table_job;
 
 /* X(name, its job's member below, whether an item takes a THREAD or a TEAM of lanes) */
