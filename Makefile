@@ -86,7 +86,7 @@ bench: all build/bench-python/installed
 	$(BENCH_PYTHON)/python bench/against_torch.py
 
 gpu-pack:
-	@scripts/install-packages.sh build test
+	@scripts/install-packages.sh build test gpu-pack
 	scripts/gpu-pack.sh
 
 gpu-check: gpu-pack

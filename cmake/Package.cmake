@@ -17,6 +17,7 @@ set(CPACK_VERBATIM_VARIABLES ON)
 
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION science)
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS libopenblas0) # encoders and CDMCA work with any BLAS, but slowly
 # CPack can write the like of these, but then takes the CUDA module for a library that lacks a soname.
 set(control_dir ${PROJECT_BINARY_DIR}/debian)
 file(WRITE ${control_dir}/shlibs "libgembed 0 gembed-gpu (>= ${PROJECT_VERSION})\n")

@@ -29,12 +29,14 @@ done
 lapacke=$(dpkg -L liblapacke | grep '/liblapacke\.so\.3$')
 cp -L "$lapacke" $pack/deps/lib
 ln -s liblapacke.so.3 $pack/deps/lib/liblapacke.so
-ldd "$lapacke" | awk '$1 ~ /^lib(lapack|blas|openblas|tmglib|gfortran|quadmath)\./ {print $3}' |
+# With the reference BLAS, since OpenBLAS alone is as large as the rest.
+system=/usr/lib/$(gcc -print-multiarch)
+LD_LIBRARY_PATH=$system/blas:$system/lapack ldd "$lapacke" | awk '$1 ~ /^lib(lapack|blas|tmglib|gfortran|quadmath)\./ {print $3}' |
     xargs cp -L -t $pack/deps/lib
 
 # For building on the host instead.
 dpkg -L zlib1g-dev libjansson-dev libunistring-dev libmpfr-dev liblapacke-dev | sed -n 's|^/usr/include/\(.*\.h\)$|\1|p' |
     tar -C /usr/include -cf - -T - | tar -C $pack/deps/include -xf -
-cp /usr/include/"$(gcc -print-multiarch)"/gmp.h $pack/deps/include
+cp -L /usr/include/"$(gcc -print-multiarch)"/{gmp.h,cblas*.h,openblas_config.h} $pack/deps/include
 tar -C /usr/src --exclude=test --exclude=docs -cf - googletest | tar -C $pack/deps -xf -
 du -sh $pack
