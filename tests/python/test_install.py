@@ -169,7 +169,7 @@ def test_bash_completes_commands_flags_and_choices(installed: Path, gembed: Path
         "tra": ["train"],
         "help expo": ["export"],
         "train g.tsv --spa": ["--space"],
-        "train --space ": ["hyperbolic", "euclidean", "sphere", "inner"],
+        "train --space ": ["hyperbolic", "euclidean", "sphere", "inner", "sips", "ipds", "wips"],
         "export --format=w": ["word2vec", "word2vec-bin"],
         "export --coords=": ["poincare", "lorentz"],
         "eval --device c": ["cpu", "cuda"],
