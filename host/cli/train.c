@@ -142,7 +142,7 @@ static const option_group walk_options = {"Walks and published methods", (const 
     {"weight-decay", SETS(OPTION_REAL, train.weight_decay), .value_name = "L",
      .help = "hold inner products in by a penalty on their vectors, in place of a radius; with --features, "
              "shrink the weights, in any space",
-     .automatic = "0; with a preset, 0.008"},
+     .automatic = "0; with a preset, 0.008; with wide, dense --features, 0.2"},
     {"warm-up", SETS(OPTION_REAL, train.warm_up), .value_name = "F", .max = 0.4,
      .help = "the share of the run in which the learning rate rises", .automatic = "0.2; with a preset, 0; with --features, 0.02"},
     {0}}};

@@ -41,10 +41,8 @@ typedef struct {
     double mean, squares, least, most;
 } column_summary;
 
-/* A column is divided by the geometric mean of its deviation and its range. The first alone would magnify a
- * column that is seldom other than 0, and the second would flatten one with an outlier. A constant one gets
- * 0.
- */
+/* Columns get the same range, and a mean variance of 1. Equal variances would magnify a column that is seldom
+ * other than 0. A constant one gets the scale 0. */
 static gembed_status scale_columns(const feature_matrix *matrix, const uint8_t *trained, bool centred,
                                    view_encoder *encoder, gembed_error *err) {
     column_summary *columns = allocate_zeroed(matrix->columns, sizeof *columns);
@@ -67,10 +65,10 @@ static gembed_status scale_columns(const feature_matrix *matrix, const uint8_t *
     }
     for (uint32_t i = 0; has_room && i < matrix->columns; i++) {
         const double deviation = sqrt(columns[i].squares / rows), range = columns[i].most - columns[i].least;
-        scale[i] = deviation > 0 && range > 0 ? 1 / (sqrt(deviation) * sqrt(range)) : 0;
+        scale[i] = deviation > 0 && range > 0 ? 1 / range : 0;
         if (centred) encoder->shift[i] = columns[i].mean;
         if (isinf(deviation)) scale[i] = (double)NAN; /* which the conversion reports */
-        variances += scale[i] > 0 ? deviation / range : 0;
+        variances += pow(deviation * scale[i], 2);
         varying += scale[i] > 0;
     }
     for (uint32_t i = 0; varying > 0 && i < matrix->columns; i++) scale[i] *= sqrt(varying / variances);
@@ -117,10 +115,24 @@ static gembed_status lay_out(const feature_matrix *matrix, bool sparse, view_inp
     return inputs->values && (inputs->indices || !sparse) ? GEMBED_OK : OUT_OF_MEMORY(err, doing);
 }
 
+static bool are_words(const feature_matrix *matrix, double nonzeros) {
+    return matrix->columns >= WIDE_COLUMNS && nonzeros < word_share * matrix->columns;
+}
+
+static feature_kind kind_of(const feature_matrix *matrix, double nonzeros) {
+    if (nonzeros < 4 || matrix->columns < WIDE_COLUMNS) return FEW_FEATURES;
+    return are_words(matrix, nonzeros) ? MANY_WORDS : MANY_MEASUREMENTS;
+}
+
+feature_kind inputs_kind(const gembed_features *features, const uint8_t *trained) {
+    return kind_of(&features->matrix, mean_nonzeros(&features->matrix, trained));
+}
+
 /* The more words a row has, the more of them it can spare, and the more easily it is learned by heart. */
-static double default_dropout(const feature_matrix *matrix, double nonzeros, bool words) {
-    if (nonzeros < 4 || matrix->columns < WIDE_COLUMNS) return 0;
-    return words ? fmin(0.8, round(20 * nonzeros / (nonzeros + 20)) / 20) : 0.2;
+static double default_dropout(const feature_matrix *matrix, double nonzeros) {
+    const feature_kind kind = kind_of(matrix, nonzeros);
+    if (kind == MANY_WORDS) return fmin(0.8, round(20 * nonzeros / (nonzeros + 20)) / 20);
+    return kind == MANY_MEASUREMENTS ? 0.25 : 0;
 }
 
 gembed_status inputs_prepare(const gembed_features *features, const uint8_t *trained,
@@ -128,14 +140,14 @@ gembed_status inputs_prepare(const gembed_features *features, const uint8_t *tra
                              view_inputs *inputs, gembed_error *err) {
     const feature_matrix *matrix = &features->matrix;
     const double nonzeros = mean_nonzeros(matrix, trained);
-    const bool words = matrix->columns >= WIDE_COLUMNS && nonzeros < word_share * matrix->columns;
+    const bool words = are_words(matrix, nonzeros);
     const gembed_scaling usual = words ? GEMBED_SCALING_UNIT : GEMBED_SCALING_COLUMNS;
     const gembed_scaling scaling = options->scaling == GEMBED_SCALING_AUTO ? usual : options->scaling;
     const bool sparse = matrix->offsets || (words && scaling != GEMBED_SCALING_COLUMNS);
     *inputs = (view_inputs){matrix->rows, matrix->columns,
-                            .dropout = isnan(options->dropout) ? default_dropout(matrix, nonzeros, words)
+                            .dropout = isnan(options->dropout) ? default_dropout(matrix, nonzeros)
                                                                : options->dropout};
-    encoder->unit_rows = scaling == GEMBED_SCALING_UNIT;
+    inputs->unit_rows = encoder->unit_rows = scaling == GEMBED_SCALING_UNIT;
     gembed_status status = lay_out(matrix, sparse, inputs, err);
     if (status == GEMBED_OK && scaling == GEMBED_SCALING_COLUMNS)
         status = scale_columns(matrix, trained, !sparse, encoder, err);
@@ -151,10 +163,9 @@ gembed_status inputs_for_free_nodes(uint32_t count, view_inputs *inputs, gembed_
     *inputs = (view_inputs){count,
                             count,
                             padded(1),
-                            allocate_zeroed((size_t)count + 1, sizeof(uint64_t)),
-                            allocate(count, sizeof(uint32_t)),
-                            allocate(count, sizeof(float)),
-                            0};
+                            .offsets = allocate_zeroed((size_t)count + 1, sizeof(uint64_t)),
+                            .indices = allocate(count, sizeof(uint32_t)),
+                            .values = allocate(count, sizeof(float))};
     if (!inputs->offsets || !inputs->indices || !inputs->values) return OUT_OF_MEMORY(err, "the free nodes");
     for (uint32_t node = 0; node < count; node++) {
         inputs->offsets[node + 1] = node + 1;

@@ -13,7 +13,10 @@ typedef struct {
     uint32_t *indices;
     float *values;
     double dropout;
+    bool unit_rows;
 } view_inputs;
+
+typedef enum { FEW_FEATURES, MANY_WORDS, MANY_MEASUREMENTS } feature_kind;
 
 static inline uint32_t padded(uint32_t count) {
     return (count + ROW_PADDING - 1) / ROW_PADDING * ROW_PADDING;
@@ -22,6 +25,8 @@ static inline uint32_t padded(uint32_t count) {
 static inline size_t inputs_value_count(const view_inputs *inputs) {
     return inputs->offsets ? inputs->offsets[inputs->rows] : (size_t)inputs->rows * inputs->stride;
 }
+
+feature_kind inputs_kind(const gembed_features *features, const uint8_t *trained);
 
 /* Chooses the scaling, which it records in `encoder`, and the dropout from the rows that are `trained`. The
  * inputs are safe to free after a failure. */

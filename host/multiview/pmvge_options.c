@@ -103,13 +103,17 @@ gembed_status gembed_encoder_options_check(const gembed_train_options *training,
 
 /* A network finds its own scale in a flat space, so the loss's scale matters only against curvature and the
  * radius. `length` is the distance, or the root of the similarity, that counts as one unit. */
-static void resolve_scale(gembed_train_options *o) {
+static void resolve_scale(gembed_train_options *o, bool measurements) {
     const bool similarity = space_is_similarity(o->space), sphere = o->space == GEMBED_SPACE_SPHERE;
     fill_integer(&o->power, o->loss == GEMBED_LOSS_SOFTMAX ? 1 : 2);
     if (similarity) o->power = 1;
     fill_real(&o->radius, sphere ? M_PI : o->space == GEMBED_SPACE_HYPERBOLIC ? 14 : (double)INFINITY);
     if (sphere) o->radius = fmin(o->radius, M_PI);
-    const double length = fmin(sphere ? 0.4 : o->space == GEMBED_SPACE_HYPERBOLIC ? 0.5 : 1, o->radius / 3);
+    const double hyperbolic_length = measurements ? 0.2 : 0.5;
+    const double length = fmin(sphere                                ? 0.4
+                               : o->space == GEMBED_SPACE_HYPERBOLIC ? hyperbolic_length
+                                                                     : 1,
+                               o->radius / 3);
     if (similarity)
         fill_real(&o->temperature, length * length);
     else
@@ -127,15 +131,15 @@ static int32_t default_batch(uint64_t edges) {
     return batch;
 }
 
-void pmvge_resolve_defaults(pmvge_options *options, uint64_t edges) {
+void pmvge_resolve_defaults(pmvge_options *options, uint64_t edges, bool measurements) {
     gembed_train_options *o = &options->training;
     gembed_encoder_options *encoder = &options->encoder;
     fill_integer(&encoder->batch, default_batch(edges));
     fill_integer(&encoder->negatives, (int32_t)fmin(GEMBED_MAX_NEGATIVES, fmax(64, encoder->batch)));
     fill_real(&encoder->validation, isnan(o->epochs) ? 0.15 : 0);
-    resolve_scale(o);
-    fill_real(&o->learning_rate, encoder->hidden_layers > 0 ? 3e-3 : 1e-2);
-    fill_real(&o->weight_decay, 0);
+    resolve_scale(o, measurements);
+    fill_real(&o->learning_rate, encoder->hidden_layers > 0 && !measurements ? 3e-3 : 1e-2);
+    fill_real(&o->weight_decay, measurements ? 0.2 : 0);
     fill_real(&o->warm_up, 0.02);
     o->negative_dims = negative_dims_of(o);
     o->negatives = encoder->negatives;

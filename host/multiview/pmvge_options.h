@@ -13,7 +13,8 @@ gembed_status pmvge_options_import(const gembed_train_options *training,
                                    const gembed_encoder_options *encoder, pmvge_options *options,
                                    gembed_error *err);
 
-/* Fills all but the epochs, and the dropout and scaling, which differ by view. */
-void pmvge_resolve_defaults(pmvge_options *options, uint64_t edges);
+/* Fills all but the epochs, and the dropout and scaling, which differ by view. `measurements` says that some
+ * view has many dense features, and none many words. */
+void pmvge_resolve_defaults(pmvge_options *options, uint64_t edges, bool measurements);
 
 #endif

@@ -7,16 +7,16 @@
 #include "model/form.h"
 #include "multiview/pmvge_trainer.h"
 
-/* The Poisson loss needs its first scores near 0. The others gain from a full start, whose random projection
- * keeps what the features know and the links do not. */
-static const double poisson_output_start = 0.1, free_start = 0.1;
+/* The first scores should lie near 0, most of all for the Poisson loss. Rows of length 1 give small outputs
+ * anyway, and gain from a full start, whose random projection keeps what the links do not teach. */
+static const double output_start = 0.1, free_start = 0.1;
 
 static void start_layer(const gembed_train_options *options, const node_group *group, uint32_t number,
                         size_t first, float *parameters) {
     const uint32_t inputs = group->widths[number], outputs = group->widths[number + 1];
-    const double usual =
-        sqrt(6.0 / inputs) *
-        (number + 1 == group->layers && options->loss == GEMBED_LOSS_POISSON ? poisson_output_start : 1);
+    const bool starts_small =
+        number + 1 == group->layers && (options->loss == GEMBED_LOSS_POISSON || !group->inputs.unit_rows);
+    const double usual = sqrt(6.0 / inputs) * (starts_small ? output_start : 1);
     const float bound = (float)(group->is_free ? free_start : usual);
     for (size_t input = 0, row = first; input < inputs; input++, row += padded(outputs)) {
         random_block random = {{0}};

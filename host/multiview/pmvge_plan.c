@@ -34,6 +34,17 @@ static gembed_status mark_trained(pmvge_plan *plan, const gembed_graph *links, g
     return GEMBED_OK;
 }
 
+static bool has_only_measurements(const pmvge_plan *plan) {
+    bool found = false;
+    for (uint32_t view = 0; view < plan->views.count; view++) {
+        const feature_kind kind =
+            inputs_kind(plan->views.features[view], plan->trained + plan->views.first_node[view]);
+        if (kind == MANY_WORDS) return false;
+        found = found || kind == MANY_MEASUREMENTS;
+    }
+    return found;
+}
+
 static batch_block block_size(const pmvge_options *options, double share) {
     const double batch = options->encoder.batch, negatives = options->encoder.negatives;
     const uint32_t links = (uint32_t)fmax(round(batch * share), fmin(batch, least_links));
@@ -115,9 +126,10 @@ gembed_status pmvge_plan_build(const gembed_graph *links, const gembed_features 
     if (status != GEMBED_OK) return status;
     if (plan->views.links->info.edges == 0)
         return FAILURE(err, GEMBED_ERROR_INPUT, "no link joins two different nodes");
-    pmvge_resolve_defaults(&plan->options, plan->views.links->info.edges);
     plan->group_count = plan->views.count + (plan->views.first_node[view_count] < plan->views.names.count);
     status = mark_trained(plan, links, err);
+    if (status == GEMBED_OK)
+        pmvge_resolve_defaults(&plan->options, plan->views.links->info.edges, has_only_measurements(plan));
     if (status == GEMBED_OK) status = find_blocks(plan, err);
     if (status == GEMBED_OK) status = view_set_model(&plan->views, &plan->options.training, model, err);
     for (uint32_t group = 0; group < plan->group_count && status == GEMBED_OK; group++)

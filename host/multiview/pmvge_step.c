@@ -5,7 +5,7 @@
 /* What a link's negatives weigh together in a separable loss. */
 static const float negative_mass = 3.0f;
 /* A free vector has one parameter for each coordinate, where a network has hundreds that move together. */
-static const double free_rate_factor = 15;
+static const double free_rate_factor = 10;
 
 typedef struct {
     pmvge_trainer *trainer;
@@ -234,7 +234,8 @@ static void update_group(const batch_pass *pass, const node_group *group, const 
     if (!placed->offsets) return;
     const double rate = pass->rate * (group->is_free ? free_rate_factor : 1);
     const uint32_t owners = pass->trainer->owners;
-    const table_job job = {adam_of(pass, first->weights, first->biases, placed->owner_gradients, rate, decay),
+    const table_job job = {adam_of(pass, first->weights, first->biases, placed->owner_gradients, rate,
+                                   group->is_free ? 0 : decay),
                            placed->kept,
                            group->slots,
                            padded(group->widths[1]),

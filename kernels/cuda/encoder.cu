@@ -13,7 +13,7 @@ constexpr uint32_t kBlockThreads = 128;
 constexpr uint32_t kThreadsOfTHREAD = 1, kThreadsOfTEAM = kWarpSize;
 
 #define STAGE_KERNEL(name, member, worker)                                                                   \
-    __global__ void __launch_bounds__(kBlockThreads)                                                         \
+    __global__ void __launch_bounds__(kBlockThreads, 4)                                                      \
         Run_##name(const decltype(encoder_stage::member) job, const uint32_t items) {                        \
         const size_t item = ((size_t)blockIdx.x * blockDim.x + threadIdx.x) / kThreadsOf##worker;            \
         if (item < items) name(&job, (uint32_t)item);                                                        \
