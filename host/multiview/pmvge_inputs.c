@@ -71,7 +71,8 @@ static gembed_status scale_columns(const feature_matrix *matrix, const uint8_t *
         variances += pow(deviation * scale[i], 2);
         varying += scale[i] > 0;
     }
-    for (uint32_t i = 0; varying > 0 && i < matrix->columns; i++) scale[i] *= sqrt(varying / variances);
+    for (uint32_t i = 0; has_room && varying > 0 && i < matrix->columns; i++)
+        scale[i] *= sqrt(varying / variances);
     free(columns);
     return has_room ? GEMBED_OK : OUT_OF_MEMORY(err, doing);
 }

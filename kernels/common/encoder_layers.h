@@ -62,7 +62,8 @@ STAGE void keep_sparse(const input_job *job, uint32_t item) {
     float *kept_values = job->kept.values + (size_t)item * job->kept.stride;
     for (uint32_t first = 0; first < stored; first += TEAM_LANES) {
         const uint32_t i = first + team_start();
-        uint32_t bits = team_bits(is_kept(job, key, words_at(indices + i)) & (places_from(i) < stored));
+        const real_mask within = places_from(i) < stored;
+        uint32_t bits = team_bits(is_kept(job, key, words_at(indices + i)) & within);
         for (; bits && team_start() == 0; bits &= bits - 1, count++) {
             kept_indices[count] = indices[first + lowest_bit(bits)];
             kept_values[count] = job->gain * values[first + lowest_bit(bits)];
@@ -159,7 +160,8 @@ STAGE uint32_t chain_features(const table_job *job, uint32_t owner) {
             const uint32_t i = first + team_start();
             const words owners =
                 (words_at(job->kept.indices + start + i) * 0x9E3779B9U >> 16) * job->owners >> 16;
-            uint32_t bits = team_bits((owners == owner) & (places_from(i) < count));
+            const real_mask within = places_from(i) < count;
+            uint32_t bits = team_bits((owners == owner) & within);
             for (; bits && team_start() == 0; bits &= bits - 1) {
                 const uint32_t at = start + first + lowest_bit(bits), row = job->kept.indices[at];
                 row_chain *chain = &job->rows[row];

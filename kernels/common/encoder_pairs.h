@@ -93,8 +93,10 @@ STAGE void compare_pairs(const pair_job *job, uint32_t source) {
         const pair_score score =
             score_measure(job, real_at(job->measures + row + j), real_of(job->extras[slot]),
                           real_at(job->extras + block.first_target + j));
-        const real_mask masked = (places_from(j) < first_negative) | (places_from(j) >= block.targets) |
-                                 (targets == node) | are_among(targets, neighbours, degree);
+        const words places = places_from(j);
+        const real_mask linked = are_among(targets, neighbours, degree);
+        const real_mask masked =
+            (places < first_negative) | (places >= block.targets) | (targets == node) | linked;
         const real delta =
             real_select(is_link(job, source, j), score.delta, real_select(masked, far, score.delta));
         real_put(job->deltas + row + j, delta);

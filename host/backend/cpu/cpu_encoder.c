@@ -47,15 +47,18 @@ static gembed_status copy(void *session, void *to, const void *from, size_t byte
     return GEMBED_OK;
 }
 
+static uint32_t team_for(const cpu_session *self, const float_product *product, uint32_t tiles) {
+    const double shares = (double)product->rows * product->columns * product->depth / PRODUCTS_PER_THREAD;
+    return useful_threads(self, tiles, shares) > 1 ? self->threads : 1;
+}
+
 static gembed_status multiply(void *session, const float_product *product, gembed_error *err) {
     (void)err;
     const cpu_session *self = session;
     const float_operand left = product->left, right = product->right;
     const uint32_t across = (product->columns + TILE_COLUMNS - 1) / TILE_COLUMNS;
     const uint32_t tiles = (product->rows + TILE_ROWS - 1) / TILE_ROWS * across;
-    const double shares = (double)product->rows * product->columns * product->depth / PRODUCTS_PER_THREAD;
-#pragma omp parallel for schedule(dynamic)                                                                   \
-    num_threads(useful_threads(self, tiles, shares) > 1 ? self->threads : 1)
+#pragma omp parallel for schedule(dynamic) num_threads(team_for(self, product, tiles))
     for (uint32_t tile = 0; tile < tiles; tile++) {
         const uint32_t row = tile / across * TILE_ROWS, column = tile % across * TILE_COLUMNS;
         self->sgemm(CblasRowMajor, left.transposed ? CblasTrans : CblasNoTrans,
