@@ -142,7 +142,7 @@ static const option_group walk_options = {"Walks and published methods", (const 
     {"weight-decay", SETS(OPTION_REAL, train.weight_decay), .value_name = "L",
      .help = "hold inner products in by a penalty on their vectors, in place of a radius; with --features, "
              "shrink the weights, in any space",
-     .automatic = "0; with a preset, 0.008"},
+     .automatic = "0; with a preset, 0.008; with wide, dense --features, 0.2"},
     {"warm-up", SETS(OPTION_REAL, train.warm_up), .value_name = "F", .max = 0.4,
      .help = "the share of the run in which the learning rate rises", .automatic = "0.2; with a preset, 0; with --features, 0.02"},
     {0}}};
@@ -176,8 +176,7 @@ const cli_command train_command = {
                  "data/mammals-tree.tsv --closure -o tree.safetensors",
                  "data/lesmis.tsv --space euclidean -o lesmis.safetensors",
                  "data/karate.tsv --preset deepwalk -o karate.safetensors",
-                 "data/digits/links-image-digit.tsv --features data/digits/images.tsv --space sips -o "
-                 "digits.safetensors"},
+                 "data/digits/links-image-digit.tsv --features data/digits/images.tsv -o net.safetensors"},
     .groups = {&direction_options, &reading_options, &embedding_options, &loss_options, &sampling_options,
                &schedule_options, &walk_options, &init_options, &feature_options, &encoder_options,
                &device_options, &thread_options, &in_flight_options, &seed_options, &output_options,
