@@ -98,7 +98,7 @@ class Trainer:
         for _ in range(round(epochs * LINKS / self.case.batch)):
             loss = self.step()
             if time.perf_counter() - started > to_beat * epochs:
-                return torch.inf
+                return float("inf")
         assert loss.isfinite()
         return (time.perf_counter() - started) / epochs
 
@@ -143,7 +143,7 @@ def main() -> None:
     torch.set_num_threads(arguments.threads)
     torch.set_flush_denormal(True)
     torch.manual_seed(0)
-    report = begin_report(arguments.binary, "torch") | {"threads": arguments.threads, "cases": []}
+    report: Result = begin_report(arguments.binary, "torch") | {"threads": arguments.threads, "cases": []}
     print(f"{'seconds for an epoch':22}{'gembed-gpu':>11}{'PyTorch':>9}{'ratio':>7}  PyTorch's first layer")
     for case in CASES:
         with tempfile.TemporaryDirectory() as folder:

@@ -79,7 +79,6 @@ class Pages:
 
 def similarities(model: Result, vectors: Array) -> Array:
     """Of every pair, up to a rising function."""
-    scores: Array
     if model["space"] == "hyperbolic":
         squares = (vectors**2).sum(1)
         scores = (2 * vectors @ vectors.T - squares - squares[:, None]) / np.outer(1 - squares, 1 - squares)
@@ -88,7 +87,7 @@ def similarities(model: Result, vectors: Array) -> Array:
     else:
         signs = np.where(np.arange(model["dim"]) < model["dim"] - (model["negative_dims"] or 0), 1, -1)
         scores = (vectors * (model["lambda"] or signs)) @ vectors.T
-    return scores
+    return np.asarray(scores)
 
 
 def mean_auc(scores: Array, linked: Array, queries: Array, keep_loops: bool) -> float:
@@ -150,7 +149,7 @@ def main() -> None:
     arguments = parser.parse_args()
     one_blas_thread()
     pages = Pages.read(arguments.folder)
-    report = begin_report(arguments.binary, "scikit-learn") | {"cells": []}
+    report: Result = begin_report(arguments.binary, "scikit-learn") | {"cells": []}
     columns = ["published", "authors", "sd", "ours", "kind", "university", "steps", "seconds"]
     print(f"{'task':15}{'space':11}{'K':>4}" + "".join(f"{name:>11}" for name in columns))
     with ThreadPoolExecutor(arguments.jobs) as pool:

@@ -176,7 +176,7 @@ const cli_command train_command = {
                  "data/mammals-tree.tsv --closure -o tree.safetensors",
                  "data/lesmis.tsv --space euclidean -o lesmis.safetensors",
                  "data/karate.tsv --preset deepwalk -o karate.safetensors",
-                 "data/digits/links-image-digit.tsv --features data/digits/images.tsv -o net.safetensors"},
+                 "data/digits/links-image-digit.tsv --features data/digits/images.tsv -o digits.safetensors"},
     .groups = {&direction_options, &reading_options, &embedding_options, &loss_options, &sampling_options,
                &schedule_options, &walk_options, &init_options, &feature_options, &encoder_options,
                &device_options, &thread_options, &in_flight_options, &seed_options, &output_options,
