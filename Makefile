@@ -51,7 +51,7 @@ test: test-build build/python/installed
 build/python/installed: requirements-dev.txt
 	@scripts/install-packages.sh python
 	python3 -m venv build/python
-	$(PYTHON)/pip install --quiet -r requirements-dev.txt
+	$(PYTHON)/pip install --quiet --no-compile -r requirements-dev.txt
 	touch $@
 
 C_FILES = $(shell find docs include host kernels tests -regex '.*\.\(c\|h\|cpp\|cu\|cuh\)')
