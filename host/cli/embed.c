@@ -67,13 +67,7 @@ static gembed_status run_embed(const cli_settings *settings, const gembed_monito
 
 /* clang-format off */
 static const option_group text_options = {"Reading the features", (const cli_option[]){
-    {"encoding", SETS(OPTION_TEXT, read.encoding), .value_name = "NAME", .help = "as for an edge list"},
-    {"separator", SETS(OPTION_TEXT, read.separator), .value_name = "CHAR", .help = "as for an edge list"},
-    {"comment", SETS(OPTION_TEXT, read.comment), .value_name = "CHARS", .help = "as for an edge list"},
-    {"header", SETS(OPTION_CONSTANT, read.header), .constant = GEMBED_HEADER_PRESENT,
-     .help = "the first row names the columns"},
-    {"no-header", SETS(OPTION_CONSTANT, read.header), .constant = GEMBED_HEADER_ABSENT,
-     .help = "the first row is a node's"},
+    TABLE_TEXT_OPTIONS("the first row is a node's"),
     {0}}};
 
 static const option_group output_options = {"Output", (const cli_option[]){

@@ -40,13 +40,7 @@ static const option_group content_options = {"The format", (const cli_option[]){
     {0}}};
 
 static const option_group label_options = {"Reading the labels", (const cli_option[]){
-    {"encoding", SETS(OPTION_TEXT, read.encoding), .value_name = "NAME", .help = "as for an edge list"},
-    {"separator", SETS(OPTION_TEXT, read.separator), .value_name = "CHAR", .help = "as for an edge list"},
-    {"comment", SETS(OPTION_TEXT, read.comment), .value_name = "CHARS", .help = "as for an edge list"},
-    {"header", SETS(OPTION_CONSTANT, read.header), .constant = GEMBED_HEADER_PRESENT,
-     .help = "the first row names the columns"},
-    {"no-header", SETS(OPTION_CONSTANT, read.header), .constant = GEMBED_HEADER_ABSENT,
-     .help = "the first row gives a node's label"},
+    TABLE_TEXT_OPTIONS("the first row gives a node's label"),
     {"columns", SETS(OPTION_TEXT, read.columns), .value_name = "LIST",
      .help = "NODE,LABEL, by name or by number from 1"},
     {0}}};

@@ -83,10 +83,17 @@ bool is_given(const cli_settings *settings, size_t offset) {
     return false;
 }
 
+/* Flags such as --header and --no-header set the same member, so its value tells which was given. */
+static bool is_the_one_given(const cli_settings *settings, const cli_option *option) {
+    return is_given(settings, option->offset) &&
+           (option->kind != OPTION_CONSTANT ||
+            *(const int32_t *)((const char *)settings + option->offset) == option->constant);
+}
+
 const cli_option *first_given(const cli_settings *settings, const option_group *const *groups) {
     for (; *groups; groups++)
         for (const cli_option *option = (*groups)->options; option->name; option++)
-            if (is_given(settings, option->offset)) return option;
+            if (is_the_one_given(settings, option)) return option;
     return NULL;
 }
 

@@ -34,6 +34,17 @@ typedef struct {
 
 #define SETS(option_kind, member) .kind = (option_kind), .offset = offsetof(cli_settings, member)
 
+/* The rows for a table that is read as an edge list is. `first_row` describes one that has no header. */
+/* clang-format off */
+#define TABLE_TEXT_OPTIONS(first_row) \
+    {"encoding", SETS(OPTION_TEXT, read.encoding), .value_name = "NAME", .help = "as for an edge list"}, \
+    {"separator", SETS(OPTION_TEXT, read.separator), .value_name = "CHAR", .help = "as for an edge list"}, \
+    {"comment", SETS(OPTION_TEXT, read.comment), .value_name = "CHARS", .help = "as for an edge list"}, \
+    {"header", SETS(OPTION_CONSTANT, read.header), .constant = GEMBED_HEADER_PRESENT, \
+     .help = "the first row names the columns"}, \
+    {"no-header", SETS(OPTION_CONSTANT, read.header), .constant = GEMBED_HEADER_ABSENT, .help = (first_row)}
+/* clang-format on */
+
 typedef struct {
     const char *title; /* neighbouring groups with the same one are listed together */
     const cli_option *options;

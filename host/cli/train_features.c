@@ -28,9 +28,6 @@ gembed_status check_feature_options(const cli_settings *settings, gembed_error *
                               : GEMBED_OK;
     const cli_option *given =
         first_given(settings, (const option_group *[]){&encoder_options, &feature_options, NULL});
-    if (given && given->offset == offsetof(cli_settings, feature_header) &&
-        settings->feature_header == GEMBED_HEADER_ABSENT)
-        given++;
     return given ? FAILURE(err, GEMBED_ERROR_ARGUMENT, "--%s needs --features", given->name) : GEMBED_OK;
 }
 
