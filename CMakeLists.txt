@@ -26,6 +26,7 @@ find_path(UNISTRING_INCLUDE_DIR unistr.h REQUIRED)
 find_library(MPFR_LIBRARY mpfr REQUIRED)
 find_path(MPFR_INCLUDE_DIR mpfr.h REQUIRED)
 find_path(LAPACKE_INCLUDE_DIR lapacke.h REQUIRED) # the library is loaded when it is first needed
+find_path(CBLAS_INCLUDE_DIR cblas.h REQUIRED)
 
 set(GEMBED_SANITIZER_FLAGS -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
 
@@ -33,7 +34,7 @@ set(GEMBED_SANITIZER_FLAGS -fsanitize=address,undefined -fno-sanitize-recover=al
 add_library(gembed_settings INTERFACE)
 target_include_directories(gembed_settings INTERFACE include host kernels)
 target_include_directories(gembed_settings SYSTEM INTERFACE ${JANSSON_INCLUDE_DIR} ${UNISTRING_INCLUDE_DIR}
-  ${LAPACKE_INCLUDE_DIR})
+  ${LAPACKE_INCLUDE_DIR} ${CBLAS_INCLUDE_DIR})
 target_compile_definitions(gembed_settings INTERFACE _GNU_SOURCE GEMBED_VERSION="${PROJECT_VERSION}")
 target_compile_options(gembed_settings INTERFACE
   "$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra;$<$<BOOL:${GEMBED_WERROR}>:-Werror>>"
