@@ -1,5 +1,5 @@
-# CPack runs this on the staged files. Its own search for dependencies would make cuBLAS one, and only those who
-# use a GPU need that.
+# CPack runs this on the staged files. Its own search for dependencies would make MPI one, and only those who
+# use --mpi need that.
 if(NOT CPACK_GENERATOR STREQUAL DEB)
   return()
 endif()
@@ -21,6 +21,5 @@ if(failed OR NOT found MATCHES "^shlibs:Depends=(.*)")
 endif()
 
 string(REPLACE ", " ";" packages "${CMAKE_MATCH_1}")
-list(FILTER packages EXCLUDE REGEX "cublas|cusolver")
 list(APPEND packages liblapacke) # loaded on demand, so the search misses it
 list(JOIN packages ", " CPACK_DEBIAN_PACKAGE_DEPENDS)

@@ -24,7 +24,8 @@ install(DIRECTORY include/gembed TYPE INCLUDE)
 if(GEMBED_WITH_CUDA)
   gembed_limit_exports(gembed_cuda)
   set_target_properties(gembed_cuda PROPERTIES BUILD_WITH_INSTALL_RPATH ON)
-  # NVIDIA's runfile and Arch's package put cuBLAS in these, and the loader may not have been told.
+  # The module's dlopen of cuBLAS and cuSOLVER follows this path. NVIDIA's runfile and Arch's package put them in
+  # these folders, and the loader may not have been told.
   set_property(TARGET gembed_cuda APPEND PROPERTY INSTALL_RPATH ${CUDAToolkit_LIBRARY_DIR}
     /usr/local/cuda-${CUDAToolkit_VERSION_MAJOR}/lib64 /usr/local/cuda/lib64 /opt/cuda/lib64)
   install(TARGETS gembed_cuda LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/gembed)

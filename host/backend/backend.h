@@ -46,6 +46,14 @@ typedef struct {
     double *results;
 } dense_product;
 
+/* What a job needs on a GPU besides the driver. Each includes the one before. */
+typedef enum { GPU_LIBRARY_NONE, GPU_LIBRARY_BLAS, GPU_LIBRARY_SOLVER } gpu_library;
+
+typedef struct {
+    int driver, runtime; /* of CUDA, as 1000 * major + 10 * minor; the driver's is the latest that it runs */
+    int blas[3], solver[3]; /* major, minor and patch; zeros for a library that does not load */
+} gpu_versions;
+
 typedef struct encoder_backend encoder_backend;
 
 typedef struct {
@@ -54,9 +62,12 @@ typedef struct {
     gembed_status (*count_devices)(int32_t *count, gembed_error *err);
     /* Fills all of `info` but its name. Fails for a device that cannot run the kernels. */
     gembed_status (*describe)(int32_t ordinal, gembed_device_info *info, gembed_error *err);
-    /* These two are for a GPU. No two cards have the same `id`. */
+    /* These four are for a GPU. No two cards have the same `id`. */
     gembed_status (*identify)(const device_settings *settings, uint64_t *id, gembed_error *err);
     gembed_status (*free_memory)(const device_settings *settings, uint64_t *bytes, gembed_error *err);
+    /* A call that needs a library loads it anyway. This tells beforehand whether it can. */
+    gembed_status (*load_library)(gpu_library library, gembed_error *err);
+    gembed_status (*read_versions)(gpu_versions *versions, gembed_error *err);
 
     /* What a trainer takes of the device's memory, besides the job's tables, which it does not look at. */
     uint64_t (*train_bytes)(const device_settings *settings, const train_job *job, bool context);

@@ -60,7 +60,7 @@ gembed_status device_choose_nth(const char *name, uint32_t nth, int32_t threads,
         return FAILURE(err, GEMBED_ERROR_ARGUMENT, "--threads must be from 1 to %d, not %d", MAX_THREADS,
                        threads);
     gembed_status status;
-    if (!name || strcmp(name, "auto") == 0)
+    if (device_is_auto(name))
         status = open_best(nth, gains_from_gpu, monitor, chosen, err);
     else if (strcmp(name, "cpu") == 0)
         status = open_cpu(chosen, err);
@@ -78,6 +78,16 @@ gembed_status device_choose_nth(const char *name, uint32_t nth, int32_t threads,
 gembed_status device_choose(const char *name, int32_t threads, bool gains_from_gpu,
                             const gembed_monitor *monitor, device *chosen, gembed_error *err) {
     return device_choose_nth(name, 0, threads, gains_from_gpu, monitor, chosen, err);
+}
+
+gembed_status device_choose_with(gpu_library library, const char *name, int32_t threads, bool gains_from_gpu,
+                                 const gembed_monitor *monitor, device *chosen, gembed_error *err) {
+    const gembed_status status = device_choose(name, threads, gains_from_gpu, monitor, chosen, err);
+    if (status != GEMBED_OK || !chosen->is_gpu || !device_is_auto(name)) return status;
+    gembed_error cause;
+    if (chosen->backend->load_library(library, &cause) == GEMBED_OK) return GEMBED_OK;
+    monitor_note(monitor, "warning: %s; using the CPU", cause.message);
+    return device_choose("cpu", threads, false, monitor, chosen, err);
 }
 
 gembed_status gembed_device_describe(const char *name, gembed_device_info *info, gembed_error *err) {

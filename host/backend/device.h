@@ -2,6 +2,8 @@
 #ifndef GEMBED_BACKEND_DEVICE_H
 #define GEMBED_BACKEND_DEVICE_H
 
+#include <string.h>
+
 #include "backend/backend.h"
 
 enum { MAX_THREADS = 4096 };
@@ -18,7 +20,17 @@ typedef struct {
 gembed_status device_choose(const char *name, int32_t threads, bool gains_from_gpu,
                             const gembed_monitor *monitor, device *chosen, gembed_error *err);
 
-/* The same for one of several processes on a machine: "auto" and "cuda" take the `nth` GPU, counting round.
+/* The same for a job that needs a library on a GPU: where that does not load, "auto" warns and takes the CPU.
+ */
+gembed_status device_choose_with(gpu_library library, const char *name, int32_t threads, bool gains_from_gpu,
+                                 const gembed_monitor *monitor, device *chosen, gembed_error *err);
+
+static inline bool device_is_auto(const char *name) {
+    return !name || strcmp(name, "auto") == 0;
+}
+
+/* As device_choose, for one of several processes on a machine: "auto" and "cuda" take the `nth` GPU, counting
+ * round.
  */
 gembed_status device_choose_nth(const char *name, uint32_t nth, int32_t threads, bool gains_from_gpu,
                                 const gembed_monitor *monitor, device *chosen, gembed_error *err);

@@ -49,13 +49,23 @@ static gembed_status check_memory(const bench_setup *setup, const workload *work
                    work->name, needed / 1e9, (double)memory_limit() / 1e9);
 }
 
+static gpu_library library_for(const bool chosen[WORKLOAD_COUNT]) {
+    gpu_library library = GPU_LIBRARY_NONE;
+    for (size_t i = 0; i < WORKLOAD_COUNT; i++) {
+        if (chosen[i] && workloads[i].graph == GRAPH_FOR_NU) return GPU_LIBRARY_SOLVER;
+        if (chosen[i] && workloads[i].graph == GRAPH_TO_RANK) library = GPU_LIBRARY_BLAS;
+    }
+    return library;
+}
+
 static gembed_status prepare(bench_setup *setup, bool chosen[WORKLOAD_COUNT], gembed_error *err) {
     const gembed_bench_options *options = &setup->options;
     if (!gembed_bench_size_name((int32_t)options->size))
         return FAILURE(err, GEMBED_ERROR_ARGUMENT, "--size must be quick, standard or large");
     gembed_status status = workloads_choose(options->workloads, chosen, err);
     if (status == GEMBED_OK)
-        status = device_choose(options->device, options->threads, true, setup->monitor, &setup->on, err);
+        status = device_choose_with(library_for(chosen), options->device, options->threads, true,
+                                    setup->monitor, &setup->on, err);
     for (size_t i = 0; status == GEMBED_OK && i < WORKLOAD_COUNT; i++)
         if (chosen[i]) status = check_memory(setup, &workloads[i], err);
     return status;

@@ -178,8 +178,8 @@ static gembed_status prepare(classifier *self, gembed_error *err) {
                                        .unit = "fits",
                                        .total = (uint64_t)self->options->repeats * examples->label_count,
                                        .loss = NAN};
-    return device_choose(self->options->device, self->options->threads, gains_from_gpu(self), self->monitor,
-                         &self->on, err);
+    return device_choose_with(GPU_LIBRARY_BLAS, self->options->device, self->options->threads,
+                              gains_from_gpu(self), self->monitor, &self->on, err);
 }
 
 static gembed_status score_repeats(classifier *self, gembed_classification *classification,

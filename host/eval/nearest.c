@@ -230,9 +230,9 @@ gembed_status gembed_nearest(const gembed_model *model, const uint64_t *queries,
     if (status == GEMBED_OK)
         status = candidates_narrow(model, task.options.view, "--view", &task.job, &task.candidates, err);
     if (status == GEMBED_OK)
-        status = device_choose(task.options.device, task.options.threads,
-                               ranking_gains_from_gpu(&task.job, (double)task.query_count), monitor, &task.on,
-                               err);
+        status = device_choose_with(GPU_LIBRARY_BLAS, task.options.device, task.options.threads,
+                                    ranking_gains_from_gpu(&task.job, (double)task.query_count), monitor,
+                                    &task.on, err);
     if (status == GEMBED_OK && task.options.known)
         status = match_between(task.from, model, task.options.known, &task.known, err);
     if (status == GEMBED_OK) status = search_all(&task, monitor, err);

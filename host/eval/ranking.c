@@ -212,8 +212,8 @@ static gembed_status rank_edges(const gembed_model *model, const bool *tested, c
     gembed_status status =
         candidates_narrow(model, options->target_view, "--target-view", &task.job, &task.candidates, err);
     if (status == GEMBED_OK)
-        status = device_choose(options->device, options->threads, ranking_gains_from_gpu(&task.job, queries),
-                               monitor, &on, err);
+        status = device_choose_with(GPU_LIBRARY_BLAS, options->device, options->threads,
+                                    ranking_gains_from_gpu(&task.job, queries), monitor, &on, err);
     if (status == GEMBED_OK) snprintf(result->device, sizeof result->device, "%s", on.info.name);
     if (status == GEMBED_OK) status = match_graph(model, edges, &task.edges, err);
     if (status == GEMBED_OK && options->known) status = match_graph(model, options->known, &task.known, err);

@@ -152,7 +152,7 @@ gembed_status cdmca_place(const cdmca_problem *problem, device *on, gembed_error
     const double features = size.features, width = problem->width;
     const double operations = dense ? features * (4 * features * features + 4 * size.values)
                                     : 30 * width * (80 * features * width + 6 * size.values + 2 * size.arcs);
-    const gembed_status status = device_choose(options->device, options->threads,
-                                               operations >= GPU_OPERATIONS, problem->monitor, on, err);
+    const gembed_status status = device_choose_with(GPU_LIBRARY_SOLVER, options->device, options->threads,
+                                                    operations >= GPU_OPERATIONS, problem->monitor, on, err);
     return status == GEMBED_OK ? check_fit(problem, size, on, err) : status;
 }

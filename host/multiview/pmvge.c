@@ -46,8 +46,9 @@ typedef struct {
 static gembed_status choose_device(pmvge_run *self) {
     const gembed_train_options *options = &self->plan.options.training;
     const double work = pmvge_step_work(&self->plan);
-    const gembed_status status = device_choose(options->device, options->threads, work >= gpu_step_work,
-                                               self->monitor, &self->on, self->err);
+    const gembed_status status =
+        device_choose_with(GPU_LIBRARY_BLAS, options->device, options->threads, work >= gpu_step_work,
+                           self->monitor, &self->on, self->err);
     if (status != GEMBED_OK) return status;
     uint32_t *threads = &self->on.settings.threads;
     if (options->threads == GEMBED_DEFAULT) *threads = (uint32_t)fmin(*threads, 1 + work / thread_step_work);

@@ -23,10 +23,16 @@ static const double tolerated_overrun = 1.1;
 /* Says once what every run would have said. */
 static gembed_status give_training_notes(const gembed_graph *graph, const select_request *request,
                                          const gembed_monitor *monitor, gembed_error *err) {
-    device unused;
+    device on;
     hierarchy_hint(graph, monitor);
-    return device_choose(request->train.device, request->train.threads,
-                         graph->names.count >= LEAST_NODES_FOR_GPU, monitor, &unused, err);
+    const gembed_status status = device_choose(request->train.device, request->train.threads,
+                                               graph->names.count >= LEAST_NODES_FOR_GPU, monitor, &on, err);
+    if (status != GEMBED_OK || !on.is_gpu) return status;
+    gembed_error cause;
+    if (on.backend->load_library(GPU_LIBRARY_BLAS, &cause) == GEMBED_OK) return GEMBED_OK;
+    if (!device_is_auto(request->train.device)) return FAILURE(err, GEMBED_ERROR_DEVICE, "%s", cause.message);
+    monitor_note(monitor, "warning: %s; ranking on the CPU", cause.message);
+    return GEMBED_OK;
 }
 
 static gembed_status test_winner(const comparison *rounds, const holdout *parts, gembed_selection *selection,

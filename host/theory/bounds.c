@@ -241,7 +241,8 @@ gembed_status gembed_bound(const gembed_graph *graph, const gembed_bound_options
     const bool gains_from_gpu = needs_eigenvalues(&self.setting) &&
                                 graph->info.nodes > MOST_DENSE_NODES_ON_CPU &&
                                 graph->info.nodes <= MOST_DENSE_NODES_ON_GPU;
-    status = device_choose(request->device, request->threads, gains_from_gpu, monitor, &self.on, err);
+    status = device_choose_with(GPU_LIBRARY_SOLVER, request->device, request->threads, gains_from_gpu,
+                                monitor, &self.on, err);
     if (status == GEMBED_OK) status = slot_laws_build(graph, &self.setting.model, &self.laws, err);
     if (status == GEMBED_OK) status = compute(&self, monitor, err);
     slot_laws_free(&self.laws);

@@ -96,7 +96,11 @@ protected:
         return IsCuda() ? "cuda" : "cpu";
     }
     bool IsCuda() const {
-        return GetParam() == "simulator" || GetParam() == "gpu";
+        return IsSimulator() || GetParam() == "gpu";
+    }
+    // Only the simulator is slow enough to need a shorter test.
+    bool IsSimulator() const {
+        return GetParam() == "simulator";
     }
     Steps Take(const Problem &problem, const std::vector<float> &rows, uint64_t first, uint64_t count,
                uint32_t at_once = 1) const;

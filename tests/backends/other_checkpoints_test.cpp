@@ -219,13 +219,13 @@ TEST_P(OtherCheckpoints, EncodersResumeInTheSearchAndInTheFit) {
     Job job(Kind::kEncoders, Device());
     job.train.space = GEMBED_SPACE_WIPS;
     job.encoder.batch = 64;
-    job.train.epochs = IsCuda() ? 2 : 130;
+    job.train.epochs = IsSimulator() ? 2 : 130;
     ExpectCutsChangeNothing(job, 1);
 }
 
 TEST_P(OtherCheckpoints, TheIterativeSolverResumes) {
     Job job(Kind::kIterative, Device(), 100);
-    job.cdmca.iterations = IsCuda() ? 3 : 1000;
+    job.cdmca.iterations = IsSimulator() ? 3 : 1000;
     ExpectCutsChangeNothing(job, 2);
 }
 
@@ -246,16 +246,16 @@ TEST_P(OtherCheckpoints, ARunMovesBetweenDevices) {
 
 TEST_P(OtherCheckpoints, ThreadsAndTheirOrderChangeNoByte) {
     for (const Kind kind : {Kind::kEncoders, Kind::kSelect, Kind::kIterative, Kind::kDense}) {
-        if (IsCuda() && kind == Kind::kSelect) continue;
+        if (IsSimulator() && kind == Kind::kSelect) continue;
         Job job(kind, Device(),
-                IsCuda() || kind == Kind::kSelect ? 30
-                : kind == Kind::kIterative        ? 5000
-                                                  : 1500);
+                IsSimulator() || kind == Kind::kSelect ? 30
+                : kind == Kind::kIterative             ? 5000
+                                                       : 1500);
         job.encoder.validation = 0;
-        job.encoder.hidden_units[0] = IsCuda() ? 3 : 256;
-        job.encoder.batch = job.encoder.negatives = IsCuda() ? 64 : 512;
+        job.encoder.hidden_units[0] = IsSimulator() ? 3 : 256;
+        job.encoder.batch = job.encoder.negatives = IsSimulator() ? 64 : 512;
         job.train.epochs = 2;
-        if (IsCuda()) job.cdmca.iterations = 3;
+        if (IsSimulator()) job.cdmca.iterations = 3;
         const Result first = job.Unbroken();
         for (const int32_t threads : {2, 3}) {
             job.train.threads = job.cdmca.threads = threads;
@@ -263,14 +263,14 @@ TEST_P(OtherCheckpoints, ThreadsAndTheirOrderChangeNoByte) {
             const Result other = job.Unbroken();
             EXPECT_TRUE(other.bytes == first.bytes) << int(kind) << " " << threads;
         }
-        if (IsCuda() || kind < Kind::kIterative) continue;
+        if (IsSimulator() || kind < Kind::kIterative) continue;
         job.cdmca.deterministic = false; // whole products are the reference for those in tiles
         EXPECT_NEAR(job.Unbroken().figures.at(0), first.figures.at(0), 1e-9);
     }
 }
 
 TEST_P(OtherCheckpoints, AJobPastTheGpusMemoryIsRefusedBeforeItStarts) {
-    if (GetParam() != "simulator") GTEST_SKIP() << "only the simulator's memory can be set";
+    if (!IsSimulator()) GTEST_SKIP() << "only the simulator's memory can be set";
     environment_.Set("CUDASIM_MEMORY_BYTES", "1000");
     for (const Kind kind : {Kind::kEncoders, Kind::kIterative}) {
         const Result refused = Job(kind, Device()).Run();

@@ -107,8 +107,8 @@ TEST_P(Parts, ARunThatIsCutAndResumedEqualsAnUnbrokenOne) {
         options.hard_negatives = hard;
         options.space = hard ? GEMBED_SPACE_HYPERBOLIC : GEMBED_SPACE_WIPS;
         options.deterministic = true;
-        options.in_flight = IsCuda() ? 2 : 128;
-        options.epochs = IsCuda() ? 1 : 50;
+        options.in_flight = IsSimulator() ? 2 : 128;
+        options.epochs = IsSimulator() ? 1 : 50;
         options.memory = CapFor(graph_, options, 5);
         const Attempt unbroken = TryTraining(graph_, options);
         options.checkpoints = &checkpoints;
@@ -144,7 +144,7 @@ TEST_P(Parts, FrozenRowsKeepTheirBitsAsResidentsAndAsGuests) {
 }
 
 TEST_P(Parts, PredictsLinksAsTheWholeDoesWithAQuarterOfTheMemory) {
-    if (IsCuda() && IsSanitized()) GTEST_SKIP() << "too slow";
+    if (IsSimulator() && IsSanitized()) GTEST_SKIP() << "too slow";
     std::mt19937 random(1);
     std::vector<Edge> edges[2];
     for (uint32_t i = 0; i < 4400; i++) { // 20 communities, and a tenth of the edges between them

@@ -168,7 +168,7 @@ TEST_P(Risk, TheCertificateCoversTheExactRiskAsOftenAsItPromises) {
         if (loss != GEMBED_LOSS_SOFTMAX) setting.threshold = 0.5;
         gembed_bound_options options = Request(&setting);
         options.delta = 0.2;
-        const int trials = IsCuda() ? 40 : 400;
+        const int trials = IsSimulator() ? 40 : 400;
         int misses = 0, estimates_below = 0;
         for (setting.seed = 0; setting.seed < uint64_t(trials); setting.seed++) {
             const gembed_risk risk = Measure(model, graph, options, 200);

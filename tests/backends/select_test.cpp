@@ -162,9 +162,9 @@ TEST_P(Selecting, TheChoiceNeedsNoTestEdgeAndTheTestedModelSawNone) {
     const Graph graph = RandomGraph(20, 60, false, false, 3);
     gembed_train_options options = DefaultOptions();
     options.device = Device();
-    options.epochs = IsCuda() ? 1 : 18;
+    options.epochs = IsSimulator() ? 1 : 18;
     options.seed = 5;
-    const Choice choice = Select(graph, options, IsCuda() ? std::vector{2} : std::vector{2, 3, 5});
+    const Choice choice = Select(graph, options, IsSimulator() ? std::vector{2} : std::vector{2, 3, 5});
     const Parts parts(graph, options.seed);
     for (const gembed_candidate &each : choice.candidates) {
         const Model model = TrainOn(parts.train, options, each, each.epochs);

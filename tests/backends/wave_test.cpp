@@ -108,7 +108,7 @@ TEST_P(Wave, TheModelIsTheSameForAnyThreadsAndAnyOrderOfLanes) {
         options.deterministic = true;
         options.in_flight = 256;
         options.negatives = 7;
-        options.epochs = IsCuda() ? 2.5 : 30;
+        options.epochs = IsSimulator() ? 2.5 : 30;
         change(options);
         const auto bytes = [&](int32_t threads, uint64_t seed) {
             environment_.Set("CUDASIM_SEED", std::to_string(threads));
@@ -118,7 +118,7 @@ TEST_P(Wave, TheModelIsTheSameForAnyThreadsAndAnyOrderOfLanes) {
         };
         const std::string alone = bytes(1, 1);
         EXPECT_TRUE(bytes(3, 1) == alone) << &change - jobs;
-        if (IsCuda()) continue;
+        if (IsSimulator()) continue;
         EXPECT_TRUE(bytes(2, 1) == alone && bytes(16, 1) == alone) << &change - jobs;
         EXPECT_FALSE(bytes(1, 2) == alone);
     }

@@ -77,13 +77,16 @@ def test_the_build_tree_finds_its_module(gembed: Path, build_dir: Path) -> None:
     assert build["cuda_module"] == (str(build_dir / MODULE) if build["built_with_cuda"] else None)
 
 
-def test_the_module_finds_cublas_by_itself(installed: Path) -> None:
+def test_the_module_loads_without_cublas_and_cusolver_and_knows_where_to_look(installed: Path) -> None:
     module = library_dir(installed) / MODULE
     if not module.exists():
         pytest.skip("this build is CPU-only")
-    (loader,) = re.findall(r"^\s*(/\S*ld-linux\S*)", run("ldd", module).stdout, re.MULTILINE)
-    libraries = run(loader, "--inhibit-cache", "--list", module, LD_LIBRARY_PATH="").stdout
-    assert "libcublas" in libraries and "not found" not in libraries
+    dynamic = run("readelf", "--dynamic", "--dyn-syms", "--wide", module).stdout
+    assert "(NEEDED)" in dynamic and not re.search(r"\[libcu(blas|solver)| cu(blas|solver)[A-Z]", dynamic)
+    # Unlike an RPATH, a RUNPATH comes after LD_LIBRARY_PATH.
+    (search_path,) = re.findall(r"\(RUNPATH\).*\[(.*)\]", dynamic)
+    assert list(Path(search_path.split(":")[0]).glob("libcublas.so.*"))
+    assert search_path.endswith(":/opt/cuda/lib64")
     assert exported_symbols(module) == {"gembed_cuda_backend"}
 
 

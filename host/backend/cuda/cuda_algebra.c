@@ -61,10 +61,11 @@ static gembed_status multiply(void *engine, const panel_product *product, gembed
     const panel left = product->left, right = product->right, result = product->result;
     const gembed_status status = select_gpu(self, err);
     if (status != GEMBED_OK) return status;
-    return blas_check(cublasDgemm(self->blas, CUBLAS_OP_N, product->transposed ? CUBLAS_OP_T : CUBLAS_OP_N,
-                                  (int)result.columns, (int)result.rows, (int)right.rows, &product->factor,
-                                  right.values, (int)right.stride, left.values, (int)left.stride,
-                                  &product->kept, result.values, (int)result.stride),
+    return blas_check(nvidia.cublasDgemm(self->blas, CUBLAS_OP_N,
+                                         product->transposed ? CUBLAS_OP_T : CUBLAS_OP_N, (int)result.columns,
+                                         (int)result.rows, (int)right.rows, &product->factor, right.values,
+                                         (int)right.stride, left.values, (int)left.stride, &product->kept,
+                                         result.values, (int)result.stride),
                       err);
 }
 
@@ -81,8 +82,8 @@ static gembed_status eigenpairs(void *engine, const eigen_job *job, gembed_error
 
 static void close_engine(void *engine) {
     cuda_engine *self = engine;
-    if (self->solver) cusolverDnDestroy(self->solver);
-    if (self->blas) cublasDestroy(self->blas);
+    if (self->solver) nvidia.cusolverDnDestroy(self->solver);
+    if (self->blas) nvidia.cublasDestroy(self->blas);
     free(self);
 }
 

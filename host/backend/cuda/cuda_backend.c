@@ -3,7 +3,19 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "backend/cuda/libraries.h"
 #include "base/error.h"
+
+static gembed_status no_code_for_card(gembed_error *err) {
+    int ordinal = 0;
+    struct cudaDeviceProp card;
+    if (cudaGetDevice(&ordinal) != cudaSuccess || cudaGetDeviceProperties(&card, ordinal) != cudaSuccess)
+        return FAILURE(err, GEMBED_ERROR_DEVICE, "this build has no code for this GPU and driver");
+    return FAILURE(
+        err, GEMBED_ERROR_DEVICE,
+        "this build has no code for this GPU and driver; build with -DCMAKE_CUDA_ARCHITECTURES=%d%d",
+        card.major, card.minor);
+}
 
 gembed_status cuda_check(cudaError_t status, const char *doing, gembed_error *err) {
     if (status == cudaSuccess) return GEMBED_OK;
@@ -15,9 +27,7 @@ gembed_status cuda_check(cudaError_t status, const char *doing, gembed_error *er
     if (status == cudaErrorNoDevice)
         return FAILURE(err, GEMBED_ERROR_DEVICE, "the NVIDIA driver finds no GPU");
     if (status == cudaErrorNoKernelImageForDevice || status == cudaErrorUnsupportedPtxVersion)
-        return FAILURE(
-            err, GEMBED_ERROR_DEVICE,
-            "this build has no code for this GPU and driver; build with -DCMAKE_CUDA_ARCHITECTURES=native");
+        return no_code_for_card(err);
     return FAILURE(err, status == cudaErrorMemoryAllocation ? GEMBED_ERROR_MEMORY : GEMBED_ERROR_DEVICE,
                    "the GPU failed while %s: %s", doing, cudaGetErrorString(status));
 }
@@ -59,11 +69,19 @@ static gembed_status free_memory(const device_settings *settings, uint64_t *byte
     return cuda_check(status, "starting", err);
 }
 
+static gembed_status read_versions(gpu_versions *versions, gembed_error *err) {
+    *versions = (gpu_versions){.runtime = CUDART_VERSION}; /* it is linked statically */
+    cuda_library_versions(versions);
+    return cuda_check(cudaDriverGetVersion(&versions->driver), "starting", err);
+}
+
 const backend gembed_cuda_backend = {.version = GEMBED_VERSION,
                                      .count_devices = count_devices,
                                      .describe = describe,
                                      .identify = identify,
                                      .free_memory = free_memory,
+                                     .load_library = cuda_load_library,
+                                     .read_versions = read_versions,
                                      .train_bytes = cuda_train_bytes,
                                      .train_open = cuda_train_open,
                                      .train_run = cuda_train_run,

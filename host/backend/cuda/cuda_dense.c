@@ -47,11 +47,11 @@ gembed_status cuda_dense_multiply(void *resident, const dense_product *product, 
                           cudaMemcpyHostToDevice);
     gembed_status status = cuda_check(sent, "multiplying", err);
     if (status == GEMBED_OK)
-        status =
-            blas_check(cublasDgemm(self->blas, transposed ? CUBLAS_OP_N : CUBLAS_OP_T, CUBLAS_OP_N,
-                                   result_size, (int)product->count, vector_size, &one, self->matrix.values,
-                                   columns, vectors, vector_size, &zero, results, result_size),
-                       err);
+        status = blas_check(nvidia.cublasDgemm(self->blas, transposed ? CUBLAS_OP_N : CUBLAS_OP_T,
+                                               CUBLAS_OP_N, result_size, (int)product->count, vector_size,
+                                               &one, self->matrix.values, columns, vectors, vector_size,
+                                               &zero, results, result_size),
+                            err);
     if (status != GEMBED_OK) return status;
     return cuda_check(cudaMemcpy(product->results, results, sizeof(double) * product->count * result_size,
                                  cudaMemcpyDeviceToHost),
@@ -62,6 +62,6 @@ void cuda_dense_close(void *resident) {
     cuda_matrix *self = resident;
     if (!self) return;
     staging_free(&self->memory);
-    if (self->blas) cublasDestroy(self->blas);
+    if (self->blas) nvidia.cublasDestroy(self->blas);
     free(self);
 }

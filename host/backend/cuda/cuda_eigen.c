@@ -24,8 +24,9 @@ static gembed_status solver_check(cusolverStatus_t status, gembed_error *err) {
 
 gembed_status solver_open(int32_t ordinal, cusolverDnHandle_t *solver, gembed_error *err) {
     cusolverDnHandle_t created = NULL;
-    gembed_status status = cuda_check(cudaSetDevice(ordinal), "starting", err);
-    if (status == GEMBED_OK) status = solver_check(cusolverDnCreate(&created), err);
+    gembed_status status = cuda_load_library(GPU_LIBRARY_SOLVER, err);
+    if (status == GEMBED_OK) status = cuda_check(cudaSetDevice(ordinal), "starting", err);
+    if (status == GEMBED_OK) status = solver_check(nvidia.cusolverDnCreate(&created), err);
     if (status == GEMBED_OK) *solver = created;
     return status;
 }
@@ -43,28 +44,28 @@ static gembed_status reserve_workspace(eigenproblem *p, cusolverStatus_t measure
 static gembed_status solve_ordinary(eigenproblem *p, gembed_error *err) {
     const cusolverEigMode_t mode = p->job.values_only ? CUSOLVER_EIG_MODE_NOVECTOR : CUSOLVER_EIG_MODE_VECTOR;
     const int order = (int)p->job.order;
-    const cusolverStatus_t measured = cusolverDnDsyevd_bufferSize(
+    const cusolverStatus_t measured = nvidia.cusolverDnDsyevd_bufferSize(
         p->solver, mode, CUBLAS_FILL_MODE_LOWER, order, p->job.matrix, order, p->job.values, &p->work_size);
     const gembed_status status = reserve_workspace(p, measured, err);
     if (status != GEMBED_OK) return status;
-    return solver_check(cusolverDnDsyevd(p->solver, mode, CUBLAS_FILL_MODE_LOWER, order, p->job.matrix, order,
-                                         p->job.values, p->work, p->work_size, p->info),
+    return solver_check(nvidia.cusolverDnDsyevd(p->solver, mode, CUBLAS_FILL_MODE_LOWER, order, p->job.matrix,
+                                                order, p->job.values, p->work, p->work_size, p->info),
                         err);
 }
 
 static gembed_status solve_generalized(eigenproblem *p, gembed_error *err) {
     const eigen_job *job = &p->job;
     const int order = (int)job->order, first = order - (int)job->count + 1;
-    const cusolverStatus_t measured = cusolverDnDsygvdx_bufferSize(
+    const cusolverStatus_t measured = nvidia.cusolverDnDsygvdx_bufferSize(
         p->solver, CUSOLVER_EIG_TYPE_1, CUSOLVER_EIG_MODE_VECTOR, CUSOLVER_EIG_RANGE_I,
         CUBLAS_FILL_MODE_LOWER, order, job->matrix, order, job->metric, order, 0, 0, first, order, &p->found,
         job->values, &p->work_size);
     const gembed_status status = reserve_workspace(p, measured, err);
     if (status != GEMBED_OK) return status;
-    return solver_check(cusolverDnDsygvdx(p->solver, CUSOLVER_EIG_TYPE_1, CUSOLVER_EIG_MODE_VECTOR,
-                                          CUSOLVER_EIG_RANGE_I, CUBLAS_FILL_MODE_LOWER, order, job->matrix,
-                                          order, job->metric, order, 0, 0, first, order, &p->found,
-                                          job->values, p->work, p->work_size, p->info),
+    return solver_check(nvidia.cusolverDnDsygvdx(p->solver, CUSOLVER_EIG_TYPE_1, CUSOLVER_EIG_MODE_VECTOR,
+                                                 CUSOLVER_EIG_RANGE_I, CUBLAS_FILL_MODE_LOWER, order,
+                                                 job->matrix, order, job->metric, order, 0, 0, first, order,
+                                                 &p->found, job->values, p->work, p->work_size, p->info),
                         err);
 }
 
@@ -108,7 +109,7 @@ gembed_status cuda_largest_eigenvalue(const device_settings *settings, uint32_t 
     gembed_status status = solver_open(settings->ordinal, &solver, err);
     if (status == GEMBED_OK) status = solver_eigenpairs(solver, &job, err);
     if (status == GEMBED_OK) *value = ascending[order - 1];
-    if (solver) cusolverDnDestroy(solver);
+    if (solver) nvidia.cusolverDnDestroy(solver);
     free(ascending);
     return status;
 }

@@ -50,11 +50,11 @@ static gembed_status multiply(void *session, const float_product *product, gembe
     const float one = 1.0f, zero = 0.0f;
     const gembed_status status = select_device(self, err);
     if (status != GEMBED_OK) return status;
-    return blas_check(cublasSgemm(self->blas, right.transposed ? CUBLAS_OP_T : CUBLAS_OP_N,
-                                  left.transposed ? CUBLAS_OP_T : CUBLAS_OP_N, (int)product->columns,
-                                  (int)product->rows, (int)product->depth, &one, right.values,
-                                  (int)right.stride, left.values, (int)left.stride, &zero, product->result,
-                                  (int)product->stride),
+    return blas_check(nvidia.cublasSgemm(self->blas, right.transposed ? CUBLAS_OP_T : CUBLAS_OP_N,
+                                         left.transposed ? CUBLAS_OP_T : CUBLAS_OP_N, (int)product->columns,
+                                         (int)product->rows, (int)product->depth, &one, right.values,
+                                         (int)right.stride, left.values, (int)left.stride, &zero,
+                                         product->result, (int)product->stride),
                       err);
 }
 
@@ -67,7 +67,7 @@ static void close_session(void *session) {
     cuda_session *self = session;
     if (!self) return;
     staging_free(&self->memory);
-    if (self->blas) cublasDestroy(self->blas);
+    if (self->blas) nvidia.cublasDestroy(self->blas);
     free(self);
 }
 

@@ -65,10 +65,10 @@ static gembed_status multiply_tile(const cuda_ranker *self, const wide_rows *que
                                    const product_tile *tile, gembed_error *err) {
     const int width = (int)self->job.width, nodes = (int)tile->node_count;
     const double one = 1.0, zero = 0.0;
-    return blas_check(cublasDgemm(self->blas, CUBLAS_OP_T, CUBLAS_OP_N, nodes, (int)tile->query_count, width,
-                                  &one, self->nodes.rows + (size_t)tile->first_node * width, width,
-                                  queries->rows + (size_t)tile->first_query * width, width, &zero,
-                                  self->products, nodes),
+    return blas_check(nvidia.cublasDgemm(self->blas, CUBLAS_OP_T, CUBLAS_OP_N, nodes, (int)tile->query_count,
+                                         width, &one, self->nodes.rows + (size_t)tile->first_node * width,
+                                         width, queries->rows + (size_t)tile->first_query * width, width,
+                                         &zero, self->products, nodes),
                       err);
 }
 
@@ -150,6 +150,6 @@ void cuda_rank_close(void *ranker) {
     cuda_ranker *self = ranker;
     if (!self) return;
     staging_free(&self->memory);
-    if (self->blas) cublasDestroy(self->blas);
+    if (self->blas) nvidia.cublasDestroy(self->blas);
     free(self);
 }

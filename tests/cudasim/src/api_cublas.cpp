@@ -89,6 +89,13 @@ cublasStatus_t cublasSetMathMode(cublasHandle_t handle, cublasMath_t) {
     return handle ? blas_call([] { return cudaSuccess; }) : CUBLAS_STATUS_NOT_INITIALIZED;
 }
 
+cublasStatus_t cublasGetProperty(libraryPropertyType type, int *value) {
+    *value = type == MAJOR_VERSION   ? CUBLAS_VER_MAJOR
+             : type == MINOR_VERSION ? CUBLAS_VER_MINOR
+                                     : CUBLAS_VER_PATCH;
+    return CUBLAS_STATUS_SUCCESS;
+}
+
 const char *cublasGetStatusString(cublasStatus_t status) {
     return status == CUBLAS_STATUS_SUCCESS ? "success" : "a simulated cuBLAS failure";
 }

@@ -50,6 +50,13 @@ void keep_only(double *items, size_t total, size_t first, size_t count) {
 
 } // namespace
 
+cusolverStatus_t cusolverGetProperty(libraryPropertyType type, int *value) {
+    *value = type == MAJOR_VERSION   ? CUSOLVER_VER_MAJOR
+             : type == MINOR_VERSION ? CUSOLVER_VER_MINOR
+                                     : CUSOLVER_VER_PATCH;
+    return CUSOLVER_STATUS_SUCCESS;
+}
+
 cusolverStatus_t cusolverDnCreate(cusolverDnHandle_t *handle) {
     return solver_call([&] {
         *handle = new cusolverDnContext{current_device()};

@@ -1,0 +1,38 @@
+/* A simulated card that reports no error and gives wrong numbers. It spoils the floats that are copied to the
+ * host: with $WRONG_NUMBERS=nan the last of each table of rows becomes a NaN, and otherwise all of them grow
+ * by a hundredth. */
+#include <cuda_runtime_api.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Smaller copies hold counts and statuses. */
+enum { LEAST_BYTES = 256 };
+
+static void spoil(float *numbers, size_t bytes, enum cudaMemcpyKind kind) {
+    if (kind != cudaMemcpyDeviceToHost || bytes < LEAST_BYTES) return;
+    const char *how = getenv("WRONG_NUMBERS");
+    const size_t count = bytes / sizeof *numbers;
+    if (how && strcmp(how, "nan") == 0)
+        numbers[count - 1] = NAN;
+    else
+        for (size_t i = 0; i < count; i++) numbers[i] *= 1.01f;
+}
+
+// NOLINTBEGIN(clang-diagnostic-reserved-*)
+__typeof__(cudaMemcpy) __real_cudaMemcpy, __wrap_cudaMemcpy;
+__typeof__(cudaMemcpy2D) __real_cudaMemcpy2D, __wrap_cudaMemcpy2D;
+
+cudaError_t __wrap_cudaMemcpy(void *to, const void *from, size_t bytes, enum cudaMemcpyKind kind) {
+    const cudaError_t status = __real_cudaMemcpy(to, from, bytes, kind);
+    spoil(to, bytes, kind);
+    return status;
+}
+
+cudaError_t __wrap_cudaMemcpy2D(void *to, size_t to_pitch, const void *from, size_t from_pitch, size_t width,
+                                size_t height, enum cudaMemcpyKind kind) {
+    const cudaError_t status = __real_cudaMemcpy2D(to, to_pitch, from, from_pitch, width, height, kind);
+    spoil(to, to_pitch * (height - 1) + width, kind);
+    return status;
+}
+// NOLINTEND(clang-diagnostic-reserved-*)
