@@ -23,6 +23,7 @@ demo: DEVICE = $(shell $(GEMBED) info --json | grep -q '"cuda:0"' && echo cuda |
 demo: all
 	$(GEMBED) train data/mammals.tsv --directed --dim 5 --device $(DEVICE) -o build/mammals.safetensors
 	$(GEMBED) eval build/mammals.safetensors data/mammals.tsv --directed --device $(DEVICE)
+	$(if $(filter cuda,$(DEVICE)),$(GEMBED) check --device cuda --quiet)
 
 install: all
 	cmake --install build --prefix "$(PREFIX)"

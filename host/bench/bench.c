@@ -36,12 +36,8 @@ static void read_processor_name(char *name, size_t size) {
     fclose(file);
 }
 
-/* The host holds the model, and after it the row loop's table of the same size. */
 static gembed_status check_memory(const bench_setup *setup, const workload *work, gembed_error *err) {
-    const double graph_bytes_per_node = 200, tables = work->space == GEMBED_SPACE_INNER ? 2 : 1;
-    const double vector_bytes = tables * work->dim * sizeof(float);
-    const double needed =
-        bench_graph_nodes(work->graph, setup->options.size) * (graph_bytes_per_node + vector_bytes);
+    const double needed = bench_graph_nodes(work->graph, setup->options.size) * workload_bytes_per_node(work);
     if (needed <= (double)memory_limit()) return GEMBED_OK;
     return FAILURE(err, GEMBED_ERROR_MEMORY,
                    "%s needs about %.1f GB of memory and %.1f GB can be had; choose a smaller --size or "
@@ -107,7 +103,7 @@ gembed_status gembed_bench_run(const gembed_bench_options *options, const gembed
     snprintf(info->device, sizeof info->device, "%s", setup.on.info.name);
     snprintf(info->device_description, sizeof info->device_description, "%s", setup.on.info.description);
     read_processor_name(info->processor, sizeof info->processor);
-    status = measure_copy(&setup.on, setup.options.size, &info->copy_bytes_per_second, err);
+    status = measure_copy(&setup.on, setup.options.size, UINT64_MAX, &info->copy_bytes_per_second, err);
     if (status == GEMBED_OK) status = run_chosen(&setup, chosen, self, err);
     if (status == GEMBED_OK)
         *bench = self;

@@ -12,9 +12,10 @@ static const struct {
     double trial_seconds; /* long enough to hide a launch */
 } efforts[BENCH_SIZES] = {{64, 1, 1, 0}, {1 << 18, 8, 3, 0.03}, {1 << 20, 8, 3, 0.05}};
 
-gembed_status measure_copy(const device *on, gembed_bench_size size, double *bytes_per_second,
-                           gembed_error *err) {
-    ceiling_table table = {.rows = efforts[size].copy_rows, .width = COPY_ROW_WORDS};
+gembed_status measure_copy(const device *on, gembed_bench_size size, uint64_t most_bytes,
+                           double *bytes_per_second, gembed_error *err) {
+    const double fitting = fmax(2, (double)most_bytes / (COPY_ROW_WORDS * sizeof(uint32_t)));
+    ceiling_table table = {.rows = (uint32_t)fmin(efforts[size].copy_rows, fitting), .width = COPY_ROW_WORDS};
     void *ceiling = NULL;
     gembed_status status = on->backend->ceiling_open(&on->settings, &table, &ceiling, err);
     *bytes_per_second = 0;

@@ -5,9 +5,10 @@
 #include "backend/device.h"
 #include "gembed/bench.h"
 
-/* Bytes read and written each second by a copy that is far larger than the cache. */
-gembed_status measure_copy(const device *on, gembed_bench_size size, double *bytes_per_second,
-                           gembed_error *err);
+/* Bytes read and written each second by a copy that is far larger than the cache, as far as
+ * `most_bytes` allows. */
+gembed_status measure_copy(const device *on, gembed_bench_size size, uint64_t most_bytes,
+                           double *bytes_per_second, gembed_error *err);
 
 /* The same for visits to random rows, of which `written_share` are written back. Sets the table's
  * `row_bytes`. */

@@ -1,8 +1,8 @@
 #include "bench/workloads.h"
 
 #include <string.h>
-#include <strings.h>
 
+#include "base/choice.h"
 #include "base/error.h"
 
 /* A large table gets only a few samples for each row, so its rates are high enough to learn from so few. */
@@ -59,20 +59,21 @@ const char *gembed_bench_workload_summary(int32_t index) {
     return index >= 0 && index < WORKLOAD_COUNT ? workloads[index].summary : NULL;
 }
 
+/* The host holds the model, and after it the row loop's table of the same size. */
+double workload_bytes_per_node(const workload *work) {
+    const double graph_bytes = 200, tables = work->space == GEMBED_SPACE_INNER ? 2 : 1;
+    return graph_bytes + tables * work->dim * sizeof(float);
+}
+
+const workload *workload_named(const char *name) {
+    const workload *work = workloads;
+    while (strcmp(work->name, name) != 0) work++;
+    return work;
+}
+
 gembed_status workloads_choose(const char *list, bool chosen[WORKLOAD_COUNT], gembed_error *err) {
-    for (size_t i = 0; i < WORKLOAD_COUNT; i++) chosen[i] = !list;
-    for (const char *name = list; name;) {
-        name += strspn(name, " ");
-        const size_t length = strcspn(name, ",");
-        size_t i = 0;
-        while (i < WORKLOAD_COUNT &&
-               (strncasecmp(workloads[i].name, name, length) != 0 || workloads[i].name[length]))
-            i++;
-        if (i == WORKLOAD_COUNT)
-            return FAILURE(err, GEMBED_ERROR_ARGUMENT, "--workload: there is no \"%.*s\"; --list names them",
-                           (int)(length < 200 ? length : 200), name);
-        chosen[i] = true;
-        name = name[length] ? name + length + 1 : NULL;
-    }
-    return GEMBED_OK;
+    const char *unknown = choose_by_name(list, gembed_bench_workload_name, chosen);
+    if (!unknown) return GEMBED_OK;
+    return FAILURE(err, GEMBED_ERROR_ARGUMENT, "--workload: there is no \"%.*s\"; --list names them",
+                   listed_name_length(unknown), unknown);
 }

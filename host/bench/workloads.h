@@ -25,6 +25,11 @@ extern const workload workloads[WORKLOAD_COUNT];
 
 uint32_t bench_graph_nodes(bench_graph graph, gembed_bench_size size);
 
+double workload_bytes_per_node(const workload *work);
+
+/* The name must be one of the table's. */
+const workload *workload_named(const char *name);
+
 /* `list` is as gembed_bench_options has it. */
 gembed_status workloads_choose(const char *list, bool chosen[WORKLOAD_COUNT], gembed_error *err);
 

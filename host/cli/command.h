@@ -32,6 +32,7 @@ extern const cli_command cdmca_command;
 extern const cli_command tree_command;
 extern const cli_command generate_command;
 extern const cli_command bench_command;
+extern const cli_command check_command;
 extern const cli_command info_command;
 
 /* In the order that help lists them, up to a NULL. */

@@ -53,7 +53,11 @@ static gembed_status run_command(const cli_command *command, int argc, char **ar
     report result = {0};
     status = command->run(&settings, &monitor, &result, err);
     console_clear(&screen);
-    if (status == GEMBED_OK && speaks(*cluster)) status = print_result(&settings, &result, err);
+    if ((status == GEMBED_OK || result.explains_failure) && speaks(*cluster)) {
+        const gembed_status printed = print_result(&settings, &result, err);
+        if (status != GEMBED_OK) fflush(stdout); /* so that the error comes last */
+        if (printed != GEMBED_OK) status = printed;
+    }
     report_free(&result);
     return status;
 }

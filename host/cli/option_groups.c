@@ -22,6 +22,7 @@ cli_settings default_settings(void) {
     gembed_generate_sbm_options_init(&settings.generate_sbm, sizeof settings.generate_sbm);
     gembed_cdmca_options_init(&settings.cdmca, sizeof settings.cdmca);
     gembed_bench_options_init(&settings.bench, sizeof settings.bench);
+    gembed_check_options_init(&settings.check, sizeof settings.check);
     gembed_bound_options_init(&settings.bound, sizeof settings.bound);
     settings.bound_loss = settings.bound_sampler = settings.bound_negatives = GEMBED_DEFAULT;
     settings.feature_view = settings.view = GEMBED_DEFAULT;

@@ -11,7 +11,8 @@
 typedef struct {
     json_t *values;
     char *prose;
-    bool incomplete; /* memory ran out, which report_print reports */
+    bool incomplete;       /* memory ran out, which report_print reports */
+    bool explains_failure; /* it is printed even if the command fails */
 } report;
 
 void report_flag(report *result, const char *key, bool value);

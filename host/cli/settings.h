@@ -58,13 +58,14 @@ typedef struct {
     text_list links;
     const char *gamma;
     gembed_bench_options bench;
+    gembed_check_options check;
     gembed_bound_options bound;
     const char *bound_model;
     int32_t bound_loss, bound_sampler, bound_negatives;
     uint64_t fresh_samples;
     const char *second_output;
     const char *output;
-    bool bench_list, bench_compare;
+    bool bench_list, bench_compare, check_list;
     bool json;
     bool quiet;
     bool help;

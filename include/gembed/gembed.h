@@ -11,6 +11,7 @@
 #include "gembed/bench.h"
 #include "gembed/bound.h"
 #include "gembed/cdmca.h"
+#include "gembed/check.h"
 #include "gembed/checkpoint.h"
 #include "gembed/classify.h"
 #include "gembed/cluster.h"

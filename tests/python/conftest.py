@@ -1,6 +1,7 @@
 """Where the tests find the build. They never compile the project: `make test` has done so."""
 
 import os
+from collections.abc import Callable
 from pathlib import Path
 
 import pytest
@@ -23,3 +24,11 @@ def gembed(build_dir: Path) -> Path:
     if not binary.exists():
         pytest.exit(f"{binary} does not exist; run make, or set GEMBED_BUILD_DIR", returncode=1)
     return binary
+
+
+@pytest.fixture(scope="session")
+def simulator(build_dir: Path) -> Callable[..., Path]:
+    """Gives the path of the simulated GPU's module, or of one of its altered copies."""
+    if not (build_dir / "libgembed_cudasim.so").exists():
+        pytest.skip("no CUDA toolkit")
+    return lambda altered="": build_dir / f"libgembed_cudasim{'_' if altered else ''}{altered}.so"

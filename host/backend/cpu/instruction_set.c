@@ -4,6 +4,12 @@
 #include "backend/cpu/cpu_backend.h"
 #include "base/error.h"
 
+static _Thread_local bool keeps_to_baseline;
+
+void cpu_keep_to_baseline(bool on) {
+    keeps_to_baseline = on;
+}
+
 gembed_status cpu_choose_kernels(const cpu_kernels **kernels, gembed_error *err) {
     const struct {
         const cpu_kernels *kernels;
@@ -16,7 +22,7 @@ gembed_status cpu_choose_kernels(const cpu_kernels **kernels, gembed_error *err)
          __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && __builtin_cpu_supports("bmi2")},
 #endif
         {&cpu_kernels_baseline, true}};
-    const char *wanted = getenv("GEMBED_CPU_KERNELS");
+    const char *wanted = keeps_to_baseline ? cpu_kernels_baseline.name : getenv("GEMBED_CPU_KERNELS");
     for (size_t i = 0; i < sizeof widest_first / sizeof *widest_first; i++) {
         *kernels = widest_first[i].kernels;
         if (widest_first[i].runs_here && (!wanted || !*wanted || strcmp(wanted, (*kernels)->name) == 0))

@@ -1,0 +1,58 @@
+/* The cases that compare dense products and eigenvalues. */
+#include <stdlib.h>
+
+#include "base/error.h"
+#include "base/memory.h"
+#include "check/family.h"
+#include "check/inputs.h"
+
+static double *random_numbers(size_t count, uint64_t seed) {
+    double *numbers = allocate(count, sizeof *numbers);
+    for (size_t i = 0; numbers && i < count; i++) numbers[i] = input_number(seed, i);
+    return numbers;
+}
+
+static gembed_status run_products(const trial *given, answer *out, gembed_error *err) {
+    enum { VECTORS = 5 };
+    const backend *calls = given->on->backend;
+    const uint32_t rows = given->quick ? 67 : 3001, columns = given->quick ? 13 : 129;
+    const bool transposed = given->index == 1;
+    answer_label(out, transposed ? "the transpose times vectors" : "a matrix times vectors");
+    double *values = random_numbers((size_t)rows * columns, given->seed),
+           *vectors = random_numbers((size_t)rows * VECTORS, ~given->seed),
+           *results = allocate_zeroed(rows, VECTORS * sizeof *results);
+    void *resident = NULL;
+    gembed_status status = values && vectors && results ? GEMBED_OK : OUT_OF_MEMORY(err, "a matrix");
+    if (status == GEMBED_OK)
+        status = calls->dense_open(&given->on->settings, &(dense_matrix){rows, columns, values, VECTORS},
+                                   &resident, err);
+    if (status == GEMBED_OK)
+        status =
+            calls->dense_multiply(resident, &(dense_product){transposed, VECTORS, vectors, results}, err);
+    if (status == GEMBED_OK)
+        answer_add_doubles(out, results, (size_t)(transposed ? columns : rows) * VECTORS);
+    calls->dense_close(resident);
+    free(values);
+    free(vectors);
+    free(results);
+    return status;
+}
+
+const family products_family = {run_products, 2, .tolerance = 1e-9};
+
+static gembed_status run_eigenvalues(const trial *given, answer *out, gembed_error *err) {
+    const uint32_t order = given->index == 0 ? 7 : given->quick ? 40 : 500;
+    answer_label(out, "order %u", order);
+    double *matrix = random_numbers((size_t)order * order, given->seed), largest = 0;
+    if (!matrix) return OUT_OF_MEMORY(err, "a matrix");
+    for (size_t row = 0; row < order; row++)
+        for (size_t column = 0; column < row; column++)
+            matrix[row * order + column] = matrix[column * order + row];
+    const gembed_status status =
+        given->on->backend->largest_eigenvalue(&given->on->settings, order, matrix, &largest, err);
+    answer_add(out, largest);
+    free(matrix);
+    return status;
+}
+
+const family eigenvalues_family = {run_eigenvalues, 2, 1e-9, .same_on_any_cpu = true};
