@@ -18,7 +18,10 @@ cp $work/tests/backend_tests $pack/tests
 strip $pack/{gembed-gpu,gembed/libgembed_cuda.so,tests/backend_tests}
 [[ -z ${NOUNS:-} ]] || cp "$NOUNS" $pack/nouns
 
-# The host has its own C and C++ runtimes, and cuBLAS and cuSOLVER are too large to carry.
+# The figures that the GPU's quality is held against. They take minutes, which a borrowed card should not wait for.
+$work/gembed-gpu bench --device cpu --size standard --json >$pack/bench-cpu.json
+
+# The host has its own C and C++ runtimes. cuBLAS and cuSOLVER are too large to carry, and training needs neither.
 ldd $work/gembed-gpu | awk '$1 ~ /^lib(z|jansson|unistring|mpfr|gmp|gomp)\./ {print $3}' | while read -r library; do
     name=$(basename "$library")
     cp -L "$library" $pack/deps/lib
