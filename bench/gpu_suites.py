@@ -94,7 +94,9 @@ def run_suite(runner: Runner, name: str, *command: str, **variables: str) -> Non
 
 def each_suite(suites: list[str], run: Callable[[str], None], row: Row) -> None:
     """A process for each, since a fault in a kernel spoils the GPU for the rest of its process."""
-    passed, failed, missing = 0, [], []
+    passed = 0
+    failed: list[str] = []
+    missing: list[str] = []
     row.verdict = f"{NOT_MEASURED}: unfinished"
     for suite in suites:
         try:

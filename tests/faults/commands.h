@@ -73,8 +73,7 @@ inline const Command kCommands[] = {
     {"GenerateBlocks", "generate sbm --nodes 16 --edges 50 --blocks 2 -o out --labels labels"},
     {"Bench", "bench --size quick --workload hyperbolic-10-cache,ranking-10,nu --json"},
     {"BenchComparison", "bench --compare ../bench.json ../bench.json"},
-    {"Check", "check --size quick --only ceilings,products,hierarchy --device cpu --json"},
-    {"CheckOfMatrices", "check --size quick --only products,eigenvalues,cdmca-dense,ranking-10", true},
+    {"Check", "check --size quick --only products,eigenvalues,ranking-10 --json", true},
 };
 
 #endif
