@@ -10,12 +10,12 @@ GEMBED = build/gembed-gpu
 PYTHON = build/python/bin
 BENCH_PYTHON = build/bench-python/bin
 
-.PHONY: all demo install package reference test test-build test-threads lint lint-only format bench gpu-pack gpu-check clean
+.PHONY: all demo install package reference test test-all test-build test-threads test-sanitized lint lint-only format bench gpu-pack gpu-check clean
 .NOTPARALLEL:
 
 all:
 	@scripts/install-packages.sh build
-	cmake -S . -B build $(CMAKE_FLAGS)
+	cmake -S . -B build -DGEMBED_CUDA_HOPPER_ONLY=OFF $(CMAKE_FLAGS)
 	cmake --build build -j $(JOBS) --target product
 
 # Left to itself, --device auto would keep so small a graph on the CPU.
@@ -35,9 +35,12 @@ package: all
 reference: all
 	cp build/reference/commands.md docs/commands.md
 
+# A first build that is only for the tests, on a machine with no GPU, compiles for one kind of card.
+FOR_TESTS_ALONE = $(if $(wildcard build/CMakeCache.txt)$(shell command -v nvidia-smi),,-DGEMBED_CUDA_HOPPER_ONLY=ON)
+
 test-build:
 	@scripts/install-packages.sh build test mpi
-	cmake -S . -B build -DGEMBED_TESTS=ON $(CMAKE_FLAGS)
+	cmake -S . -B build -DGEMBED_TESTS=ON $(FOR_TESTS_ALONE) $(CMAKE_FLAGS)
 	cmake --build build -j $(JOBS)
 
 # With Clang, since ThreadSanitizer cannot see how GCC's OpenMP runtime synchronises.
@@ -49,18 +52,21 @@ test-threads: build/python/installed
 	$(PYTHON)/pytest tests/threads
 
 # Idle threads would spin on cores that other tests are waiting for.
-test: export OMP_WAIT_POLICY = passive
-test: export OPENBLAS_THREAD_TIMEOUT = 4
+test test-sanitized: export OMP_WAIT_POLICY = passive
+test test-sanitized: export OPENBLAS_THREAD_TIMEOUT = 4
 test: test-build build/python/installed
-	ctest --test-dir build -j $(JOBS) --output-on-failure
 	@scripts/install-packages.sh package install-test
-	$(PYTHON)/pytest
-	@$(MAKE) --no-print-directory test-threads
+	ctest --test-dir build -j $(JOBS) --output-on-failure >build/ctest.log & \
+		$(PYTHON)/pytest; python=$$?; wait $$!; c=$$?; cat build/ctest.log; exit $$((python | c))
+
+test-all: test test-threads test-sanitized fuzz-briefly
+
+# The fault injection runs only in this build.
+test-sanitized: test-build
 	cmake -S . -B build/sanitize -DGEMBED_TESTS=ON -DGEMBED_SANITIZE=ON -DGEMBED_CUDA=OFF -DGEMBED_MPI=OFF \
 		-DGEMBED_TEST_CODE_FROM=$(CURDIR)/build $(CMAKE_FLAGS)
 	cmake --build build/sanitize -j $(JOBS)
 	ctest --test-dir build/sanitize -j $(JOBS) --output-on-failure
-	@$(MAKE) --no-print-directory fuzz-briefly
 
 FUZZ_TARGETS ?= edges labels features npy model checkpoint
 FUZZ_SECONDS ?= 600
@@ -88,7 +94,11 @@ build/python/installed: requirements-dev.txt
 	$(PYTHON)/pip install --quiet --no-compile -r requirements-dev.txt
 	touch $@
 
-C_FILES = $(shell find docs include host kernels tests -regex '.*\.\(c\|h\|cpp\|cu\|cuh\)')
+build/python/disassembler: build/python/installed
+	$(PYTHON)/pip install --quiet nvidia-cuda-cuobjdump nvidia-cuda-nvdisasm
+	touch $@
+
+C_FILES = $(shell find bench docs include host kernels tests -regex '.*\.\(c\|h\|cpp\|cu\|cuh\)')
 
 lint: test-build build/python/installed
 	@scripts/install-packages.sh lint

@@ -18,8 +18,6 @@ set(GEMBED_WITH_CUDA ON)
 if(NOT CMAKE_CUDA_COMPILER)
   set(CMAKE_CUDA_COMPILER ${CUDAToolkit_NVCC_EXECUTABLE})
 endif()
-# Machine code for Ampere, Ada and Hopper; the driver compiles the PTX for any other card from Turing on.
-# The kernels use nothing newer than Turing, so one PTX serves for all three and is compiled once.
 set(CMAKE_CUDA_ARCHITECTURES OFF CACHE STRING "GPU architectures to compile for; OFF for the usual ones")
 enable_language(CUDA)
 
@@ -33,9 +31,18 @@ target_link_libraries(gembed_cuda PRIVATE gembed_settings CUDA::cudart_static ${
 target_compile_options(gembed_cuda PRIVATE
   "$<$<COMPILE_LANGUAGE:CUDA>:--threads=0;-Xptxas=--warn-on-spills,--warn-on-local-memory-usage>"
   "$<$<AND:$<COMPILE_LANGUAGE:CUDA>,$<BOOL:${GEMBED_WERROR}>>:-Werror=all-warnings>")
-if(NOT CMAKE_CUDA_ARCHITECTURES)
-  target_compile_options(gembed_cuda PRIVATE
-    "$<$<COMPILE_LANGUAGE:CUDA>:--gpu-architecture=compute_75;--gpu-code=compute_75,sm_80,sm_90>")
+if(NOT CMAKE_CUDA_ARCHITECTURES AND GEMBED_CUDA_HOPPER_ONLY)
+  target_compile_options(gembed_cuda PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:--gpu-architecture=sm_90>")
+elseif(NOT CMAKE_CUDA_ARCHITECTURES)
+  # Machine code from Turing to Blackwell, and PTX that the driver compiles for later cards. The source is
+  # translated twice and not five times, since only Hopper adds something that the kernels use.
+  set(from_hopper compute_90,sm_90)
+  if(CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12.8)
+    string(APPEND from_hopper ,sm_100,sm_120)
+  endif()
+  target_compile_options(gembed_cuda PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:\
+--generate-code=arch=compute_75,code=[sm_75,sm_80];--generate-code=arch=compute_90,code=[${from_hopper}]>")
 endif()
-set_source_files_properties(kernels/cuda/train.cu kernels/cuda/settle.cu PROPERTIES COMPILE_OPTIONS --use_fast_math)
+file(GLOB training_kernels kernels/cuda/train*.cu kernels/cuda/settle.cu)
+set_source_files_properties(${training_kernels} PROPERTIES COMPILE_OPTIONS --use_fast_math)
 set_source_files_properties(kernels/cuda/rank.cu kernels/cuda/risk.cu PROPERTIES COMPILE_OPTIONS --fmad=false) # see rank_job.h

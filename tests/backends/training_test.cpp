@@ -10,7 +10,7 @@ class Training : public OnBackend {
 protected:
     // The sanitized simulator takes minutes for a run of the default length.
     bool IsSlow() const {
-        return IsSanitized() && GetParam() == "simulator";
+        return IsSanitized() && IsSimulator();
     }
 };
 
@@ -32,7 +32,11 @@ TEST_P(Training, ReconstructsTheMammalsWithTheDefaults) {
     const gembed_ranking ranking = Evaluate(Train(graph, options, &report), graph);
     EXPECT_GE(ranking.map, 0.98); // so any two devices are within 0.02 of each other
     EXPECT_LE(ranking.mean_rank, 1.10);
-    EXPECT_EQ(report.in_flight, IsCuda() ? 1182U / 32 : 8U);
+    // A CPU thread takes as many as fit its cache, which follows the padding of a row to the vector width.
+    if (IsCuda())
+        EXPECT_THAT(report.in_flight, testing::AllOf(testing::Ge(200U), testing::Le(1182U / 4)));
+    else
+        EXPECT_THAT(report.in_flight, testing::AllOf(testing::Ge(2U), testing::Le(1182U / 32)));
 }
 
 TEST_P(Training, AwkwardGraphsEndFiniteAndWithinTheRadius) {
@@ -54,7 +58,7 @@ TEST_P(Training, AwkwardGraphsEndFiniteAndWithinTheRadius) {
                 options.dim = std::vector<int32_t>{1, 2, 3, 10, 33, 1, 2}[variant % 7];
                 if (variant % 2) options.radius = variant % 4 == 1 ? 0.001 : 2;
                 options.learning_rate = 10;
-                options.epochs = (IsCuda() ? 150.0 : 30000.0) / double(graph->info.edges);
+                options.epochs = (IsSimulator() ? 150.0 : 30000.0) / double(graph->info.edges);
                 ExpectWithinRadius(Train(graph, options));
             }
 }
