@@ -178,20 +178,20 @@ bool all_ones(bool repaired) {
     return out.read() == std::vector<float>(128, 1);
 }
 
-__global__ void count_blocks(unsigned *count, bool repaired) {
+__global__ void count_threads(unsigned *count, bool repaired) {
     const unsigned seen = __ldcg(count);
-    __syncthreads();
     if (repaired)
         atomicAdd(count, 1);
     else
         __stcg(count, seen + 1);
 }
 
+template <unsigned kBlocks, unsigned kThreads>
 bool no_update_is_lost(bool repaired) {
     DeviceArray<unsigned> count(1);
     count.zero();
-    check(launch({8, 1}, count_blocks, count.data, repaired));
-    return count.read()[0] == 8;
+    check(launch({kBlocks, kThreads}, count_threads, count.data, repaired));
+    return count.read()[0] == kBlocks * kThreads;
 }
 
 } // namespace
@@ -240,6 +240,7 @@ std::vector<Race> races() {
         {"MissingSyncthreads", all_ones<read_neighbour<32>>},
         {"UnsetShared", all_ones<add_to_unset_shared>},
         {"UnsetGlobal", all_ones<add_to_unset_global>},
-        {"LostUpdateBetweenBlocks", no_update_is_lost},
+        {"LostUpdateBetweenBlocks", no_update_is_lost<32, 1>},
+        {"LostUpdateWithinAWarp", no_update_is_lost<1, 8>},
     };
 }

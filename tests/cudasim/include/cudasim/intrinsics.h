@@ -49,6 +49,11 @@ __forceinline__ T shuffle(Op op, unsigned mask, T value, unsigned operand, int w
     return bits_as<T>(exchange(op, mask, value, source, site));
 }
 
+// Other threads may run before this one goes on, as they do while a device waits for memory.
+__forceinline__ void give_way() {
+    meet(Meeting(Op::SyncWarp, 1U << lane_id, 0), __FILE__, 0, 0);
+}
+
 template <class T>
 __forceinline__ T *global(T *address, const char *function) {
     if (!is_device_address(address))
@@ -99,10 +104,12 @@ __forceinline__ T __ldg(const T *address) {
 }
 template <class T>
 __forceinline__ T __ldcg(const T *address) {
+    cudasim::give_way();
     return *cudasim::global(address, "__ldcg");
 }
 template <class T>
 __forceinline__ void __stcg(T *address, cudasim::Same<T> value) {
+    cudasim::give_way();
     *cudasim::global(address, "__stcg") = value;
 }
 template <class T>
