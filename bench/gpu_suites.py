@@ -10,10 +10,11 @@ from gpu_results import FAILED, NOT_MEASURED, Row
 from gpu_runner import Runner, Stopped, unmeasured
 
 # The simulator shares the code's assumption about where cuSOLVER puts selected vectors, so Cdmca leads.
-FIRST_SUITES = ["Cdmca", "SpecialisedKernels", "Parity", "OneStep", "Wave", "Parts"]
+FIRST_SUITES = ["Cdmca", "SpecialisedKernels", "Contention", "Parity", "OneStep", "Wave", "Parts"]
 # These have short tests that reach every kernel. A sanitizer would take minutes over the long ones.
 SANITIZED = {
     "SpecialisedKernels": "*",
+    "Contention": "NoStepIsLost*",
     "Parity": "*",
     "Wave": "*",
     "Parts": "*",

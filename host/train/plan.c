@@ -7,6 +7,7 @@
 #include "base/work.h"
 #include "model/model.h"
 #include "train/options.h"
+#include "train/presets.h"
 #include "train/rows.h"
 #include "train/tables.h"
 #include "train/walk_plan.h"
@@ -23,6 +24,10 @@ static const double first_temperature = 0.25;
 enum { POPULAR_NEGATIVES = 7 }; /* of the default number */
 static const double popular_weight = 5, nodes_per_uniform_weight = 30;
 static const float least_strength = 0.05f;
+
+/* For more samples in flight on a GPU: a smaller graph is done in a moment anyway, and in a shorter run too
+ * few samples would see each other's steps. */
+static const double least_nodes_to_raise = 1024, least_turns = 512;
 
 /* Out of 2^32: the chance of an arc, where arcs and other pairs have these total masses. */
 static uint64_t arc_chance(double arcs, double others) {
@@ -65,6 +70,7 @@ gembed_status train_plan_outline(graph_size size, const gembed_train_options *op
                             .width = row_width(options->space, options->dim),
                             .limit = ball_of(options->space, options->radius),
                             .squared = options->power == 2,
+                            .loss = options->loss,
                             .sampler = options->sampler,
                             .positives = (uint32_t)options->positives,
                             .slots = (uint32_t)(options->positives + options->negatives),
@@ -126,9 +132,29 @@ train_range train_plan_range(const train_plan *plan, uint64_t first, uint64_t mo
     return range;
 }
 
+static double share_of_nodes(const train_plan *plan, uint32_t nodes, double nodes_per_sample) {
+    return nodes / (nodes_per_sample * fmax(1.0, plan->job.slots / 21.0));
+}
+
 uint32_t train_plan_concurrency(const train_plan *plan, uint32_t nodes) {
-    const double nodes_per_sample = plan->job.sampler == GEMBED_SAMPLER_SKIPGRAM ? 100.0 : 32.0;
-    return (uint32_t)fmax(1.0, nodes / (nodes_per_sample * fmax(1.0, plan->job.slots / 21.0)));
+    return (uint32_t)fmax(
+        1.0, share_of_nodes(plan, nodes, plan->job.sampler == GEMBED_SAMPLER_SKIPGRAM ? 100 : 32));
+}
+
+/* What bench/concurrency.py shows to be safe. Rows that are projected at most steps are stored and so lose
+ * some, and the other losses and higher rates overshoot sooner. */
+static double nodes_per_damped_sample(const gembed_train_options *o) {
+    if (o->learning_rate > 1 || o->sampler == GEMBED_SAMPLER_SIMPLE) return (double)INFINITY;
+    if (preset_applies(o) && isinf(o->radius)) return 4;
+    if (o->loss != GEMBED_LOSS_SOFTMAX || o->space > GEMBED_SPACE_INNER) return (double)INFINITY;
+    return o->space == GEMBED_SPACE_SPHERE ? 32 : o->space == GEMBED_SPACE_INNER || o->radius < 2 ? 16 : 4;
+}
+
+uint32_t train_plan_damped_concurrency(const train_plan *plan, uint32_t nodes) {
+    const double by_nodes = share_of_nodes(plan, nodes, nodes_per_damped_sample(&plan->options));
+    const double raised =
+        nodes < least_nodes_to_raise ? 0 : fmin(by_nodes, (double)plan->steps / least_turns);
+    return (uint32_t)fmax(train_plan_concurrency(plan, nodes), raised);
 }
 
 void train_plan_free(train_plan *plan) {

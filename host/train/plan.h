@@ -39,6 +39,9 @@ gembed_loss convex_relative(gembed_loss loss);
 /* The most samples that can be worked on at once among this many nodes, without costing quality. */
 uint32_t train_plan_concurrency(const train_plan *plan, uint32_t nodes);
 
+/* The same where hubs are damped and steps are added, as common/contention.h describes. */
+uint32_t train_plan_damped_concurrency(const train_plan *plan, uint32_t nodes);
+
 void train_plan_free(train_plan *plan);
 
 #endif

@@ -27,7 +27,7 @@ typedef struct {
 #define PHILOX_HIGH_KEY_STEP 0xBB67AE85U
 
 /* Philox4x32-10 (Salmon et al. 2011). It equals curand4() after curand_init() with this seed and subsequence
- * and the offset philox_offset(stream, block), which is how the CUDA kernels draw. */
+ * and the offset 4 (2^32 stream + block). */
 FORMULA random_block philox(uint64_t seed, random_stream stream, uint64_t subsequence, uint32_t block) {
     uint32_t a = block, b = (uint32_t)stream, c = (uint32_t)subsequence, d = (uint32_t)(subsequence >> 32);
     uint32_t key_low = (uint32_t)seed, key_high = (uint32_t)(seed >> 32);
@@ -42,10 +42,6 @@ FORMULA random_block philox(uint64_t seed, random_stream stream, uint64_t subseq
     }
     random_block drawn = {{a, b, c, d}};
     return drawn;
-}
-
-FORMULA uint64_t philox_offset(random_stream stream, uint32_t block) {
-    return 4 * ((uint64_t)stream << 32 | block);
 }
 
 FORMULA uint64_t join_words(uint32_t high, uint32_t low) {

@@ -156,6 +156,13 @@ FORMULA row_change space_project(gembed_space space, ball limit, real head, real
     return projected;
 }
 
+/* Whether space_project() changes the row. Such a row is stored, never added to: several samples' corrections
+ * would add up too, and throw it out on the other side. */
+FORMULA real_mask space_projects(gembed_space space, ball limit, real head, real tail_squared) {
+    return space == GEMBED_SPACE_SPHERE ? real_of(0.0f) < 1.0f
+                                        : space_is_outside(space, limit, head, tail_squared);
+}
+
 /* One end of a pair, moved on its own: new tail = tail + factor * tangent of `toward`. */
 typedef struct {
     pull toward;

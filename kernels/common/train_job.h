@@ -21,7 +21,8 @@ typedef struct {
     gembed_space space;
     uint32_t width; /* numbers in a row */
     ball limit;
-    bool squared; /* the loss takes the squared distance */
+    bool squared;     /* the loss takes the squared distance */
+    gembed_loss loss; /* at the end of the run; each range names its own */
     gembed_sampler sampler;
     uint32_t positives;
     uint32_t slots;

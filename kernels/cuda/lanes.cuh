@@ -9,6 +9,7 @@
 #define DEVICE __device__ __forceinline__
 
 constexpr uint32_t kWarpSize = 32;
+constexpr uint32_t kSectorFloats = 8; // the GPU moves memory in aligned runs of 32 bytes
 
 inline cudaLaunchConfig_t Blocks(uint32_t count, uint32_t threads) {
     cudaLaunchConfig_t config = {};
@@ -17,16 +18,19 @@ inline cudaLaunchConfig_t Blocks(uint32_t count, uint32_t threads) {
     return config;
 }
 
-// An aligned run of 1, 2, 4, ... or 32 lanes of a warp. All of them must make each call together.
+enum class Together { kGroup, kWarp };
+
+// An aligned run of 1, 2, 4, ... or 32 lanes of a warp. All of them must make each call together. Where the
+// whole warp does, the compiler need not guard each shuffle.
 struct LaneGroup {
     uint32_t size;
     uint32_t lane;  // this thread's place in the group
     uint32_t first; // the group's place in the warp
     uint32_t mask;
 
-    DEVICE explicit LaneGroup(uint32_t lanes)
+    DEVICE explicit LaneGroup(uint32_t lanes, Together together = Together::kGroup)
         : size(lanes), lane(threadIdx.x & (lanes - 1)), first(threadIdx.x % kWarpSize - lane),
-          mask(UINT32_MAX >> (kWarpSize - lanes) << first) {}
+          mask(together == Together::kWarp ? UINT32_MAX : UINT32_MAX >> (kWarpSize - lanes) << first) {}
 
     // Also orders the group's reads and writes of memory.
     DEVICE void Sync() const {
@@ -34,7 +38,12 @@ struct LaneGroup {
     }
 
     DEVICE uint32_t Ballot(bool condition) const {
-        return (__ballot_sync(mask, condition) & mask) >> first;
+        return OwnBits(__ballot_sync(mask, condition));
+    }
+
+    // The group's part of a bit for each lane of the warp.
+    DEVICE uint32_t OwnBits(uint32_t bits) const {
+        return bits >> first & UINT32_MAX >> (kWarpSize - size);
     }
 
     template <typename T>
@@ -54,6 +63,14 @@ struct LaneGroup {
         }
     }
 
+    // Sums values over the lanes as SumEach does, but shares the results out: each round halves the kCount
+    // values of a lane, until kKept are left. A lane gets the run that its low bits name.
+    template <uint32_t kKept, uint32_t kCount>
+    DEVICE void SumAndScatter(const float (&values)[kCount], float (&sums)[kKept]) const {
+        Scatter(values, sums);
+        SumEach(sums, kCount / kKept, size);
+    }
+
     DEVICE float Sum(float value) const {
         float values[1] = {value};
         SumEach(values, 1, size);
@@ -66,6 +83,21 @@ struct LaneGroup {
             if (step < size) value = fminf(value, __shfl_xor_sync(mask, value, (int)step));
         return value;
     }
+
+private:
+    template <uint32_t kKept, uint32_t kCount>
+    DEVICE void Scatter(const float (&values)[kCount], float (&sums)[kKept]) const {
+        constexpr uint32_t kHalf = kCount / 2, kStep = kHalf / kKept;
+        const bool upper = lane & kStep;
+        float halves[kHalf];
+#pragma unroll
+        for (uint32_t i = 0; i < kHalf; i++) {
+            const float low = values[i], high = values[kHalf + i];
+            halves[i] = (upper ? high : low) + __shfl_xor_sync(mask, upper ? low : high, kStep);
+            if constexpr (kHalf == kKept) sums[i] = halves[i];
+        }
+        if constexpr (kHalf > kKept) Scatter(halves, sums);
+    }
 };
 
 // A lane's share of a row: of the row's float4s, lane i of kLanes holds i, i + kLanes, ... Every loop over it
@@ -75,12 +107,13 @@ struct RowShare {
     static constexpr uint32_t kCount = 4 * kQuads;
     float value[kCount];
 
-    // Through L2 alone: other multiprocessors write these rows, and L1 would keep stale copies.
-    DEVICE void Load(const float *row, uint32_t quads, uint32_t lane) {
+    // These take the address of the lane's first float4. Loads go through L2 alone: other multiprocessors
+    // write these rows, and L1 would keep stale copies.
+    DEVICE void Load(const float4 *first, uint32_t quads, uint32_t lane) {
 #pragma unroll
         for (uint32_t i = 0; i < kCount; i += 4) {
-            const uint32_t quad = i / 4 * kLanes + lane;
-            const float4 four = quad < quads ? __ldcg((const float4 *)row + quad) : make_float4(0, 0, 0, 0);
+            const uint32_t skipped = i / 4 * kLanes;
+            const float4 four = skipped + lane < quads ? __ldcg(first + skipped) : make_float4(0, 0, 0, 0);
             value[i] = four.x;
             value[i + 1] = four.y;
             value[i + 2] = four.z;
@@ -88,14 +121,42 @@ struct RowShare {
         }
     }
 
-    DEVICE void Store(float *row, uint32_t quads, uint32_t lane) const {
+    DEVICE void Store(float4 *first, uint32_t quads, uint32_t lane) const {
 #pragma unroll
         for (uint32_t i = 0; i < kCount; i += 4) {
-            const uint32_t quad = i / 4 * kLanes + lane;
-            if (quad < quads)
-                __stcg((float4 *)row + quad, make_float4(value[i], value[i + 1], value[i + 2], value[i + 3]));
+            const uint32_t skipped = i / 4 * kLanes;
+            if (skipped + lane < quads)
+                __stcg(first + skipped, make_float4(value[i], value[i + 1], value[i + 2], value[i + 3]));
+        }
+    }
+
+    // Each number is added atomically, in L2, and nothing waits for it.
+    DEVICE void AddTo(float4 *first, uint32_t quads, uint32_t lane) const {
+#pragma unroll
+        for (uint32_t i = 0; i < kCount; i += 4) {
+            const uint32_t skipped = i / 4 * kLanes;
+            if (skipped + lane >= quads) continue;
+#if __CUDA_ARCH__ >= 900 && CUDART_VERSION >= 12010
+            atomicAdd(first + skipped, make_float4(value[i], value[i + 1], value[i + 2], value[i + 3]));
+#else
+#pragma unroll
+            for (uint32_t k = 0; k < 4; k++) atomicAdd((float *)(first + skipped) + k, value[i + k]);
+#endif
         }
     }
 };
+
+// In bytes, so that one wide multiply-add gives it.
+template <typename T>
+DEVICE T *RowAt(T *table, uint32_t node, uint32_t stride) {
+    return (T *)((const char *)table + (size_t)node * (stride * uint32_t{sizeof(float)}));
+}
+
+// Starts the sector on its way to L2.
+DEVICE void Prefetch([[maybe_unused]] const void *address) {
+#ifdef __CUDA_ARCH__
+    asm volatile("prefetch.global.L2 [%0];" : : "l"(__cvta_generic_to_global(address)));
+#endif
+}
 
 #endif

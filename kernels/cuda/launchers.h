@@ -18,7 +18,8 @@ extern "C" {
 
 typedef struct {
     unsigned long long rows_written;
-    double loss; /* waves add to it millions of times */
+    double loss;       /* waves add to it millions of times */
+    uint32_t has_hubs; /* whether some row's load makes it contended */
 } cuda_totals;
 
 enum { STEP_SUM_EXTRAS = 8 }; /* whole sectors */
@@ -40,10 +41,18 @@ typedef struct {
     cuda_totals *totals;       /* added to */
     node_pair *trace;          /* NULL, or room for every slot of the range */
     cuda_step_sums sums;
+    float *loads;        /* NULL, or one for each row; see contention.h */
+    float *target_loads; /* those of the context table, or `loads` again */
+    bool prefetches;
+    bool general; /* no specialised kernel is to be used */
 } cuda_train_state;
 
 /* How many samples of this job the current device can hold at once. */
-cudaError_t cuda_train_capacity(const train_job *job, uint32_t *samples);
+cudaError_t cuda_train_capacity(const train_job *job, bool general, uint32_t *samples);
+
+/* Adds to the loads, which must be 0. */
+cudaError_t cuda_launch_count_loads(const train_job *job, const train_range *range,
+                                    const cuda_train_state *state, uint32_t in_flight);
 
 cudaError_t cuda_launch_train(const train_job *job, const train_range *range, const cuda_train_state *state,
                               uint32_t in_flight);

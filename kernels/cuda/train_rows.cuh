@@ -1,11 +1,10 @@
-// Measuring and moving rows. A group takes several pairs at once, kLanes lanes for each.
+// How the general kernel measures and moves rows. A group takes several pairs at once, kLanes lanes for each.
 //
 // A row is read once into registers for each use, so scalars from one version of it never meet another.
 #ifndef GEMBED_CUDA_TRAIN_ROWS_CUH
 #define GEMBED_CUDA_TRAIN_ROWS_CUH
 
-#include "common/losses.h"
-#include "common/spaces.h"
+#include "cuda/row_steps.cuh"
 #include "cuda/step_sums.cuh"
 #include "cuda/train_draw.cuh"
 #include "cuda/train_form.cuh"
@@ -16,19 +15,19 @@ public:
     DEVICE RowWork(const train_job &job, const cuda_train_state &state, const LaneGroup &group,
                    const Sample &sample, FormWork<kLanes, kQuads> &form)
         : job_(job), state_(state), group_(group), sample_(sample), form_(form), lanes_(kLanes),
-          pair_(group.lane / kLanes), pairs_(group.size / kLanes) {}
+          steps_(job, state, lanes_), pair_(group.lane / kLanes), pairs_(group.size / kLanes) {}
 
     DEVICE void Measure() {
         if (kAnchored) {
             anchor_node_ = sample_.sources[0];
             anchor_ = Load(state_.rows, anchor_node_);
-            anchor_head_ = Head(anchor_);
         }
         if (kMostAhead > 2 && job_.slots <= 2 * pairs_)
             MeasureSlots<2>(pair_);
         else
             for (uint32_t first = pair_; first < job_.slots; first += kMostAhead * pairs_)
                 MeasureSlots<kMostAhead>(first);
+        if (kAnchored) anchor_head_ = steps_.Head(anchor_); // only now, or the targets would wait for it
         group_.Sync();
     }
 
@@ -64,23 +63,12 @@ private:
     static constexpr gembed_space kSpace = kHasForm ? GEMBED_SPACE_INNER : kFamily;
     static constexpr bool kMayDecay = kFamily == GEMBED_SPACE_INNER && kAnchored;
 
+    using Steps = RowSteps<kSpace, kLanes, kQuads>;
+    using End = typename Steps::End;
+    using Step = typename Steps::Step;
+
     DEVICE Row Load(const float *table, uint32_t node) const {
-        Row row;
-        row.Load(table + (size_t)node * state_.stride, (job_.width + 3) / 4, lanes_.lane);
-        return row;
-    }
-
-    DEVICE bool IsHead(uint32_t i) const {
-        return i == 0 && lanes_.lane == 0;
-    }
-
-    // A flat row's head moves like the rest of it, so without a radius no lane needs another's numbers.
-    DEVICE bool IsUnbounded() const {
-        return kSpace == GEMBED_SPACE_INNER && job_.limit.sine == INFINITY;
-    }
-
-    DEVICE float Head(const Row &row) const {
-        return IsUnbounded() ? 0.0f : lanes_.From(0, row.value[0]);
+        return steps_.Load(table, node);
     }
 
     // The row that another one steps along.
@@ -90,17 +78,7 @@ private:
 
     // This lane's share of the pair's measure.
     DEVICE float MeasureShare(const Row &x, const Row &y) const {
-        if (kHasForm) return form_.MeasureShare(x, y);
-        float measure = 0.0f;
-#pragma unroll
-        for (uint32_t i = 0; i < Row::kCount; i++) measure += space_term(kSpace, x.value[i], y.value[i]);
-        return measure;
-    }
-
-    DEVICE separation Separate(const Row &x, float head_x, const Row &y, float head_y) const {
-        // The step along an inner product does not depend on it.
-        const float measure = kSpace == GEMBED_SPACE_INNER ? 0.0f : lanes_.Sum(MeasureShare(x, y));
-        return space_separation(kSpace, measure, head_x, head_y);
+        return kHasForm ? form_.MeasureShare(x, y) : Steps::MeasureShare(x, y);
     }
 
     template <uint32_t kRowsAhead>
@@ -146,59 +124,35 @@ private:
         return stopped ? (uint32_t)(__ffs((int)stopped) - 1) / kLanes : pairs_;
     }
 
-    // Applies a step along `tangent`, projects, and writes the row. In a wave it only notes the step.
-    DEVICE void Advance(float *table, uint32_t node, const Row &row, Row tangent, row_change step,
-                        float decay) const {
+    // In a wave it only notes the step.
+    DEVICE void Take(float *table, uint32_t node, const Row &row, const Step &step, float decay,
+                     Contention contention) const {
         if (job_.fixed && job_.fixed[node]) return;
         if (job_.wave)
             return AddStep(state_, lanes_, job_.width, table == state_.rows ? node : node | CONTEXT_ROW,
-                           tangent, decay);
-        const float kept = kMayDecay ? kept_after(decay) : 1.0f;
-        const bool unbounded = IsUnbounded();
-        float tail_squared = 0.0f;
-#pragma unroll
-        for (uint32_t i = 0; i < Row::kCount; i++) {
-            tangent.value[i] =
-                IsHead(i) && !unbounded ? 0.0f : kept * row.value[i] + step.factor * tangent.value[i];
-            tail_squared += tangent.value[i] * tangent.value[i];
-        }
-        if (!unbounded) {
-            const row_change projected =
-                space_project(kSpace, job_.limit, step.head, lanes_.Sum(tail_squared));
-#pragma unroll
-            for (uint32_t i = 0; i < Row::kCount; i++)
-                tangent.value[i] = IsHead(i) ? projected.head : projected.factor * tangent.value[i];
-        }
-        tangent.Store(table + (size_t)node * state_.stride, (job_.width + 3) / 4, lanes_.lane);
+                           step.tangent, decay);
+        steps_.Write(table, node, row,
+                     steps_.Advance(row, step, kMayDecay ? contention.Damping() * decay : 0.0f), contention);
     }
 
-    struct End {
-        const Row &row;
-        float head;
-    };
-
     DEVICE void MoveEnd(float *table, uint32_t node, End own, End far, separation pair, float strength,
-                        float decay) const {
-        const Row &row = own.row, other = Image(far.row);
-        const pair_move move =
-            space_pair_move(kSpace, pair, own.head, kHasForm ? Head(other) : far.head, strength);
-        Row tangent;
-#pragma unroll
-        for (uint32_t i = 0; i < Row::kCount; i++) {
-            const float offset = move.toward.along * space_offset(kSpace, row.value[i], other.value[i]);
-            tangent.value[i] = space_tangent(kSpace, offset, move.toward.bend, row.value[i], IsHead(i));
-        }
-        Advance(table, node, row, tangent, move.step, decay);
+                        float decay, Contention contention) const {
+        const Row other = Image(far.row);
+        const End toward = {other, kHasForm ? steps_.Head(other) : far.head};
+        Take(table, node, own.row, steps_.Toward(own, toward, pair, contention.Damping() * strength), decay,
+             contention);
     }
 
     DEVICE void MoveBothEnds(uint32_t slot) const {
         const Row x = Load(state_.rows, sample_.sources[slot]),
                   y = Load(state_.target_rows, sample_.targets[slot]);
-        const float head_x = Head(x), head_y = Head(y), strength = sample_.weights[slot];
-        const separation pair = Separate(x, head_x, y, head_y);
+        const float head_x = steps_.Head(x), head_y = steps_.Head(y), strength = sample_.weights[slot];
+        const separation pair = steps_.Separate({x, head_x}, {y, head_y});
         if (kHasForm) form_.PullWeights(strength, x, y);
-        MoveEnd(state_.target_rows, sample_.targets[slot], {y, head_y}, {x, head_x}, pair, strength, 0.0f);
-        MoveEnd(state_.rows, sample_.sources[slot], {x, head_x}, {y, head_y}, pair, strength, 0.0f);
+        MoveEnd(state_.target_rows, sample_.targets[slot], {y, head_y}, {x, head_x}, pair, strength, 0.0f,
+                sample_.TargetContention(slot));
+        MoveEnd(state_.rows, sample_.sources[slot], {x, head_x}, {y, head_y}, pair, strength, 0.0f,
+                sample_.SourceContention(slot));
     }
 
     // With a form, `offsets` adds up rows and `bend` their strengths, and the image is taken once, of the
@@ -215,26 +169,19 @@ private:
             return;
         }
         const Row y = Load(state_.target_rows, node);
-        const float head = Head(y);
-        const separation pair = Separate(anchor_, anchor_head_, y, head);
-        const pull on_anchor = space_pull(kSpace, pair, head, strength);
-#pragma unroll
-        for (uint32_t i = 0; i < Row::kCount; i++)
-            offsets.value[i] += on_anchor.along * space_offset(kSpace, anchor_.value[i], y.value[i]);
-        bend += kHasForm ? strength : on_anchor.bend;
+        const float head = steps_.Head(y);
+        const separation pair = steps_.Separate({anchor_, anchor_head_}, {y, head});
+        const float bent = Steps::AddPull(anchor_, {y, head}, pair, strength, offsets);
+        bend += kHasForm ? strength : bent;
         MoveEnd(state_.target_rows, node, {y, head}, {anchor_, anchor_head_}, pair, strength,
-                pair_decay(&job_, now, strength));
+                pair_decay(&job_, now, strength), sample_.TargetContention(slot));
     }
 
-    DEVICE void MoveAnchor(Row tangent, float bend, float decay) const {
-        float length_squared = 0.0f;
-#pragma unroll
-        for (uint32_t i = 0; i < Row::kCount; i++) {
-            tangent.value[i] = space_tangent(kSpace, tangent.value[i], bend, anchor_.value[i], IsHead(i));
-            length_squared += tangent.value[i] * tangent.value[i];
-        }
-        Advance(state_.rows, anchor_node_, anchor_, tangent,
-                space_limited_step(kSpace, anchor_head_, Head(tangent), lanes_.Sum(length_squared)), decay);
+    DEVICE void MoveAnchor(const Row &offsets, float bend, float decay) const {
+        const Contention contention = sample_.SourceContention(0);
+        const Row tangent = steps_.Tangent(anchor_, offsets, bend);
+        Take(state_.rows, anchor_node_, anchor_, steps_.Along(anchor_head_, tangent, contention.Damping()),
+             decay, contention);
     }
 
     const train_job &job_;
@@ -243,7 +190,8 @@ private:
     const Sample &sample_;
     FormWork<kLanes, kQuads> &form_;
     const LaneGroup lanes_; // those that share this thread's row
-    const uint32_t pair_;   // which of the group's pairs this thread works on
+    const Steps steps_;
+    const uint32_t pair_; // which of the group's pairs this thread works on
     const uint32_t pairs_;
     uint32_t anchor_node_ = 0;
     Row anchor_ = {};

@@ -82,4 +82,15 @@ DEVICE uint32_t PackMovingPairs(const train_job &job, moment now, float chance, 
     return count;
 }
 
+DEVICE void LookUpContention(const Loads &loads, float chance, uint32_t pairs, const LaneGroup &group,
+                             const Sample &sample) {
+    for (uint32_t slot = group.lane; slot < pairs; slot += group.size) {
+        const float source = loads.Read(false, sample.sources[slot]),
+                    target = loads.Read(true, sample.targets[slot]);
+        sample.SourceContention(slot) = loads.Of(source, chance);
+        sample.TargetContention(slot) = loads.Of(target, chance);
+    }
+    group.Sync();
+}
+
 #endif

@@ -194,6 +194,13 @@ Steps TakeSteps(const backend &on, const Problem &problem, const std::vector<flo
     return steps;
 }
 
+void ExpectSameSlots(const Steps &actual, const Steps &expected) {
+    for (size_t at = 0; at < expected.slots.size(); at++) {
+        ASSERT_EQ(actual.slots[at].source, expected.slots[at].source) << at;
+        ASSERT_EQ(actual.slots[at].target, expected.slots[at].target) << at;
+    }
+}
+
 Steps OnBackend::Take(const Problem &problem, const std::vector<float> &rows, uint64_t first, uint64_t count,
                       uint32_t at_once) const {
     return TakeSteps(*backend_, problem, rows, first, count, at_once);

@@ -85,6 +85,8 @@ struct Steps {
     std::vector<float> weight_pulls = {}; // of the last range, with a form
 };
 
+void ExpectSameSlots(const Steps &actual, const Steps &expected);
+
 // The parameter names a back end: an instruction set, "wide", "simulator" or "gpu". One that this machine
 // lacks is skipped, except that with $GEMBED_REQUIRE_GPU a missing GPU is a failure.
 class OnBackend : public testing::TestWithParam<std::string> {

@@ -16,13 +16,6 @@ protected:
         environment.Set("GEMBED_CPU_KERNELS", "baseline");
         return TakeSteps(cpu_backend, problem, rows, first, count, 1);
     }
-
-    static void ExpectSameSlots(const Steps &actual, const Steps &expected) {
-        for (size_t at = 0; at < expected.slots.size(); at++) {
-            ASSERT_EQ(actual.slots[at].source, expected.slots[at].source) << at;
-            ASSERT_EQ(actual.slots[at].target, expected.slots[at].target) << at;
-        }
-    }
 };
 
 TEST_P(Parity, AgreesStepForStepWithOneSampleInFlight) {

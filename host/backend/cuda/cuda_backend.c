@@ -44,7 +44,7 @@ static gembed_status describe(int32_t ordinal, gembed_device_info *info, gembed_
     uint32_t samples = 0;
     cudaError_t status = cudaGetDeviceProperties(&card, ordinal);
     if (status == cudaSuccess) status = cudaSetDevice(ordinal);
-    if (status == cudaSuccess) status = cuda_train_capacity(&smallest, &samples); /* loads a kernel */
+    if (status == cudaSuccess) status = cuda_train_capacity(&smallest, true, &samples); /* loads a kernel */
     if (status != cudaSuccess) return cuda_check(status, "starting", err);
     snprintf(info->description, sizeof info->description, "%s", card.name);
     info->memory_bytes = card.totalGlobalMem;

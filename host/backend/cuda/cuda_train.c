@@ -1,11 +1,13 @@
 #include <stdlib.h>
+#include <string.h>
 
 #include "backend/cuda/cuda_trainer.h"
 #include "base/error.h"
 #include "base/memory.h"
 
-enum { SECTOR_FLOATS = 8 }; /* the GPU moves memory in aligned runs of 32 bytes */
-enum { FORM_ROWS = 4 };     /* weights, biases, and pulls of twice the size */
+enum { SECTOR_FLOATS = 8 };             /* the GPU moves memory in aligned runs of 32 bytes */
+enum { PREFETCH_FROM_BYTES = 8 << 20 }; /* a smaller table stays in L2 */
+enum { FORM_ROWS = 4 };                 /* weights, biases, and pulls of twice the size */
 
 /* Between the host's unpadded rows and the device's padded ones. */
 static cudaError_t copy_rows(const cuda_trainer *self, void *to, const void *from,
@@ -31,11 +33,13 @@ static void reserve_state(const train_job *job, bool context, cuda_train_state *
     const size_t nodes = job->tables.node_count, in_wave = (size_t)job->wave * rows_in_a_sample(job),
                  rows = context ? 2 * nodes : nodes, moved = in_wave < rows ? in_wave : rows;
     state->stride = (job->width + SECTOR_FLOATS - 1) / SECTOR_FLOATS * SECTOR_FLOATS;
+    state->prefetches = rows * state->stride * sizeof(float) > PREFETCH_FROM_BYTES;
     state->sums.places = (uint32_t)(2 * moved); /* the longest search sets the length of a wave */
     staging_reserve(list, &state->rows, nodes * state->stride * sizeof(float));
     if (context) staging_reserve(list, &state->target_rows, nodes * state->stride * sizeof(float));
     if (job->space > GEMBED_SPACE_INNER) /* with the weight pulls after it */
         staging_reserve(list, &state->form, (size_t)FORM_ROWS * state->stride * sizeof(float));
+    staging_reserve(list, &state->loads, job->wave ? 0 : rows * sizeof *state->loads);
     staging_reserve(list, &state->totals, sizeof *state->totals);
     staging_reserve(list, &state->negative_cache, cache_bytes(job));
     staging_reserve(list, &state->sums.rows, state->sums.places * sizeof *state->sums.rows);
@@ -52,13 +56,22 @@ uint64_t cuda_train_bytes(const device_settings *settings, const train_job *job,
 
 gembed_status cuda_trainer_prepare(cuda_trainer *self, device_settings *settings, const train_job *job,
                                    train_rows rows, bool context, gembed_error *err) {
+    const char *kernels = getenv("GEMBED_CUDA_KERNELS");
+    const bool general = kernels && strcmp(kernels, "general") == 0;
+    if (kernels && *kernels && !general && strcmp(kernels, "specialised") != 0)
+        return FAILURE(err, GEMBED_ERROR_ARGUMENT,
+                       "GEMBED_CUDA_KERNELS must be specialised or general, not \"%s\"", kernels);
     uint32_t capacity = 0;
     cudaError_t started = cudaSetDevice(settings->ordinal);
-    if (started == cudaSuccess) started = cuda_train_capacity(job, &capacity);
+    if (started == cudaSuccess) started = cuda_train_capacity(job, general, &capacity);
     if (started != cudaSuccess) return cuda_check(started, "loading the training kernel", err);
     if (settings->in_flight > capacity) settings->in_flight = capacity;
-    *self = (cuda_trainer){
-        .ordinal = settings->ordinal, .in_flight = settings->in_flight, .job = *job, .given = rows};
+    *self = (cuda_trainer){.ordinal = settings->ordinal,
+                           .in_flight = settings->in_flight,
+                           .job = *job,
+                           .given = rows,
+                           .state.general = general,
+                           .load_count = (size_t)job->tables.node_count * (context ? 2 : 1)};
     if (job->wave) settings->in_flight = job->wave;
     reserve_state(job, context, &self->state, &self->memory);
     return GEMBED_OK;
@@ -81,6 +94,7 @@ gembed_status cuda_trainer_commit(cuda_trainer *self, gembed_error *err) {
     cudaError_t queued = cudaSuccess;
     for (size_t i = 0; queued == cudaSuccess && i < sizeof zeroed / sizeof *zeroed; i++)
         if (zeroed[i].memory && zeroed[i].bytes) queued = cudaMemset(zeroed[i].memory, 0, zeroed[i].bytes);
+    if (state->loads) state->target_loads = state->loads + (state->target_rows ? self->load_count / 2 : 0);
     if (!state->target_rows) state->target_rows = state->rows;
     if (self->given.weight_pulls)
         state->weight_pulls = (fixed_point *)(state->form + (size_t)2 * state->stride);
@@ -123,8 +137,18 @@ static cudaError_t send_form(const cuda_trainer *self) {
     return cudaMemcpy2D(self->state.form, stride, self->given.form, width, width, 2, cudaMemcpyHostToDevice);
 }
 
-static cudaError_t launch_range(const cuda_trainer *self, const train_range *range, cuda_train_state state) {
-    if (!self->job.wave) return cuda_launch_train(&self->job, range, &state, self->in_flight);
+/* Loads are counted for each range, since they follow the phase of the run, the cache and the resident parts.
+ */
+static cudaError_t launch_at_once(const cuda_trainer *self, const train_range *range,
+                                  cuda_train_state state) {
+    const uint32_t in_flight = range->count < self->in_flight ? (uint32_t)range->count : self->in_flight;
+    if (in_flight <= 1) return cuda_launch_train(&self->job, range, &state, 1);
+    cudaError_t status = cudaMemset(state.loads, 0, self->load_count * sizeof *state.loads);
+    if (status == cudaSuccess) status = cuda_launch_count_loads(&self->job, range, &state, in_flight);
+    return status == cudaSuccess ? cuda_launch_train(&self->job, range, &state, in_flight) : status;
+}
+
+static cudaError_t launch_waves(const cuda_trainer *self, const train_range *range, cuda_train_state state) {
     cudaError_t status = cudaSuccess;
     for (uint64_t first = range->first; status == cudaSuccess && first < range->first + range->count;) {
         const train_range wave = wave_from(&self->job, *range, first);
@@ -151,7 +175,8 @@ cudaError_t cuda_trainer_start(const cuda_trainer *self, const train_range *rang
     cudaError_t status = cudaSetDevice(self->ordinal);
     if (status == cudaSuccess) status = cudaMemset(state.totals, 0, sizeof *state.totals);
     if (status == cudaSuccess && state.form) status = send_form(self);
-    return status == cudaSuccess ? launch_range(self, range, state) : status;
+    if (status != cudaSuccess) return status;
+    return self->job.wave ? launch_waves(self, range, state) : launch_at_once(self, range, state);
 }
 
 cudaError_t cuda_trainer_finish(const cuda_trainer *self, train_totals *totals) {

@@ -11,6 +11,7 @@ typedef struct {
     train_job job; /* with its tables on the device */
     train_rows given;
     cuda_train_state state;
+    size_t load_count; /* of both tables */
     staging memory;
 } cuda_trainer;
 

@@ -1,0 +1,67 @@
+/* What keeps thousands of samples in flight from spoiling each other's work.
+ *
+ * A row's load is the number of its steps that are expected to be in flight at once. It is counted before
+ * each range, by drawing the samples that come next. A hub's steps are all scored against its old place, so
+ * their sum would overshoot, and they are damped. Steps that might meet are added to the row, where a store
+ * would erase the others. */
+#ifndef GEMBED_COMMON_CONTENTION_H
+#define GEMBED_COMMON_CONTENTION_H
+
+#include <math.h>
+#include <string.h>
+
+#include "common/draw_one.h"
+
+/* The samples that are counted, for each one in flight. */
+enum { COUNTED_SAMPLES = 8 };
+
+/* From this load, or with fewer than this many nodes for each sample in flight, stores would lose more than a
+ * few steps in a hundred. */
+#define CONTENDED_LOAD 0.5f
+enum { UNCONTENDED_NODES = 100 };
+
+/* The whole steps that a row may have in flight. With twice as many, the root of a small hierarchy swings
+ * enough to tear a branch apart in one run of four. */
+#define MOST_LOAD 2.0f
+
+/* Past this, steps are dropped at random and not shortened further, which spares the row's cache line. */
+#define LEAST_DAMPING 0.25f
+
+/* What one counted slot adds to the load of each row that it moves. Under softmax the drawn negatives share
+ * one push, and a cached one is there because it takes much of it. Under another loss each may push in full.
+ */
+FORMULA float slot_load(const train_job *job, const negative_mix *mix, uint32_t slot) {
+    float steps = fminf(1.0f, exact_weight(job, slot));
+    if (slot > 0 && job->loss == GEMBED_LOSS_SOFTMAX)
+        steps = slot_is_cached(job, mix, slot) ? 0.5f : 1.0f / (float)(job->slots - 1);
+    return steps / COUNTED_SAMPLES;
+}
+
+FORMULA bool all_rows_contended(const train_job *job, uint32_t in_flight) {
+    return in_flight > 1 && job->tables.node_count < (uint64_t)UNCONTENDED_NODES * in_flight;
+}
+
+/* Uniform on (0, 1), and spread evenly over consecutive steps. */
+FORMULA float damping_chance(uint64_t step) {
+    return random_fraction((uint32_t)step * (uint32_t)(GOLDEN_STRIDE >> 32));
+}
+
+/* The factor on a row's step. Its mean is MOST_LOAD / load. */
+FORMULA float hub_damping(float load, float chance) {
+    if (load <= MOST_LOAD) return 1.0f;
+    return load * chance < MOST_LOAD / LEAST_DAMPING ? fmaxf(MOST_LOAD / load, LEAST_DAMPING) : 0.0f;
+}
+
+/* A step of a half-space row's head is added to its bits, which is about adding to its logarithm. Added as
+ * numbers, two steps down could take it past 0. */
+FORMULA uint32_t head_bits(float head) {
+#ifdef __CUDA_ARCH__
+    return __float_as_uint(head);
+#else
+    uint32_t bits;
+    memcpy(&bits, &head, sizeof bits);
+    return bits;
+#endif
+}
+
+#endif
