@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.20)
-project(gembed VERSION 0.1.0 LANGUAGES C DESCRIPTION "Graph embedding on a GPU or a tuned CPU back end")
+project(gembed VERSION 0.2.0 LANGUAGES C DESCRIPTION "Graph embedding on a GPU or a tuned CPU back end")
 
 option(GEMBED_CUDA "Build the CUDA back end when nvcc is found" ON)
 option(GEMBED_CUDA_HOPPER_ONLY "Compile the kernels for sm_90 alone, which is enough to test without a GPU" OFF)

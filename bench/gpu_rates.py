@@ -16,6 +16,7 @@ INNER, HYPERBOLIC, RECIPE = HEADLINE = (
     "hyperbolic-10-memory",
 )
 SHARE_OF_COPY, SHARE_OF_INNER, NOUNS_MAP, NOUNS_SECONDS = 0.75, 0.9, 0.95, 0.3
+LEAST_AUC = 0.65
 QUICK_TORCH = "--eager --threads 1 --nodes 2000 --auc 0.8"
 QUICK_BREAK_EVEN = "--nodes 64 --epochs 1"
 WORKLOAD_SECONDS = 120  # so that one which hangs leaves time for the rest
@@ -38,15 +39,31 @@ def described(row: Result) -> str:
     return f"{row['per_second'] / 1e6:.1f}M/s, {row['quality_name']} {row['quality']:.3f}"
 
 
+def judge_quality(measured: Result, row: Row) -> None:
+    """A rate means nothing if the run learned nothing."""
+    if not measured["quality"] >= LEAST_AUC:
+        row.require(row.measured, met=False)
+
+
 def headline(runner: Runner, share: Row, rate: Row, curved: Row, recipe: Row) -> None:
-    inner = rate_of(runner, "default", INNER)
-    of_copy, nodes = inner["share_of_copy"], inner["parameters"]["nodes"]
-    share.aim(f"{of_copy:.0%} of {inner['copy'] / 1e9:.0f} GB/s, {nodes:,} nodes", of_copy >= SHARE_OF_COPY)
-    rate.note(described(inner))
-    hyperbolic = rate_of(runner, "default", HYPERBOLIC)
-    relative = hyperbolic["per_second"] / inner["per_second"]
-    curved.aim(f"{relative:.0%}: {described(hyperbolic)}", relative >= SHARE_OF_INNER)
-    recipe.note(described(rate_of(runner, "default", RECIPE)))
+    inner = None
+    with runner.filling(share, rate):
+        inner = rate_of(runner, "default", INNER)
+        of_copy, nodes = inner["share_of_copy"], inner["parameters"]["nodes"]
+        share.aim(f"{of_copy:.0%} of {inner['copy'] / 1e9:.0f} GB/s, {nodes:,} nodes", of_copy >= SHARE_OF_COPY)
+        rate.note(described(inner))
+        judge_quality(inner, rate)
+    with runner.filling(curved):
+        hyperbolic = rate_of(runner, "default", HYPERBOLIC)
+        curved.measured = described(hyperbolic)
+        if inner:
+            relative = hyperbolic["per_second"] / inner["per_second"]
+            curved.aim(f"{relative:.0%}: {curved.measured}", relative >= SHARE_OF_INNER)
+        judge_quality(hyperbolic, curved)
+    with runner.filling(recipe):
+        default = rate_of(runner, "default", RECIPE)
+        recipe.note(described(default))
+        judge_quality(default, recipe)
 
 
 def general(runner: Runner, *rows: Row) -> None:
@@ -70,12 +87,25 @@ def nouns(runner: Runner, row: Row) -> None:
     def measure(epochs: float) -> Result:
         options = ["--directed", "--dim", 10, "--epochs", epochs]
         result = runner.gembed(f"nouns-{epochs:g}", "train", edges, *options, *runner.device, "-o", model)
-        result |= runner.gembed(f"nouns-{epochs:g}-eval", "eval", model, edges, *runner.device)
+        result |= runner.gembed(f"nouns-{epochs:g}-eval", "eval", model, edges)  # on the CPU without cuBLAS
         row.measured = f"{result['train_seconds']:.2f} s, MAP {result['map']:.3f}, {epochs:g} epochs"
         return result
 
     last = climb(measure, ladder(20, 400), map=NOUNS_MAP)[-1]
-    row.aim(row.measured, last["map"] >= NOUNS_MAP and last["train_seconds"] <= NOUNS_SECONDS)
+    row.aim(row.measured, last["train_seconds"] <= NOUNS_SECONDS)
+    if not last["map"] >= NOUNS_MAP:
+        row.require(row.measured, met=False)
+
+
+def compared_with_cpu(runner: Runner, name: str, size: str) -> Result:
+    arguments = runner.arguments
+    if not arguments.cpu_figures:
+        bench(runner, "cpu", name, size, "cpu")
+    bench(runner, "device", name, size, arguments.device)
+    cpu, device = (runner.results.folder / f"{label}-{name}.json" for label in ("cpu", "device"))
+    comparison = runner.gembed(f"compared-{name}", "bench", "--compare", arguments.cpu_figures or cpu, device)
+    pair: Result = comparison["compared"][0]
+    return pair
 
 
 def against_cpu(runner: Runner, quality: Row, speed: Row) -> None:
@@ -87,25 +117,23 @@ def against_cpu(runner: Runner, quality: Row, speed: Row) -> None:
     else:
         size = "quick" if arguments.size == "quick" else "standard"
         names = [each["workload"] for each in runner.gembed("workloads", "bench", "--list")["available"]]
-    ratios, differing = [], []
+    ratios, differing, stopped = [], [], []
     for name in names:
-        if not arguments.cpu_figures:
-            bench(runner, "cpu", name, size, "cpu")
-        bench(runner, "device", name, size, arguments.device)
-        cpu, device = (runner.results.folder / f"{label}-{name}.json" for label in ("cpu", "device"))
-        comparison = runner.gembed(
-            f"compared-{name}", "bench", "--compare", arguments.cpu_figures or cpu, device
-        )
-        (pair,) = comparison["compared"]
-        ratios.append(pair["ratio"])
-        differing += [name] if pair["quality_differs"] else []
-        quality.measured = f"{len(differing)} of {len(ratios)}"
-        speed.measured = f"{min(ratios):.1f} to {max(ratios):.1f}"
+        workload = Row(name, "")
+        with runner.filling(workload):
+            pair = compared_with_cpu(runner, name, size)
+            workload.verdict = ""
+            ratios.append(pair["ratio"])
+            differing += [name] if pair["quality_differs"] else []
+            quality.measured = f"{len(differing)} of {len(ratios)}"
+            speed.measured = f"{min(ratios):.1f} to {max(ratios):.1f}"
+        differing += [name] if workload.verdict.startswith(FAILED) else []
+        stopped += [workload.verdict] if workload.verdict else []
         if differing:
             quality.verdict = f"{FAILED}: {', '.join(differing)}"
-    speed.verdict = ""
+    speed.verdict = stopped[0] if stopped else ""
     if not differing:
-        quality.verdict = "met"
+        quality.verdict = speed.verdict or "met"
 
 
 def profile(runner: Runner, *rows: Row) -> None:

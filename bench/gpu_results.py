@@ -1,6 +1,7 @@
 """The rows of the table of GPU targets, and the files that keep them whenever the run ends."""
 
 import json
+import sys
 import tarfile
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -51,7 +52,7 @@ class Results:
         self.rows: list[Row] = []
 
     def resume(self, redone: list[str]) -> None:
-        """Keeps what an earlier run at the same size, on the same kind of device, found in other steps."""
+        """Keeps what an earlier run found in other steps, which must be at this size and on this kind of device."""
         if self.delivery and (archive := self.delivery / "gpu-results.tar.gz").exists():
             with tarfile.open(archive) as packed:
                 for member in packed:
@@ -60,11 +61,11 @@ class Results:
         if not (saved := self.folder / "targets.json").exists():
             return
         earlier = json.loads(saved.read_text())
-        if all(earlier.get(key) == self.heading[key] for key in ("device_description", "size")):
-            kept = {(row["step"], row["what"]): Row(**row) for row in earlier["targets"]}
-            self.rows = [
-                row if row.step in redone else kept.get((row.step, row.what), row) for row in self.rows
-            ]
+        for key in ("device_description", "size"):
+            if earlier.get(key) != self.heading[key]:
+                sys.exit(f"the earlier results there are for {earlier.get(key)}, not {self.heading[key]}; name another folder")
+        kept = {(row["step"], row["what"]): Row(**row) for row in earlier["targets"]}
+        self.rows = [row if row.step in redone else kept.get((row.step, row.what), row) for row in self.rows]
 
     def text(self) -> str:
         device, size = self.heading["device_description"], self.heading["size"]

@@ -60,7 +60,8 @@ class Runner:
             try:
                 process.communicate(timeout=left)
             except subprocess.TimeoutExpired:
-                raise unmeasured("out of time") from None
+                hung = Stopped(f"{FAILED}: no end after {limit:g} s; see {log.name}")
+                raise hung if left == limit else unmeasured("out of time") from None
             finally:
                 if process.returncode is None:  # a script's children would go on using the device
                     os.killpg(process.pid, signal.SIGKILL)
@@ -92,9 +93,9 @@ class Runner:
         """If the work stops, the rows that it has not filled say why, and the run goes on."""
         try:
             yield
-        except Stopped as reason:
+        except Exception as reason:  # a faulty card can give any output at all
             for row in rows:
                 if row.verdict.startswith(NOT_MEASURED):
-                    row.verdict = str(reason)
+                    row.verdict = str(reason) if isinstance(reason, Stopped) else f"{FAILED}: {reason!r}"
         finally:
             self.results.save()

@@ -93,8 +93,8 @@ static void count_loads(const ring_model *self, const train_range *range) {
     const model_state *state = &self->state;
     const train_job job = state->job;
     memset(state->loads, 0, self->load_count * sizeof(float));
-    for (uint64_t step = range->first; step < range->first + (uint64_t)COUNTED_SAMPLES * self->in_flight;
-         step++) {
+    for (uint64_t counted = 0; counted < (uint64_t)COUNTED_SAMPLES * self->in_flight; counted++) {
+        const uint64_t step = counted_step(&job, range->first, counted);
         const node_pair first = draw_first_pair(&job, &range->mix, step);
         state->loads[first.source] += slot_load(&job, &range->mix, 0);
         for (uint32_t slot = 0; slot < job.slots; slot++) {

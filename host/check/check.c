@@ -20,6 +20,7 @@ static const struct {
     const char *workload; /* of the benchmark; with neither, it is the hierarchy */
 } checks[] = {{"recipe", .compared = &recipe_family},
               {"skipgram", .compared = &skipgram_family},
+              {"additions", .compared = &additions_family},
               {.name = "hierarchy"},
               {"inner-128-k1", .workload = "inner-128-k1-memory"},
               {"hyperbolic-128-k1", .workload = "hyperbolic-128-k1-memory"},

@@ -82,6 +82,15 @@ static gembed_status answer_draws(const device *on, stretch_run *run, answer *ou
     return status;
 }
 
+static gembed_status answer_short_steps(const device *on, stretch_run *run, answer *out, gembed_error *err) {
+    double loss = 0;
+    run->plan.job.least_strength = 0; /* the order would decide which pairs are dropped */
+    const gembed_status status = take_steps(on, 2, run, &loss, err);
+    answer_add_rows(out, run->model);
+    for (size_t i = 0; i < out->count; i++) out->values[i] /= run->plan.options.learning_rate;
+    return status;
+}
+
 static gembed_status answer_rows(const device *on, stretch_run *run, answer *out, gembed_error *err) {
     const gembed_model *model = run->model;
     const train_job *job = &run->plan.job;
@@ -121,7 +130,7 @@ gembed_status stretch_take(const trial *given, stretch job, answer *out, gembed_
     for (uint32_t node = 0; node < NODES; node++) run.fixed[node] = node % 3 == 0;
     if (job.some_fixed) run.plan.job.fixed = run.fixed;
     place_stretch(given, &job, &run);
-    status = (job.draws_only ? answer_draws : answer_rows)(given->on, &run, out, err);
+    status = (job.draws_only ? answer_draws : job.adds ? answer_short_steps : answer_rows)(given->on, &run, out, err);
 done:
     free(run.trace);
     train_plan_free(&run.plan);

@@ -35,21 +35,21 @@ const family recipe_family = {run_recipe, BASIC_SPACES *COUNT(recipe_widths), ST
 /* With no preset, it is hyperbolic with softmax. */
 static const struct {
     gembed_preset preset;
-    int32_t dim, shared_negatives;
+    int32_t dim, negatives, shared_negatives;
     bool directed;
 } skipgram_cases[] = {
-    {GEMBED_PRESET_LINE, 128, GEMBED_DEFAULT, false},    {GEMBED_PRESET_LINE, 128, 1, true},
-    {GEMBED_PRESET_LINE, 65, GEMBED_DEFAULT, true},      {GEMBED_PRESET_DEEPWALK, 128, GEMBED_DEFAULT, false},
-    {GEMBED_PRESET_DEEPWALK, 100, GEMBED_DEFAULT, true}, {GEMBED_PRESET_NODE2VEC, 128, GEMBED_DEFAULT, false},
-    {GEMBED_PRESET_NODE2VEC, 12, GEMBED_DEFAULT, true},  {GEMBED_PRESET_NONE, 128, GEMBED_DEFAULT, false},
-    {GEMBED_PRESET_NONE, 70, GEMBED_DEFAULT, true}};
+    {GEMBED_PRESET_LINE, 128, 1, GEMBED_DEFAULT, false}, {GEMBED_PRESET_LINE, 128, 1, 1, true},
+    {GEMBED_PRESET_LINE, 65, 5, GEMBED_DEFAULT, true}, {GEMBED_PRESET_DEEPWALK, 128, 1, GEMBED_DEFAULT, false},
+    {GEMBED_PRESET_DEEPWALK, 100, 1, GEMBED_DEFAULT, true}, {GEMBED_PRESET_NODE2VEC, 128, 1, GEMBED_DEFAULT, false},
+    {GEMBED_PRESET_NODE2VEC, 12, 1, GEMBED_DEFAULT, true}, {GEMBED_PRESET_NONE, 128, 1, GEMBED_DEFAULT, false},
+    {GEMBED_PRESET_NONE, 70, 1, GEMBED_DEFAULT, true}};
 
 static stretch skipgram_stretch(uint32_t index) {
     stretch job = default_stretch(GEMBED_SPACE_HYPERBOLIC, 0);
     gembed_train_options_preset(&job.options, skipgram_cases[index].preset);
     job.options.dim = skipgram_cases[index].dim;
     job.options.sampler = GEMBED_SAMPLER_SKIPGRAM;
-    job.options.negatives = 1;
+    job.options.negatives = skipgram_cases[index].negatives;
     job.options.shared_negatives = skipgram_cases[index].shared_negatives;
     job.directed = skipgram_cases[index].directed;
     return job;
@@ -60,6 +60,21 @@ static gembed_status run_skipgram(const trial *given, answer *out, gembed_error 
 }
 
 const family skipgram_family = {run_skipgram, COUNT(skipgram_cases), STEP_TOLERANCE, .has_thresholds = true};
+
+static gembed_status run_additions(const trial *given, answer *out, gembed_error *err) {
+    static const int32_t dims[] = {10, 40, 128};
+    const uint32_t index = given->index;
+    stretch job = index < COUNT(dims) ? default_stretch(index % 2 ? GEMBED_SPACE_EUCLIDEAN : GEMBED_SPACE_HYPERBOLIC, dims[index])
+                                      : skipgram_stretch(index - COUNT(dims));
+    job.options.hard_negatives = 0;
+    job.options.learning_rate = 2e-4;
+    job.options.temperature = 1;
+    job.adds = true;
+    return stretch_take(given, job, out, err);
+}
+
+/* A step that was lost or misplaced would give about 1. */
+const family additions_family = {run_additions, 3 + COUNT(skipgram_cases), .tolerance = 0.1};
 
 /* Every space meets every sampler, and the other options take turns. */
 static stretch odd_stretch(uint32_t index, int32_t dim) {

@@ -14,9 +14,8 @@
 #include "select/compare.h"
 #include "select/holdout.h"
 #include "select/trial.h"
+#include "train/plan.h"
 
-/* With fewer nodes, training never takes a GPU by itself. */
-enum { LEAST_NODES_FOR_GPU = 8192 };
 /* Run times are estimates, so a small overrun is not worth a warning. */
 static const double tolerated_overrun = 1.1;
 

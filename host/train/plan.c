@@ -27,7 +27,7 @@ static const float least_strength = 0.05f;
 
 /* For more samples in flight on a GPU: a smaller graph is done in a moment anyway, and in a shorter run too
  * few samples would see each other's steps. */
-static const double least_nodes_to_raise = 1024, least_turns = 512;
+static const double least_turns = 512;
 
 /* Out of 2^32: the chance of an arc, where arcs and other pairs have these total masses. */
 static uint64_t arc_chance(double arcs, double others) {
@@ -153,7 +153,7 @@ static double nodes_per_damped_sample(const gembed_train_options *o) {
 uint32_t train_plan_damped_concurrency(const train_plan *plan, uint32_t nodes) {
     const double by_nodes = share_of_nodes(plan, nodes, nodes_per_damped_sample(&plan->options));
     const double raised =
-        nodes < least_nodes_to_raise ? 0 : fmin(by_nodes, (double)plan->steps / least_turns);
+        nodes < LEAST_NODES_FOR_GPU ? 0 : fmin(by_nodes, (double)plan->steps / least_turns);
     return (uint32_t)fmax(train_plan_concurrency(plan, nodes), raised);
 }
 

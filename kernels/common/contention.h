@@ -20,9 +20,9 @@ enum { COUNTED_SAMPLES = 8 };
 #define CONTENDED_LOAD 0.5f
 enum { UNCONTENDED_NODES = 100 };
 
-/* The whole steps that a row may have in flight. With twice as many, the root of a small hierarchy swings
- * enough to tear a branch apart in one run of four. */
-#define MOST_LOAD 2.0f
+/* A row keeps between one and two whole steps in flight, and is halfway at this load. Two at every load cost a
+ * graph of many moderate hubs a quarter of its precision, and one leaves the top of a large hierarchy behind. */
+#define HALFWAY_LOAD 32.0f
 
 /* Past this, steps are dropped at random and not shortened further, which spares the row's cache line. */
 #define LEAST_DAMPING 0.25f
@@ -37,6 +37,11 @@ FORMULA float slot_load(const train_job *job, const negative_mix *mix, uint32_t 
     return steps / COUNTED_SAMPLES;
 }
 
+/* Samples that share their negatives are taken in turn, so only one of them is in flight, and one is counted. */
+FORMULA uint64_t counted_step(const train_job *job, uint64_t first, uint64_t sample) {
+    return first + sample * job->shared_negatives;
+}
+
 FORMULA bool all_rows_contended(const train_job *job, uint32_t in_flight) {
     return in_flight > 1 && job->tables.node_count < (uint64_t)UNCONTENDED_NODES * in_flight;
 }
@@ -46,10 +51,12 @@ FORMULA float damping_chance(uint64_t step) {
     return random_fraction((uint32_t)step * (uint32_t)(GOLDEN_STRIDE >> 32));
 }
 
-/* The factor on a row's step. Its mean is MOST_LOAD / load. */
+/* The factor on a row's step. Its mean is (1 + load / (load + HALFWAY_LOAD)) / load, or 1 if that is less. */
 FORMULA float hub_damping(float load, float chance) {
-    if (load <= MOST_LOAD) return 1.0f;
-    return load * chance < MOST_LOAD / LEAST_DAMPING ? fmaxf(MOST_LOAD / load, LEAST_DAMPING) : 0.0f;
+    const float kept = 2.0f * load + HALFWAY_LOAD, all = load * (load + HALFWAY_LOAD);
+    if (all <= kept) return 1.0f;
+    const float mean = kept / all;
+    return LEAST_DAMPING * chance < mean ? fmaxf(mean, LEAST_DAMPING) : 0.0f;
 }
 
 /* A step of a half-space row's head is added to its bits, which is about adding to its logarithm. Added as

@@ -13,7 +13,7 @@ constexpr uint32_t kBlockThreads = 128;
 __global__ void CountLoads(const train_job job, const train_range range, const cuda_train_state state) {
     const uint32_t sample = blockIdx.x * kBlockThreads + threadIdx.x;
     if (sample >= range.count) return;
-    const uint64_t step = range.first + sample;
+    const uint64_t step = counted_step(&job, range.first, sample);
     const node_pair first = draw_first_pair(&job, &range.mix, step);
     float most = 0.0f;
     for (uint32_t slot = 0; slot < job.slots; slot++) {

@@ -1,8 +1,7 @@
 // TrainAuto: the general kernel's steps, for the `auto` sampler with up to 15 negatives.
 // Mapping: a group of 16 lanes has one sample in flight, with a lane for each slot. Up to 16 numbers a row,
-// that
-//          lane holds its target's whole row. Above that a row is a float4 for each lane, and past 64 the
-//          group is a warp. Each lane draws one of its group's next samples, so their chains of look-ups
+//          that lane holds its target's whole row. Above that a row is a float4 for each lane, and past 64
+//          the group is a warp. Each lane draws one of its group's next samples, so their chains of look-ups
 //          overlap.
 // Traffic: each slot's row is prefetched a sample ahead and read once, and those that move are written. Wide
 //          ones are first read again from L2: 16 would take half of the registers, and few move.

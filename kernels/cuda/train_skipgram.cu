@@ -2,8 +2,7 @@
 // Mapping: a warp has one sample in flight, with all its rows in registers, a float4 for each lane. Each lane
 //          draws one of the warp's next 32 samples, so their chains of look-ups overlap.
 // Traffic: each row is prefetched a sample ahead, read once and written once. With free inner products,
-// shared
-//          negatives stay in registers from one sample to the next.
+//          shared negatives stay in registers from one sample to the next.
 // Races:   as common/contention.h describes.
 #include "cuda/row_steps.cuh"
 

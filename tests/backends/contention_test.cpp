@@ -43,6 +43,10 @@ Graph Star(uint32_t nodes) {
 }
 
 // So short that their order hardly matters, and the CPU gives their sum.
+double MeanDamping(double load) {
+    return load <= 1 ? 1 : std::min(1.0, (1 + load / (load + 32)) / load);
+}
+
 class Contention : public OnBackend {
 protected:
     void TakeShortSteps(Job job, const Graph &graph, uint32_t in_flight, uint64_t count) {
@@ -86,14 +90,14 @@ TEST_P(Contention, NoStepIsLostWhereSamplesOftenMeet) {
     }
 }
 
-TEST_P(Contention, AHubKeepsAFixedNumberOfWholeStepsInFlight) {
+TEST_P(Contention, AHubKeepsOneOrTwoWholeStepsInFlight) {
     for (const Job &job : kJobs) {
         if (job.sampler == GEMBED_SAMPLER_SKIPGRAM && job.space != GEMBED_SPACE_INNER) continue; // all cancel
         for (uint32_t in_flight : {6, 30}) { // shortened, and then dropped too
             TakeShortSteps(job, Star(4000), in_flight, 480);
             // Under `auto` it is also the 7 popular negatives, which are counted though masked.
             const double load = in_flight * (job.sampler == GEMBED_SAMPLER_AUTO ? 1 + 7.0 / 15 : 1);
-            EXPECT_NEAR(ShareOfTheMove(size_t(job.dim)), MOST_LOAD / load, 0.2 * MOST_LOAD / load)
+            EXPECT_NEAR(ShareOfTheMove(size_t(job.dim)), MeanDamping(load), 0.2 * MeanDamping(load))
                 << job.sampler << " " << job.dim << " " << in_flight;
         }
     }
@@ -121,15 +125,15 @@ TEST_P(Contention, FarMoreSamplesThanNodesLeaveEveryRowFinite) {
 
 TEST_ON(Contention, "simulator", "gpu");
 
-TEST(HubDamping, ItsMeanLeavesTheMostLoadAndNoStepIsVeryShort) {
-    for (float load : {0.0f, 1.9f, 3.0f, 8.0f, 50.0f, 700.0f}) {
+TEST(HubDamping, ItHasItsMeanAndNoStepIsVeryShort) {
+    for (float load : {0.0f, 0.9f, 1.9f, 3.0f, 8.0f, 50.0f, 700.0f}) {
         double sum = 0;
         for (uint64_t step = 0; step < 100000; step++) {
             const float damping = hub_damping(load, damping_chance((uint64_t(5) << 32) + step));
             ASSERT_TRUE(damping == 0 || (damping >= LEAST_DAMPING && damping <= 1)) << damping;
             sum += damping;
         }
-        const double mean = load > MOST_LOAD ? MOST_LOAD / load : 1;
+        const double mean = MeanDamping(load);
         EXPECT_NEAR(sum / 100000, mean, 0.01 * mean) << load;
     }
 }

@@ -134,7 +134,9 @@ TEST_P(SpecialisedKernels, EverySampleIsTakenOnceAtAnyConcurrency) {
 
 TEST_P(SpecialisedKernels, TheGeneralKernelCanBeChosenInTheirPlace) {
     const Problem problem(RandomGraph(20, 40, false, false, 1), Gentle(GEMBED_SPACE_HYPERBOLIC, 40, 1));
-    EXPECT_NE(Capacity(problem, "specialised"), Capacity(problem, "general"));
+    if (IsSimulator()) { // some cards hold as many samples with either
+        EXPECT_NE(Capacity(problem, "specialised"), Capacity(problem, "general"));
+    }
     environment_.Set("GEMBED_CUDA_KERNELS", "general");
     ExpectTheCpusSteps(Gentle(GEMBED_SPACE_HYPERBOLIC, 10, 1), 24, 0, 60);
     ExpectTheCpusSteps(Preset(GEMBED_PRESET_LINE, 128, 2), 24, 0, 60);

@@ -124,6 +124,23 @@ def test_the_general_kernel_is_measured_beside_the_default(gembed, simulator, tm
     assert [words[0] for words in calls if "inner-128-k1-memory" in words] == ["default", "general"]
 
 
+@pytest.mark.parametrize("quality", [0.5, None])
+def test_a_rate_without_quality_is_a_failure(gembed, simulator, tmp_path, quality):
+    change = f"result['workloads'][0]['quality'] = {quality}"
+    edit = f"import json, sys; result = json.load(sys.stdin); {change}; print(json.dumps(result))"
+    then = f'{gembed} "$@" | {sys.executable} -c "{edit}"; exit'
+    measure_until_the_last_headline(gembed, simulator, tmp_path, then, "--only", "headline", status=1)
+    assert [each.startswith("FAILED") for each in verdicts(tmp_path / "json", "headline")] == [0, 0, 0, 1]
+
+
+def test_results_at_another_size_are_not_overwritten(host, tmp_path):
+    run(SCRIPT, tmp_path, *QUICK, "--only", "profile", **host)
+    before = (tmp_path / "targets.txt").read_text()
+    refusal = run(SCRIPT, tmp_path, *QUICK, "--size", "standard", "--only", "profile", status=1, **host)
+    assert "name another folder" in refusal.stderr + refusal.stdout
+    assert (tmp_path / "targets.txt").read_text() == before
+
+
 def test_running_out_of_time_is_not_passing(host, tmp_path):
     write_program(tmp_path / "tools/ncu", "sleep 600")
     run(SCRIPT, tmp_path, *QUICK, "--only", "profile,parts", status=3, GPU_SECONDS=2, **host)
