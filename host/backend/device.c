@@ -1,7 +1,6 @@
 #include "backend/device.h"
 
 #include <ctype.h>
-#include <omp.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,6 +10,7 @@
 #include "base/error.h"
 #include "base/monitor.h"
 #include "base/sized.h"
+#include "base/work.h"
 
 static gembed_status open_cpu(device *chosen, gembed_error *err) {
     *chosen = (device){.backend = &cpu_backend, .info = {.struct_size = sizeof chosen->info, .name = "cpu"}};
@@ -71,7 +71,7 @@ gembed_status device_choose_nth(const char *name, uint32_t nth, int32_t threads,
     else
         return FAILURE(err, GEMBED_ERROR_ARGUMENT, "--device must be auto, cpu, cuda or cuda:N, not \"%s\"",
                        name);
-    chosen->settings.threads = (uint32_t)(threads == GEMBED_DEFAULT ? omp_get_max_threads() : threads);
+    chosen->settings.threads = affordable_threads(threads);
     return status;
 }
 

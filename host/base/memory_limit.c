@@ -79,6 +79,16 @@ uint64_t memory_available(void) {
     return memory_available_to_each(1);
 }
 
+static uint64_t left_under(int resource, const char *used) {
+    struct rlimit cap;
+    if (getrlimit(resource, &cap) != 0 || cap.rlim_cur == RLIM_INFINITY) return UINT64_MAX;
+    return left_of(cap.rlim_cur, used);
+}
+
+uint64_t memory_left_under_cap(void) {
+    return least(left_under(RLIMIT_AS, "VmSize:"), left_under(RLIMIT_DATA, "VmData:"));
+}
+
 gembed_status memory_shortfall(const char *job, double needed, uint64_t available, const char *memory,
                                const char *advice, gembed_error *err) {
     return FAILURE(err, GEMBED_ERROR_MEMORY,

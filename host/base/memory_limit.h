@@ -13,6 +13,9 @@ uint64_t memory_available(void);
 /* The same, if this many processes of the machine are each about to take as much. */
 uint64_t memory_available_to_each(uint32_t processes);
 
+/* How many more bytes it could map under `ulimit -v` and `ulimit -d`; UINT64_MAX if neither is set. */
+uint64_t memory_left_under_cap(void);
+
 /* The refusal of a `job`, such as "training", that needs more bytes of this `memory` than are available. */
 gembed_status memory_shortfall(const char *job, double needed, uint64_t available, const char *memory,
                                const char *advice, gembed_error *err);

@@ -17,17 +17,16 @@ static uint64_t least(uint64_t a, uint64_t b) {
     return a < b ? a : b;
 }
 
-/* A thread reserves 8 MiB of addresses for its stack and 64 for its heap, and OpenMP ends the process if one
- * cannot start. Under `ulimit -v`, the threads get a quarter of the addresses. */
-static uint64_t affordable_threads(void) {
+uint32_t affordable_threads(int32_t threads) {
+    const uint64_t wanted = (uint64_t)(threads > 0 ? threads : omp_get_max_threads());
     struct rlimit cap;
-    return getrlimit(RLIMIT_AS, &cap) == 0 ? 1 + cap.rlim_cur / 4 / (72 << 20) : UINT64_MAX;
+    if (getrlimit(RLIMIT_AS, &cap) != 0) return (uint32_t)wanted;
+    return (uint32_t)least(wanted, 1 + cap.rlim_cur / 4 / THREAD_ADDRESS_BYTES);
 }
 
 shared_work work_on(int32_t threads) {
-    const uint64_t wanted =
-        least((uint64_t)(threads > 0 ? threads : omp_get_max_threads()), affordable_threads());
-    return (shared_work){.threads = (uint32_t)least(wanted, MOST_WORK_THREADS), .grain = GRAIN};
+    return (shared_work){.threads = (uint32_t)least(affordable_threads(threads), MOST_WORK_THREADS),
+                         .grain = GRAIN};
 }
 
 void work_watch(shared_work *work, const gembed_monitor *monitor, const char *stage, uint64_t edges,

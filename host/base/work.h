@@ -7,6 +7,13 @@
 
 enum { MOST_WORK_THREADS = 64 };
 
+/* A thread reserves 8 MiB of addresses for its stack and 64 for its heap. */
+enum { THREAD_ADDRESS_BYTES = 72 << 20 };
+
+/* `threads`, or all for GEMBED_DEFAULT. OpenMP ends the process if one cannot start, so under `ulimit -v` the
+ * threads get a quarter of the addresses. */
+uint32_t affordable_threads(int32_t threads);
+
 typedef struct {
     uint32_t threads;
     uint64_t grain;       /* the items in one task: a multiple of 64, so that tasks can own words of bits */

@@ -57,6 +57,7 @@ static gembed_status bound_at_gap(const gembed_graph *graph, const gembed_tree_o
     request.delta = options->delta;
     request.target = found->risk_gap;
     request.device = "cpu";
+    if (options->threads > 0) request.threads = options->threads;
     return gembed_bound(&unweighted, &request, monitor, bounds, err);
 }
 

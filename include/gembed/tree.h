@@ -15,7 +15,8 @@ typedef struct {
     double noise_positive;
     double noise_negative;
     double delta;
-    double radius; /* no less than the construction's; NaN for that one */
+    double radius;   /* no less than the construction's; NaN for that one */
+    int32_t threads; /* all, unless above 0 */
 } gembed_tree_options;
 
 /* A value that does not apply is NaN. */

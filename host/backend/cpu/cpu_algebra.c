@@ -25,13 +25,12 @@ static gembed_status open_engine(const device_settings *settings, void **engine,
     cpu_engine *self = allocate_zeroed(1, sizeof *self);
     if (!self) return OUT_OF_MEMORY(err, "linear algebra");
     *engine = self;
-    const uint32_t threads = self->threads = settings->threads;
-    gembed_status status = linear_algebra_find("cblas_dgemm", threads, &self->multiply, err);
-    if (status == GEMBED_OK)
-        status = linear_algebra_find("LAPACKE_dsyevd", threads, &self->solve_ordinary, err);
-    if (status == GEMBED_OK) status = linear_algebra_find("LAPACKE_dsygvd", threads, &self->solve_all, err);
-    if (status == GEMBED_OK) status = linear_algebra_find("LAPACKE_dsygvx", threads, &self->solve_some, err);
-    return status;
+    uint32_t threads = self->threads = settings->threads;
+    gembed_status status = linear_algebra_find("cblas_dgemm", &self->multiply, err);
+    if (status == GEMBED_OK) status = linear_algebra_find("LAPACKE_dsyevd", &self->solve_ordinary, err);
+    if (status == GEMBED_OK) status = linear_algebra_find("LAPACKE_dsygvd", &self->solve_all, err);
+    if (status == GEMBED_OK) status = linear_algebra_find("LAPACKE_dsygvx", &self->solve_some, err);
+    return status == GEMBED_OK ? linear_algebra_use_threads(THREADS_WITHIN_BLAS, &threads, err) : status;
 }
 
 static gembed_status allocate_array(void *engine, size_t bytes, void **array, gembed_error *err) {
@@ -65,7 +64,7 @@ static gembed_status read_array(void *engine, const void *array, void *content, 
 static gembed_status fix_order(void *engine, gembed_error *err) {
     cpu_engine *self = engine;
     self->in_tiles = true;
-    return linear_algebra_find("cblas_dgemm", 1, &self->multiply, err);
+    return linear_algebra_use_threads(THREADS_CALLING_BLAS, &self->threads, err);
 }
 
 /* The product's rows from `row`, and its sums' terms from `term` up to `end`. */

@@ -9,7 +9,9 @@
 gembed_status cpu_largest_eigenvalue(const device_settings *settings, uint32_t order, double *matrix,
                                      double *value, gembed_error *err) {
     __typeof__(LAPACKE_dsyev) *solve = NULL;
-    const gembed_status status = linear_algebra_find("LAPACKE_dsyev", settings->threads, &solve, err);
+    uint32_t threads = settings->threads;
+    gembed_status status = linear_algebra_find("LAPACKE_dsyev", &solve, err);
+    if (status == GEMBED_OK) status = linear_algebra_use_threads(THREADS_WITHIN_BLAS, &threads, err);
     if (status != GEMBED_OK) return status;
     double *ascending = allocate(order, sizeof *ascending);
     if (!ascending) return OUT_OF_MEMORY(err, "the eigenvalues");

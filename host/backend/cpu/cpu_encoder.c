@@ -34,10 +34,12 @@ static gembed_status open_session(const device_settings *settings, size_t bytes,
     if (!self || !self->memory) return OUT_OF_MEMORY(err, "training the encoders");
     self->threads = settings->threads;
     const cpu_kernels *kernels = NULL;
-    const gembed_status status = cpu_choose_kernels(&kernels, err);
+    gembed_status status = cpu_choose_kernels(&kernels, err);
     if (status != GEMBED_OK) return status;
     self->run_items = cpu_stages_of(kernels);
-    return linear_algebra_find("cblas_sgemm", 1, (void *)&self->sgemm, err);
+    status = linear_algebra_find("cblas_sgemm", (void *)&self->sgemm, err);
+    return status == GEMBED_OK ? linear_algebra_use_threads(THREADS_CALLING_BLAS, &self->threads, err)
+                               : status;
 }
 
 static gembed_status copy(void *session, void *to, const void *from, size_t bytes, gembed_error *err) {

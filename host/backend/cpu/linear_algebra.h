@@ -5,8 +5,16 @@
 
 #include "gembed/core.h"
 
-/* Sets `*function` to a LAPACKE or CBLAS function, and tells OpenBLAS, if that is what provides it, how many
- * threads to use. */
-gembed_status linear_algebra_find(const char *name, uint32_t threads, void *function, gembed_error *err);
+/* Sets `*function` to a LAPACKE or CBLAS function. Before calling that, call linear_algebra_use_threads. */
+gembed_status linear_algebra_find(const char *name, void *function, gembed_error *err);
+
+typedef enum {
+    THREADS_WITHIN_BLAS, /* one thread calls, and BLAS shares out the work */
+    THREADS_CALLING_BLAS /* each thread makes calls of its own */
+} blas_threading;
+
+/* Binds OpenBLAS, if that is what provides the functions, to `*threads`. Under a cap on memory it lowers
+ * `*threads` to those that have room, and fails if not even one has. */
+gembed_status linear_algebra_use_threads(blas_threading threading, uint32_t *threads, gembed_error *err);
 
 #endif
