@@ -63,9 +63,7 @@ static bound_curve bernstein_curve(const gembed_bounds *b, double log_factor, do
 static bound_curve proved_curve(const bounding *self, double log_width, slot_moments positive,
                                 slot_moments negative) {
     const double nodes = self->laws.positive.graph->arcs.node_count;
-    const double contraction = is_softmax(&self->setting.loss) ? 2 : 1;
-    return bernstein_curve(&self->result, log(contraction * nodes) + log_width, log(nodes + 1), positive,
-                           negative);
+    return bernstein_curve(&self->result, log(nodes) + log_width, log(nodes + 1), positive, negative);
 }
 
 static double log10_samples(bound_curve curve, double level) {
