@@ -5,21 +5,10 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "cli/command.h"
-
-static const char PLAIN_IN_A_SHELL[] =
-    "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_+-./,:=@%";
-
-static void say_word(report *result, const char *word) {
-    if (*word && !word[strspn(word, PLAIN_IN_A_SHELL)]) {
-        report_say(result, "%s", word);
-        return;
-    }
-    report_say(result, "'");
-    for (; *word; word++) report_say(result, *word == '\'' ? "'\\%c'" : "%c", *word);
-    report_say(result, "'");
-}
+#include "cli/shell_word.h"
 
 /* With the digits that read back as the same number. */
 static void say_real_option(report *result, const char *name, double value) {
@@ -28,25 +17,48 @@ static void say_real_option(report *result, const char *name, double value) {
     report_say(result, " --%s %.*g", name, strtod(text, NULL) == value ? DBL_DIG : DBL_DECIMAL_DIG, value);
 }
 
+/* After a space, a value that starts with two dashes would be taken for the next option. */
+static void say_text_option(report *result, const char *name, const char *value) {
+    report_say(result, " --%s%c", name, strncmp(value, "--", 2) == 0 ? '=' : ' ');
+    say_shell_word(result, value);
+}
+
 static void say_option(report *result, const cli_option *option, const cli_settings *settings) {
     const void *member = (const char *)settings + option->offset;
     if (option->kind == OPTION_CONSTANT && *(const int32_t *)member != option->constant) return;
-    if (option->kind == OPTION_REAL) {
+    if (!option->value_name)
+        report_say(result, " --%s", option->name);
+    else if (option->kind == OPTION_REAL)
         say_real_option(result, option->name, *(const double *)member);
-        return;
-    }
-    report_say(result, " --%s%s", option->name, option->value_name ? " " : "");
-    if (option->kind == OPTION_CHOICE) say_word(result, option->choice_name(*(const int32_t *)member));
-    if (option->kind == OPTION_TEXT) say_word(result, *(const char *const *)member);
-    if (option->kind == OPTION_INT32) report_say(result, "%" PRId32, *(const int32_t *)member);
-    if (option->kind == OPTION_UINT64) report_say(result, "%" PRIu64, *(const uint64_t *)member);
+    else if (option->kind == OPTION_INT32)
+        report_say(result, " --%s %" PRId32, option->name, *(const int32_t *)member);
+    else if (option->kind == OPTION_UINT64 || option->kind == OPTION_SIZE)
+        report_say(result, " --%s %" PRIu64, option->name, *(const uint64_t *)member);
+    else if (option->kind == OPTION_CHOICE)
+        say_text_option(result, option->name, option->choice_name(*(const int32_t *)member));
+    else if (option->kind == OPTION_TEXT_LIST)
+        for (size_t i = 0; i < ((const text_list *)member)->count; i++)
+            say_text_option(result, option->name, ((const text_list *)member)->items[i]);
+    else
+        say_text_option(result, option->name, *(const char *const *)member);
+}
+
+/* The user did not choose this name, so it must not be that of a file. */
+static void say_unused_output(report *result) {
+    char path[sizeof "model-4294967295.safetensors"] = "model.safetensors";
+    for (unsigned number = 2; access(path, F_OK) == 0; number++)
+        snprintf(path, sizeof path, "model-%u.safetensors", number);
+    say_text_option(result, "output", path);
 }
 
 /* The winner's options, and those given to select that train takes too. */
 static void say_train_command(report *result, const gembed_candidate *best, const cli_settings *settings) {
-    const char *edges = settings->operands[0];
-    report_say(result, PROGRAM " train %s", edges[0] == '-' && edges[1] ? "./" : "");
-    say_word(result, edges);
+    report_say(result, PROGRAM " train");
+    for (int i = 0; i < settings->operand_count; i++) {
+        const char *edges = settings->operands[i];
+        report_say(result, " %s", edges[0] == '-' && edges[1] ? "./" : "");
+        say_shell_word(result, edges);
+    }
     report_say(result, " --space %s --dim %" PRId32, gembed_space_name(best->space), best->dim);
     if (best->space != GEMBED_SPACE_SPHERE || best->radius < M_PI)
         say_real_option(result, "radius", best->radius);
@@ -54,7 +66,7 @@ static void say_train_command(report *result, const gembed_candidate *best, cons
         for (const cli_option *option = (*group)->options;
              *group != &common_options && *group != &checkpoint_options && option->name; option++)
             if (is_given(settings, option->offset)) say_option(result, option, settings);
-    if (!settings->output) report_say(result, " --output model.safetensors");
+    if (!settings->output) say_unused_output(result);
 }
 
 static const char *status_of(const gembed_candidate *candidate, uint64_t place) {
@@ -94,7 +106,9 @@ static void add_values(report *result, const gembed_selection *selection, const 
     report_real(&item, "auc", info->test_auc);
     report_real(&item, "epochs", info->test_epochs);
     report_count(&item, "queries", info->test_queries);
+    report_real(&item, "chance_auc_error", info->chance_auc_error);
     report_nest(result, "test", &item);
+    report_flag(result, "beats_chance", info->beats_chance);
     report_count(result, "train_edges", info->train_edges);
     report_count(result, "validation_edges", info->validation_edges);
     report_count(result, "test_edges", info->test_edges);
@@ -115,19 +129,27 @@ static void say_cell(report *result, int width, int decimals, double value) {
         report_say(result, " %*.*f", width, decimals, value);
 }
 
-static void say_table(report *result, const gembed_selection *selection) {
-    report_say(result, "space       dim radius epochs    map  error    auc    gap  bound geometric status\n");
+static void say_table(report *result, const gembed_selection *selection, bool beats_chance) {
+    report_say(result, "space       dim radius epochs    map  error    auc    gap status\n");
     gembed_candidate each = {.struct_size = sizeof each};
     for (uint64_t place = 0; gembed_selection_candidate(selection, place, &each); place++) {
         report_say(result, "%-10s %4" PRId32 " %6.4g", gembed_space_name(each.space), each.dim, each.radius);
         say_cell(result, 6, each.epochs < 10, each.epochs);
         const double scores[] = {each.map, each.map_error, each.auc, each.map_gap};
         for (size_t i = 0; i < sizeof scores / sizeof *scores; i++) say_cell(result, 6, 3, scores[i]);
-        say_cell(result, 5, 1, each.bound_log10);
-        report_say(result, "%c", each.bound_vacuous ? '*' : ' ');
-        say_cell(result, 9, 1, each.geometric_bound_log10);
-        report_say(result, " %s\n", status_of(&each, place));
+        report_say(result, " %s\n", place > 0 || beats_chance ? status_of(&each, place) : "leading");
     }
+}
+
+static void say_no_answer(report *result, const gembed_selection_info *info) {
+    report_paragraph(
+        result,
+        "Nothing beats chance. On %" PRIu64 " test edges, the leading candidate has an auc of %.3f, "
+        "where a random ranking gets 0.5 +/- %.3f. The graph may have no structure that predicts "
+        "edges, or too few edges to show it, or the runs may be too short%s.",
+        info->test_edges, info->test_auc, info->chance_auc_error,
+        info->shortened ? ", since the budget limited them" : "");
+    report_paragraph(result, "To train that candidate on all edges all the same:");
 }
 
 static void say_answer(report *result, const gembed_candidate *best, const gembed_selection_info *info) {
@@ -147,9 +169,6 @@ static void say_legend(report *result, const gembed_selection_info *info) {
                "\nmap, auc   on %" PRIu64 " validation edges, after training on %" PRIu64 " others\n"
                "error      the standard error of map, over %" PRIu64 " query nodes\n"
                "gap        map on the training edges, less map on the validation edges\n"
-               "bound      log10 of the least proved bound on excess risk in the paper's\n"
-               "           setting, which is no statement about map; * marks a vacuous one\n"
-               "geometric  the same, of the bounds that depend on the space and the radius\n"
                "tied       within two standard errors of the highest map, paired by query\n"
                "\nThis took %.1f seconds on %s.\n",
                info->validation_edges, info->train_edges, info->validation_queries, info->seconds,
@@ -163,11 +182,14 @@ void report_selection(report *result, const gembed_selection *selection, const c
     gembed_selection_candidate(selection, 0, &best);
     add_values(result, selection, &info);
 
-    say_answer(result, &best, &info);
+    if (info.beats_chance)
+        say_answer(result, &best, &info);
+    else
+        say_no_answer(result, &info);
     report_say(result, "\n  ");
     say_train_command(result, &best, settings);
     report_say(result, "\n\n");
-    say_table(result, selection);
+    say_table(result, selection, info.beats_chance);
     say_legend(result, &info);
     if (!settings->space_list)
         report_say(result, "Inner products were not tried; to compare them too, list inner in --space.\n");

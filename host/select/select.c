@@ -1,6 +1,7 @@
 /* The whole selection: split, compare, test the winner, and train it on all edges. */
 #include "gembed/select.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -66,6 +67,15 @@ static gembed_status test_winner(const comparison *rounds, const holdout *parts,
     return status;
 }
 
+/* At random, a target's place among its rivals is uniform, with a variance of 1/12. The two ends of an edge
+ * are two queries, but one piece of evidence. */
+static void compare_with_chance(gembed_selection_info *info, const gembed_monitor *monitor) {
+    info->chance_auc_error = sqrt(1 / (12 * fmin((double)info->test_queries, (double)info->test_edges)));
+    info->beats_chance = info->test_auc > 0.5 + 2 * info->chance_auc_error;
+    if (!info->beats_chance)
+        monitor_note(monitor, "warning: nothing beats chance on the test edges, so the choice means little");
+}
+
 static gembed_status choose_and_test(const gembed_graph *graph, comparison *rounds,
                                      gembed_selection *selection, gembed_error *err) {
     const select_request *request = rounds->request;
@@ -83,6 +93,7 @@ static gembed_status choose_and_test(const gembed_graph *graph, comparison *roun
     }
     if (status == GEMBED_OK) status = compare_candidates(rounds, selection, err);
     if (status == GEMBED_OK) status = test_winner(rounds, &parts, selection, err);
+    if (status == GEMBED_OK) compare_with_chance(&selection->info, rounds->monitor);
     holdout_free(&parts);
     return status;
 }

@@ -65,8 +65,10 @@ typedef struct {
     double test_map_error;
     double test_auc;
     double seconds;
-    char device[32]; /* that trained the tested model */
-    bool shortened;  /* the budget cut runs or queries, so the result depends on the clock */
+    char device[32];         /* that trained the tested model */
+    bool shortened;          /* the budget cut runs or queries, so the result depends on the clock */
+    double chance_auc_error; /* the standard error that test_auc would have if the ranking were random */
+    bool beats_chance;       /* test_auc is more than two of those above 0.5 */
 } gembed_selection_info;
 
 /* Sets the defaults. `size` is `sizeof *options`. */
