@@ -59,7 +59,9 @@ const cli_command export_command = {
     .summary = "write a model's vectors for other programs",
     .description =
         "Writes the vectors of MODEL. The default, tsv, has a line for each node: its name and then its "
-        "coordinates, with no header and with digits enough to lose nothing. Two formats put the names in a "
+        "coordinates, with no header and with digits enough to lose nothing. For a spreadsheet, csv has "
+        "commas "
+        "and a header, and keeps names as text. Two formats put the names in a "
         "second file: X.npy comes with X.names.txt, and the projector's X.tsv with X.metadata.tsv. Read "
         "hyperbolic coordinates as doubles. Lorentz coordinates and points on the sphere have one number "
         "more than the dimension.",

@@ -13,9 +13,11 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/monitor.h"
+#include "base/work.h"
 #include "io/decimal.h"
 #include "io/export_floats.h"
 #include "io/export_names.h"
+#include "io/spreadsheet.h"
 #include "model/coordinates.h"
 
 enum { BLOCK_BYTES = 4 << 20, MIN_NUMBERS_FOR_THREADS = 1 << 14, NPY_HEADER_BYTES = 128 };
@@ -39,12 +41,20 @@ typedef struct {
     output_file files[MAX_FILES];
 } export_job;
 
-static char *encode_text(const export_job *job, const double *vector, char *at) {
+/* A first row of whole numbers, such as "id 0 1", could be read back as a header. */
+static bool looks_like_header(const export_job *job, uint32_t node, const double *vector) {
+    if (node > 0 || job->plan->options.format != GEMBED_EXPORT_TSV) return false;
+    for (size_t i = 0; i < job->vector_size; i++)
+        if (signbit(vector[i]) || vector[i] != floor(vector[i]) || vector[i] >= 1e9) return false;
+    return true;
+}
+
+static char *encode_text(const export_job *job, uint32_t node, const double *vector, char *at) {
     for (size_t i = 0; i < job->vector_size; i++) {
         if (i > 0) *at++ = job->plan->format->separator;
         at = write_decimal(at, vector[i], job->hyperbolic ? DBL_DECIMAL_DIG : FLT_DECIMAL_DIG);
     }
-    return at;
+    return looks_like_header(job, node, vector) ? mempcpy(at, ".0", 2) : at;
 }
 
 /* Returns the row's length, and raises `worst_error` to what reading it as floats would cost. */
@@ -63,7 +73,7 @@ static size_t encode_row(const export_job *job, uint32_t node, char *slot, doubl
     char *at = slot;
     if (!format->names_extension) *at++ = format->separator;
     if (!format->binary)
-        at = encode_text(job, vector, at);
+        at = encode_text(job, node, vector, at);
     else if (job->hyperbolic && !format->read_as_floats)
         at = mempcpy(at, vector, size * sizeof *vector);
     else
@@ -128,10 +138,19 @@ static size_t npy_header(const export_job *job, char header[NPY_HEADER_BYTES]) {
     return NPY_HEADER_BYTES;
 }
 
+/* Without the byte-order mark, Excel would not read the names as UTF-8. */
+static gembed_status write_csv_header(export_job *job, gembed_error *err) {
+    char *at = stpcpy(job->block, "\xef\xbb\xbf" SPREADSHEET_NAME_COLUMN);
+    for (size_t i = 1; i <= job->vector_size; i++) at += snprintf(at, DECIMAL_BYTES, ",x%zu", i);
+    *at++ = '\n';
+    return output_file_write(&job->files[VECTORS_FILE], job->block, (size_t)(at - job->block), err);
+}
+
 static gembed_status write_header(export_job *job, gembed_error *err) {
     char header[NPY_HEADER_BYTES];
     size_t length = 0;
     gembed_export_format format = job->plan->options.format;
+    if (format == GEMBED_EXPORT_CSV) return write_csv_header(job, err);
     if (format == GEMBED_EXPORT_NPY) length = npy_header(job, header);
     if (format == GEMBED_EXPORT_WORD2VEC || format == GEMBED_EXPORT_WORD2VEC_BIN)
         length = (size_t)snprintf(header, sizeof header, "%" PRIu32 " %zu\n", job->model->names.count,
@@ -162,6 +181,13 @@ static void warn_of_floats(const export_job *job, const gembed_monitor *monitor)
                  binary ? "--format npy loses nothing" : "load it with datatype=numpy.float64");
 }
 
+static void warn_of_spreadsheets(const export_job *job, const char *path, const gembed_monitor *monitor) {
+    if (job->plan->options.format == GEMBED_EXPORT_CSV) return;
+    warn_of_formulas(&job->model->names, "--format csv keeps them as text", monitor);
+    if (job->plan->format->separator == '\t')
+        warn_of_tabs_in_csv(path, "pass --format csv for a spreadsheet", monitor);
+}
+
 static gembed_status export_planned(const gembed_model *model, const char *path, const export_plan *plan,
                                     const gembed_monitor *monitor, gembed_error *err) {
     int wanted = plan->options.threads;
@@ -171,7 +197,7 @@ static gembed_status export_planned(const gembed_model *model, const char *path,
         .plan = plan,
         .vector_size = gembed_model_vector_size(model, plan->options.coords),
         .hyperbolic = model->options.space == GEMBED_SPACE_HYPERBOLIC,
-        .threads = wanted > 0 && wanted < omp_get_max_threads() ? wanted : omp_get_max_threads(),
+        .threads = (int)affordable_threads(wanted < omp_get_max_threads() ? wanted : GEMBED_DEFAULT),
         .c_locale = newlocale(LC_ALL_MASK, "C", (locale_t)0),
     };
     job.slot_bytes = job.vector_size * DECIMAL_BYTES + 1;
@@ -181,6 +207,7 @@ static gembed_status export_planned(const gembed_model *model, const char *path,
     gembed_status status = job.block && job.lengths && job.c_locale ? write_files(&job, path, monitor, err)
                                                                     : OUT_OF_MEMORY(err, "the export");
     if (status == GEMBED_OK) warn_of_floats(&job, monitor);
+    if (status == GEMBED_OK) warn_of_spreadsheets(&job, path, monitor);
     free(job.lengths);
     free(job.block);
     if (job.c_locale) freelocale(job.c_locale);

@@ -21,6 +21,7 @@ static const export_format formats[] = {
                            .binary = true},
     [GEMBED_EXPORT_PROJECTOR] = {"projector", .names_extension = ".metadata.tsv",
                                  .barred_in_names = "\t\n\r", .separator = '\t'},
+    [GEMBED_EXPORT_CSV] = {"csv", .separator = ','},
 };
 /* clang-format on */
 

@@ -7,8 +7,8 @@
 
 #include "base/error.h"
 #include "base/monitor.h"
-#include "base/tsv.h"
 #include "graph/labels.h"
+#include "io/name_field.h"
 #include "model/view_names.h"
 
 enum { BYTE_ORDER_MARK = 0xFEFF };
@@ -21,9 +21,9 @@ static bool is_blank(const char *name) {
 }
 
 /* `name` itself where the format can hold it. */
-static const char *spell(const export_plan *plan, const char *name, char spelling[TSV_FIELD_BYTES]) {
+static const char *spell(const export_plan *plan, const char *name, char spelling[NAME_FIELD_BYTES]) {
     const char *barred = plan->format->barred_in_names;
-    if (!barred) return tsv_field(name, spelling);
+    if (!barred) return name_field(name, plan->format->separator, spelling);
     /* The projector skips a blank line, which would give every later point its neighbour's name. */
     if (plan->options.format == GEMBED_EXPORT_PROJECTOR && is_blank(name)) return "_";
     if (!strpbrk(name, barred)) return name;
@@ -49,7 +49,7 @@ static gembed_status check_distinct(const export_plan *plan, const name_table *n
     name_table changed = {0};
     gembed_status status = GEMBED_OK;
     for (uint32_t node = 0; status == GEMBED_OK && node < names->count; node++) {
-        char spelling[TSV_FIELD_BYTES];
+        char spelling[NAME_FIELD_BYTES];
         const char *name = name_table_name(names, node);
         const char *spelled = spell(plan, name, spelling);
         if (spelled != name) status = add_changed_name(plan, names, name, spelled, &changed, err);
@@ -95,7 +95,7 @@ static gembed_status write_text(output_file *file, const char *text, gembed_erro
 
 gembed_status export_write_name(const export_plan *plan, const char *name, output_file *file,
                                 gembed_error *err) {
-    char spelling[TSV_FIELD_BYTES];
+    char spelling[NAME_FIELD_BYTES];
     return write_text(file, spell(plan, name, spelling), err);
 }
 

@@ -5,6 +5,8 @@
 #include "base/monitor.h"
 #include "io/ascii.h"
 #include "io/column_choice.h"
+#include "io/spreadsheet.h"
+#include "io/word2vec_text.h"
 
 static const char name_words[] = "node nodes vertex id ids name names key index idx unnamed";
 
@@ -31,9 +33,12 @@ static bool has_values(const table_row *row, char separator) {
            (row->count == 3 && separator != ' ' && separator != ',');
 }
 
+/* "-1e-05" has a letter too. */
 static size_t count_words(const table_row *row, size_t from) {
     size_t words = 0;
-    for (size_t column = from; column < row->count; column++) words += is_column_name(row->fields[column]);
+    for (size_t column = from; column < row->count; column++)
+        words +=
+            is_column_name(row->fields[column]) && number_form_of(row->fields[column], '\t') == NUMBER_NONE;
     return words;
 }
 
@@ -87,6 +92,12 @@ static bool stands_out_as_whole(sample_view view, size_t index) {
     return view.sample->count > index + 3;
 }
 
+/* word2vec's "ROWS COLUMNS", above rows of so many fields. */
+static bool gives_sizes(const table_row *row, size_t fields) {
+    uint64_t size = 0;
+    return row->count == 2 && all_whole(row, 0) && whole_number(row->fields[1], &size) && size + 1 == fields;
+}
+
 typedef enum { ROW_IS_DATA, ROW_IS_HEADER, ROW_IN_DOUBT } verdict;
 
 /* Judges the first row that is mostly numbers. */
@@ -94,12 +105,9 @@ static verdict judge_numbers(sample_view view, size_t index) {
     const table_row *row = &view.sample->rows[index];
     const size_t first = view.first, below = usual_count(view.sample, index + 1);
     const table_field name = row_field(row, first);
-    uint64_t size = 0;
     if (below == 0) return ROW_IS_DATA;
     if (name.length == 0) return ROW_IS_HEADER;
-    if (row->count == 2 && below > 2 && all_whole(row, 0) && whole_number(row->fields[1], &size) &&
-        size == below - 1)
-        return ROW_IS_HEADER; /* word2vec's "ROWS COLUMNS" */
+    if (below > 2 && gives_sizes(row, below)) return ROW_IS_HEADER;
     if (row->count + 1 == below && (counts_up(row, first, 0) || counts_up(row, first, 1)))
         return ROW_IS_HEADER;
     const bool numbered = counts_up(row, first + 1, 0);
@@ -243,8 +251,32 @@ static void warn_if_names_are_pairs(const table_reader *table, size_t column) {
     if (ascii_is_digit(name.text[name.length - 1])) warn_of_missing_names(table, name);
 }
 
+static void read_header(const table_reader *table, feature_layout *layout) {
+    const table_row *header = &table->header;
+    layout->short_header = header->width + 1 == layout->fields;
+    layout->named_columns = header->count > 0 && (layout->short_header || header->width >= layout->fields) &&
+                            !gives_sizes(header, layout->fields);
+    layout->marked_names = field_is_one_of(row_field(header, layout->name_column), SPREADSHEET_NAME_COLUMN);
+}
+
+/* The format has neither quotes nor comments, so a name may be "#cats". */
+static gembed_status begin_word2vec(table_reader *table, gembed_read_options options, size_t columns,
+                                    feature_layout *layout, gembed_error *err) {
+    options.separator = "space";
+    options.comment = "";
+    *layout = (feature_layout){.fields = columns + 1};
+    const gembed_status status = table_begin(table, &options, (header_judge){0}, err);
+    table->usual_count = layout->fields;
+    return status == GEMBED_OK ? table_take_header(table, 0, HEADER_ORDERED, err) : status;
+}
+
 gembed_status feature_layout_begin(table_reader *table, const gembed_read_options *options,
                                    feature_layout *layout, gembed_error *err) {
+    const size_t word2vec_columns =
+        options->separator || options->comment || options->header == GEMBED_HEADER_ABSENT
+            ? 0
+            : word2vec_text_columns(&table->text);
+    if (word2vec_columns > 0) return begin_word2vec(table, *options, word2vec_columns, layout, err);
     gembed_status status = table_begin(table, options, (header_judge){.has_values = has_values}, err);
     const table_sample *sample = table->sample;
     *layout = (feature_layout){0};
@@ -267,6 +299,7 @@ gembed_status feature_layout_begin(table_reader *table, const gembed_read_option
     if (table->separator != ' ' && table->header.count > layout->fields) layout->fields = table->header.count;
     layout->first += starts_with_row_numbers(table, layout);
     layout->name_column = find_names(table, layout);
+    read_header(table, layout);
     warn_if_names_are_values(table, layout->name_column);
     return GEMBED_OK;
 }

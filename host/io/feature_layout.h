@@ -9,6 +9,9 @@ typedef struct {
     size_t first;       /* the columns before it are empty, or number the rows */
     size_t name_column; /* from `first` on, every other column holds values */
     size_t fields;      /* in each dense row, from the first column */
+    bool named_columns; /* the header names the values' columns */
+    bool short_header;  /* it has no cell above the first column, as R writes it */
+    bool marked_names;  /* the file is a CSV export; see spreadsheet.h */
 } feature_layout;
 
 /* table_begin for features. */

@@ -9,6 +9,7 @@
 #include "io/ascii.h"
 #include "io/feature_layout.h"
 #include "io/feature_reader.h"
+#include "io/spreadsheet.h"
 
 typedef struct {
     uint32_t index;
@@ -188,7 +189,8 @@ static bool ends_in_pair(const table_reader *table, table_field name) {
 static gembed_status add_row(feature_reader *reader, gembed_error *err) {
     const table_reader *table = &reader->table;
     const size_t column = reader->layout.name_column;
-    const table_field name = row_field(&table->row, column);
+    table_field name = row_field(&table->row, column);
+    if (reader->layout.marked_names) name = spreadsheet_unmarked(name);
     if (name.length == 0)
         return BAD_LINE(&table->text, table->row.line, err,
                         "the name (column %zu) is blank; fill it in, or start the line with # to skip it",
@@ -253,6 +255,23 @@ static gembed_status read_rows(feature_reader *reader, gembed_error *err) {
                    reader->table.header.count ? " below the header" : "");
 }
 
+static gembed_status keep_column_names(const feature_reader *reader, gembed_error *err) {
+    const feature_layout *layout = &reader->layout;
+    const table_row *header = &reader->table.header;
+    size_t most = layout->fields;
+    for (size_t column = 0; column < header->count; column++) most += header->fields[column].length;
+    char *text = allocate(most, 1), *end = text;
+    if (!text) return OUT_OF_MEMORY(err, "the columns' names");
+    for (size_t column = layout->first; column < layout->fields; column++) {
+        if (column == layout->name_column) continue;
+        const table_field name = row_field(header, column - layout->short_header);
+        end = mempcpy(end, name.text, name.length);
+        *end++ = '\0';
+    }
+    reader->features->columns = (column_names){text, (size_t)(end - text)};
+    return GEMBED_OK;
+}
+
 gembed_status feature_table_read(const char *path, const gembed_read_options *options,
                                  const gembed_monitor *monitor, gembed_features *features,
                                  gembed_error *err) {
@@ -260,6 +279,7 @@ gembed_status feature_table_read(const char *path, const gembed_read_options *op
     gembed_status status = table_open(&reader.table, path, options->encoding, monitor, err);
     if (status == GEMBED_OK) status = feature_layout_begin(&reader.table, options, &reader.layout, err);
     if (status == GEMBED_OK) status = read_rows(&reader, err);
+    if (status == GEMBED_OK && reader.layout.named_columns) status = keep_column_names(&reader, err);
     if (status == GEMBED_OK) warn_of_title_or_total(&reader, options);
     if (status == GEMBED_OK) report(&reader);
     table_close(&reader.table);

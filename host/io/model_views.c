@@ -11,7 +11,7 @@ static const char NODE_VIEWS[] = "node_views";
 static const char EIGENVALUES[] = "eigenvalues";
 static const char GAMMA[] = "gamma";
 
-enum { NAME_BYTES = 48, MOST_TENSORS_IN_VIEW = 3 + 2 * MAX_ENCODER_LAYERS };
+enum { NAME_BYTES = 48, MOST_TENSORS_IN_VIEW = 4 + 2 * MAX_ENCODER_LAYERS };
 
 /* "view1.shift", or with a layer, "view1.layer2.weights". Both count from 1. */
 static const char *tensor_name(uint32_t view, uint32_t layer, const char *part, char name[NAME_BYTES]) {
@@ -30,7 +30,7 @@ typedef struct {
 
 /* A vector if `columns` is 0, and nothing without data. */
 static void list_part(const view_lister *list, uint32_t layer, const char *part, const char *dtype,
-                      uint32_t rows, uint32_t columns, void *data) {
+                      uint64_t rows, uint32_t columns, void *data) {
     if (!data) return;
     const size_t at = list->set->count++;
     list->set->tensors[at] = (tensor){.name = tensor_name(list->view, layer, part, list->names[at]),
@@ -68,6 +68,7 @@ gembed_status list_with_views(const gembed_model *model, const tensor *others, s
         list_part(&list, 0, "shift", "F64", encoder->layers[0].inputs, 0, encoder->shift);
         list_part(&list, 0, "scale", "F64", encoder->layers[0].inputs, 0, encoder->scale);
         list_part(&list, 0, "unit_rows", "U8", 1, 0, &encoder->unit_rows);
+        list_part(&list, 0, "column_names", "U8", encoder->columns.bytes, 0, encoder->columns.text);
         for (uint32_t i = 0; i < encoder->layer_count; i++) {
             const encoder_layer *layer = &encoder->layers[i];
             list_part(&list, i + 1, "weights", "F32", layer->inputs, layer->outputs, layer->weights);
@@ -124,6 +125,16 @@ static gembed_status unpack_optional(safetensors_reader *reader, const char *nam
     return status;
 }
 
+static gembed_status unpack_column_names(safetensors_reader *reader, const char *name, view_encoder *encoder,
+                                         gembed_error *err) {
+    tensor *found = tensor_set_find(&reader->content, name);
+    const gembed_status status = found ? require_tensor(reader, name, "U8", 1, &found, err) : GEMBED_OK;
+    if (status != GEMBED_OK || !found) return status;
+    encoder->columns = (column_names){take_data(found), found->size};
+    return column_names_are_valid(&encoder->columns, encoder->layers[0].inputs) ? GEMBED_OK
+                                                                                : misfit(reader, name, err);
+}
+
 static gembed_status unpack_encoder(safetensors_reader *reader, uint32_t view, uint32_t width,
                                     view_encoder *encoder, gembed_error *err) {
     char name[NAME_BYTES];
@@ -142,7 +153,9 @@ static gembed_status unpack_encoder(safetensors_reader *reader, uint32_t view, u
     if (status == GEMBED_OK)
         status = require_vector(reader, tensor_name(view, 0, "unit_rows", name), "U8", 1, &unit_rows, err);
     if (status == GEMBED_OK) encoder->unit_rows = *(const uint8_t *)unit_rows->data != 0;
-    return status;
+    return status == GEMBED_OK
+               ? unpack_column_names(reader, tensor_name(view, 0, "column_names", name), encoder, err)
+               : status;
 }
 
 static gembed_status unpack_spectrum(safetensors_reader *reader, gembed_model *model, gembed_error *err) {

@@ -24,7 +24,7 @@ static gembed_status copy_encoder(const view_encoder *encoder, view_encoder *cop
                (size_t)layer->inputs * layer->outputs * sizeof(float));
         memcpy(copy->layers[i].biases, layer->biases, layer->outputs * sizeof(float));
     }
-    return GEMBED_OK;
+    return column_names_copy(&encoder->columns, &copy->columns, err);
 }
 
 static gembed_status copy_views(const gembed_model *model, gembed_model *copy, gembed_error *err) {

@@ -79,6 +79,7 @@ gembed_status encoder_apply(const view_encoder *encoder, const gembed_train_opti
 void encoder_free(view_encoder *encoder) {
     free(encoder->shift);
     free(encoder->scale);
+    free(encoder->columns.text);
     for (uint32_t i = 0; i < encoder->layer_count; i++) {
         free(encoder->layers[i].weights);
         free(encoder->layers[i].biases);

@@ -22,6 +22,7 @@ typedef struct {
     bool unit_rows;
     uint32_t layer_count;
     encoder_layer layers[MAX_ENCODER_LAYERS];
+    column_names columns; /* of the features that it was trained on */
 } view_encoder;
 
 /* Appends a zeroed layer. */

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/error.h"
@@ -9,6 +10,7 @@
 #include "base/sized.h"
 #include "model/derive.h"
 #include "model/view_names.h"
+#include "multiview/column_match.h"
 #include "multiview/view_choice.h"
 
 /* Features that were rounded on the way count as the same. */
@@ -117,7 +119,13 @@ static gembed_status embed_rows(const gembed_model *model, const gembed_features
                      "%s: %" PRIu64 " of the %" PRIu64
                      " values are of features that training never saw; they are ignored",
                      features->label, report->ignored_values, matrix_value_count(&features->matrix));
-    return encoder_apply(encoder, &model->options, &features->matrix, threads, embedded->rows, err);
+    feature_matrix arranged;
+    gembed_status status = columns_arrange(encoder, report->view, features, monitor, &arranged, err);
+    if (status == GEMBED_OK)
+        status = encoder_apply(encoder, &model->options, arranged.values ? &arranged : &features->matrix,
+                               threads, embedded->rows, err);
+    free(arranged.values);
+    return status;
 }
 
 void gembed_embed_options_init(gembed_embed_options *options, size_t size) {

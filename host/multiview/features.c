@@ -20,6 +20,7 @@ void gembed_features_free(gembed_features *features) {
     free(features->matrix.offsets);
     free(features->matrix.indices);
     free(features->matrix.values);
+    free(features->columns.text);
     free(features->label);
     free(features);
 }

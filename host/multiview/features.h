@@ -3,6 +3,7 @@
 
 #include "gembed/features.h"
 #include "graph/names.h"
+#include "multiview/column_names.h"
 
 /* Dense, row after row; or sparse, in compressed rows whose indices ascend from 0. */
 typedef struct {
@@ -15,6 +16,7 @@ typedef struct {
 struct gembed_features {
     name_table names; /* one for each row */
     feature_matrix matrix;
+    column_names columns;
     char *label; /* the file's name, for messages */
 };
 

@@ -4,15 +4,7 @@
 
 #include "base/error.h"
 #include "model/view_names.h"
-
-static uint32_t inputs_of(const gembed_model *model, uint32_t view) {
-    return model->encoders[view - 1].layers[0].inputs;
-}
-
-/* Sparse rows do not tell their width, but a view that was centred had dense ones. */
-static bool suits(const gembed_model *model, uint32_t view, const feature_matrix *matrix) {
-    return matrix->offsets ? !model->encoders[view - 1].shift : inputs_of(model, view) == matrix->columns;
-}
+#include "multiview/column_match.h"
 
 static bool has_most_names(const gembed_model *model, uint32_t view, const name_table *names) {
     uint64_t found = 0;
@@ -21,26 +13,52 @@ static bool has_most_names(const gembed_model *model, uint32_t view, const name_
     return 2 * found > names->count;
 }
 
+/* Sparse rows do not tell their width, but a view that was centred had dense ones. */
+static gembed_status fit_views(const gembed_model *model, const gembed_features *features, column_fit *fits,
+                               column_fit *best, gembed_error *err) {
+    *best = COLUMNS_UNFIT;
+    for (uint32_t view = 0; view < model->info.views; view++) {
+        const gembed_status status = columns_fit(&model->encoders[view], features, &fits[view], err);
+        if (status != GEMBED_OK) return status;
+        if (features->matrix.offsets && model->encoders[view].shift) fits[view] = COLUMNS_UNFIT;
+        if (fits[view] > *best) *best = fits[view];
+    }
+    return GEMBED_OK;
+}
+
+static gembed_status refuse_width(const gembed_model *model, const gembed_features *features,
+                                  gembed_error *err) {
+    char widths[GEMBED_MAX_VIEWS * sizeof ", 4294967295"];
+    for (uint32_t view = 0, used = 0; view < model->info.views; view++)
+        used += snprintf(widths + used, sizeof widths - used, "%s%" PRIu32, view ? ", " : "",
+                         model->encoders[view].layers[0].inputs);
+    return FAILURE(err, GEMBED_ERROR_INPUT,
+                   "%s: the rows have %" PRIu32 " features, and the model's views take %s", features->label,
+                   features->matrix.columns, widths);
+}
+
+/* A view whose columns have other names counts only if all do. Among the rest the rows' names decide, and
+ * then the columns'. */
 static gembed_status infer_view(const gembed_model *model, const gembed_features *features, uint32_t *view,
                                 gembed_error *err) {
+    column_fit fits[GEMBED_MAX_VIEWS], best;
+    const gembed_status status = fit_views(model, features, fits, &best, err);
+    if (status != GEMBED_OK) return status;
+    if (best == COLUMNS_UNFIT && !features->matrix.offsets) return refuse_width(model, features, err);
+    const column_fit least = best > COLUMNS_RENAMED ? COLUMNS_AMONG_MORE : COLUMNS_MISPLACED;
     uint32_t suited = 0, named = 0, by_names = 0;
-    char widths[GEMBED_MAX_VIEWS * sizeof ", 4294967295"];
-    for (uint32_t each = 1, used = 0; each <= model->info.views; each++) {
-        used += snprintf(widths + used, sizeof widths - used, "%s%" PRIu32, each > 1 ? ", " : "",
-                         inputs_of(model, each));
-        if (!suits(model, each, &features->matrix)) continue;
-        suited++;
-        *view = each;
+    for (uint32_t each = 1; each <= model->info.views; each++) {
+        if (fits[each - 1] < least) continue;
+        if (fits[each - 1] == best || best <= COLUMNS_RENAMED) {
+            suited++;
+            *view = each;
+        }
         if (!has_most_names(model, each, &features->names)) continue;
         named++;
         by_names = each;
     }
     if (named == 1) *view = by_names;
     if (suited == 1 || named == 1) return GEMBED_OK;
-    if (suited == 0 && !features->matrix.offsets)
-        return FAILURE(err, GEMBED_ERROR_INPUT,
-                       "%s: the rows have %" PRIu32 " features, and the model's views take %s",
-                       features->label, features->matrix.columns, widths);
     return FAILURE(
         err, GEMBED_ERROR_ARGUMENT,
         "%s: the rows could be of several views; say which with --feature-view, from 1 to %" PRIu32,
@@ -59,8 +77,5 @@ gembed_status choose_view(const gembed_model *model, const gembed_features *feat
         return FAILURE(err, GEMBED_ERROR_ARGUMENT,
                        "the features cannot be of view %d: the model's views are 1 to %" PRIu32, asked,
                        model->info.views);
-    if (features->matrix.offsets || suits(model, *view, &features->matrix)) return GEMBED_OK;
-    return FAILURE(err, GEMBED_ERROR_INPUT,
-                   "%s: the rows have %" PRIu32 " features, and view %" PRIu32 " takes %" PRIu32,
-                   features->label, features->matrix.columns, *view, inputs_of(model, *view));
+    return GEMBED_OK;
 }

@@ -122,20 +122,22 @@ void view_set_free(view_set *views) {
 
 gembed_status view_set_model(const view_set *views, const gembed_train_options *options, gembed_model **model,
                              gembed_error *err) {
-    const gembed_status status = model_create(&views->names, options, model, err);
+    gembed_status status = model_create(&views->names, options, model, err);
     if (status != GEMBED_OK) return status;
     gembed_model *made = *model;
     made->node_views = allocate_zeroed(views->names.count, sizeof *made->node_views);
     made->encoders = allocate_zeroed(views->count, sizeof *made->encoders);
-    if (!made->node_views || !made->encoders) {
-        gembed_model_free(made);
-        *model = NULL;
-        return OUT_OF_MEMORY(err, "the model");
-    }
     made->info.views = views->count;
-    for (uint32_t view = 0; view < views->count; view++)
-        memset(made->node_views + views->first_node[view], (int)view + 1, views->features[view]->names.count);
-    return GEMBED_OK;
+    if (!made->node_views || !made->encoders) status = OUT_OF_MEMORY(err, "the model");
+    for (uint32_t view = 0; view < views->count && status == GEMBED_OK; view++) {
+        const gembed_features *features = views->features[view];
+        memset(made->node_views + views->first_node[view], (int)view + 1, features->names.count);
+        status = column_names_copy(&features->columns, &made->encoders[view].columns, err);
+    }
+    if (status == GEMBED_OK) return GEMBED_OK;
+    gembed_model_free(made);
+    *model = NULL;
+    return status;
 }
 
 static uint32_t matrix_checksum(const feature_matrix *matrix) {

@@ -24,7 +24,8 @@ gembed_status view_set_build(const gembed_features *const *features, size_t coun
 
 void view_set_free(view_set *views);
 
-/* A model of the set's nodes with `node_views` filled, and zeroed rows and encoders. */
+/* A model of the set's nodes with `node_views` filled, zeroed rows, and encoders that have only their
+ * columns' names. */
 gembed_status view_set_model(const view_set *views, const gembed_train_options *options, gembed_model **model,
                              gembed_error *err);
 

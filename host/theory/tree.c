@@ -6,7 +6,8 @@
 #include "base/error.h"
 #include "base/monitor.h"
 #include "base/sized.h"
-#include "base/tsv.h"
+#include "io/name_field.h"
+#include "io/spreadsheet.h"
 #include "io/text_sink.h"
 #include "theory/sarkar_numbers.h"
 #include "theory/tree_comparison.h"
@@ -18,7 +19,8 @@ void gembed_tree_options_init(gembed_tree_options *options, size_t size) {
                                           .noise_positive = 1e-4,
                                           .noise_negative = 1e-4,
                                           .delta = 0.1,
-                                          .radius = (double)NAN};
+                                          .radius = (double)NAN,
+                                          .threads = GEMBED_DEFAULT};
     sized_init(options, size, &defaults);
 }
 
@@ -51,9 +53,17 @@ gembed_status gembed_tree_options_check(const gembed_tree_options *options, gemb
     return import_options(options, &imported, err);
 }
 
-static gembed_status write_field(const text_sink *sink, const char *field, bool is_last, gembed_error *err) {
+static gembed_status write_field(const text_sink *sink, const char *field, const char *end,
+                                 gembed_error *err) {
     const gembed_status status = text_sink_write(sink, field, strlen(field), err);
-    return status == GEMBED_OK ? text_sink_write(sink, is_last ? "\n" : "\t", 1, err) : status;
+    return status == GEMBED_OK ? text_sink_write(sink, end, strlen(end), err) : status;
+}
+
+/* The centre's numbers are whole, and as the first row, "id 1 0 0" could be read back as a header. */
+static const char *end_of_row(const sarkar_text *text, uint32_t node) {
+    for (size_t axis = 0; axis < text->per_node; axis++)
+        if (node > 0 || strpbrk(sarkar_coordinate(text, node, axis), ".e")) return "\n";
+    return ".0\n";
 }
 
 static gembed_status write_points(const name_table *names, const sarkar_text *text, const char *path,
@@ -64,17 +74,21 @@ static gembed_status write_points(const name_table *names, const sarkar_text *te
     gembed_status status = output_file_open(&file, path, err);
     if (status == GEMBED_OK) status = text_sink_open(&sink, &file, err);
     for (uint32_t node = 0; status == GEMBED_OK && node < names->count; node++) {
-        char quoted[TSV_FIELD_BYTES];
-        status = write_field(&sink, tsv_field(name_table_name(names, node), quoted), false, err);
+        char quoted[NAME_FIELD_BYTES];
+        status = write_field(&sink, name_field(name_table_name(names, node), '\t', quoted), "\t", err);
         for (size_t axis = 0; status == GEMBED_OK && axis < text->per_node; axis++)
-            status = write_field(&sink, sarkar_coordinate(text, node, axis), axis + 1 == text->per_node, err);
+            status = write_field(&sink, sarkar_coordinate(text, node, axis),
+                                 axis + 1 < text->per_node ? "\t" : end_of_row(text, node), err);
         if (status == GEMBED_OK)
             status = node_progress(monitor, "writing", node + 1, names->count, started, err);
     }
     status = text_sink_close(&sink, status, err);
     if (status == GEMBED_OK) status = output_file_commit(&file, err);
     output_file_close(&file);
-    return status;
+    if (status != GEMBED_OK) return status;
+    warn_of_formulas(names, "import the first column as text", monitor);
+    warn_of_tabs_in_csv(path, "end its name in .tsv", monitor);
+    return GEMBED_OK;
 }
 
 static gembed_status place_and_verify(const tree_shape *tree, const sarkar_scale *scale, bool poincare,

@@ -26,7 +26,8 @@ typedef struct {
 /* Sets the defaults. `size` is `sizeof *options`. */
 GEMBED_API void gembed_embed_options_init(gembed_embed_options *options, size_t size);
 
-/* Makes a model with the same space and encoders, and a node for each row of the features. `options` and
+/* Makes a model with the same space and encoders, and a node for each row of the features. Their columns
+ * are matched by name where they and the model have names. `options` and
  * `report` may be NULL. */
 GEMBED_API gembed_status gembed_embed(const gembed_model *model, const gembed_features *features,
                                       const gembed_embed_options *options, const gembed_monitor *monitor,

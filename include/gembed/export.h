@@ -19,7 +19,8 @@ typedef enum {
     GEMBED_EXPORT_WORD2VEC = 1,
     GEMBED_EXPORT_WORD2VEC_BIN = 2,
     GEMBED_EXPORT_NPY = 3, /* these two put the names in a second file, named after the first */
-    GEMBED_EXPORT_PROJECTOR = 4
+    GEMBED_EXPORT_PROJECTOR = 4,
+    GEMBED_EXPORT_CSV = 5 /* for spreadsheets; no extension chooses it */
 } gembed_export_format;
 
 typedef struct {

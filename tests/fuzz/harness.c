@@ -132,6 +132,7 @@ void check_features(const gembed_features *features) {
     REQUIRE(matrix->rows > 0 && matrix->rows == features->names.count);
     REQUIRE(matrix->columns <= GEMBED_MAX_FEATURES && (matrix->columns > 0 || matrix->offsets));
     check_names(&features->names, "\t\r\n");
+    REQUIRE(!features->columns.text || column_names_are_valid(&features->columns, matrix->columns));
     for (uint32_t at = 0; at < matrix->rows; at++) {
         const feature_row row = matrix_row(matrix, at);
         if (row.indices) check_ascending(row.indices, row.count, matrix->columns);

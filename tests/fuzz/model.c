@@ -7,7 +7,7 @@
 #include "gembed/gembed.h"
 #include "harness.h"
 
-enum { EXPORT_FORMATS = GEMBED_EXPORT_PROJECTOR + 1, MOST_SAVED_BYTES = 1 << 16 };
+enum { EXPORT_FORMATS = GEMBED_EXPORT_CSV + 1, MOST_SAVED_BYTES = 1 << 16, MOST_COLUMNS = 126 };
 
 static uint32_t digest_model(const gembed_model *model) {
     const size_t table_bytes = (size_t)model->names.count * model->width * sizeof(float);
@@ -18,6 +18,8 @@ static uint32_t digest_model(const gembed_model *model) {
     digest_add(&digest, model->lambda, model->width * sizeof(float));
     digest_add(&digest, model->node_views, model->names.count);
     digest_add(&digest, model->eigenvalues, model->width * sizeof(double));
+    for (uint32_t view = 0; view < model->info.views; view++)
+        digest_add(&digest, model->encoders[view].columns.text, model->encoders[view].columns.bytes);
     return digest;
 }
 
@@ -61,16 +63,19 @@ static void check_export(const gembed_model *model, uint32_t choice) {
     if (status != GEMBED_OK) accepted(status, NULL, &err);
 }
 
-/* With a row of as many ones as the view has features. */
-static void check_embedding(const gembed_model *model, uint32_t view) {
+/* With a row of as many ones as the view has features, below a header or not. */
+static void check_embedding(const gembed_model *model, uint32_t view, bool with_header) {
     gembed_view_info info = {.struct_size = sizeof info};
     REQUIRE(gembed_model_describe_view(model, view, &info) && info.features > 0);
-    char row[256] = "new";
-    size_t length = strlen(row);
-    for (uint32_t i = 0; i < info.features && length + 2 <= sizeof row; i++, length += 2) {
-        row[length] = ' ';
-        row[length + 1] = '1';
+    const uint32_t columns = info.features < MOST_COLUMNS ? info.features : MOST_COLUMNS;
+    char row[4 * MOST_COLUMNS + sizeof "name\nnew"], *end = stpcpy(row, with_header ? "name" : "");
+    for (uint32_t i = 0; with_header && i < columns; i++) {
+        *end++ = ' ';
+        *end++ = (char)('a' + (columns - 1 - i) % 26);
     }
+    end = stpcpy(end, with_header ? "\nnew" : "new");
+    for (uint32_t i = 0; i < columns; i++) end = stpcpy(end, " 1");
+    const size_t length = (size_t)(end - row);
     const scratch_path path = write_scratch("features", (byte_span){(const uint8_t *)row, length}, false);
     gembed_features *features = NULL;
     REQUIRE(gembed_features_read(path.text, NULL, NULL, &features, NULL) == GEMBED_OK);
@@ -95,7 +100,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     check_vectors(model);
     check_round_trip(model);
     check_export(model, choice);
-    if (model->info.views > 0) check_embedding(model, 1 + choice % model->info.views);
+    if (model->info.views > 0) check_embedding(model, 1 + choice % model->info.views, choice & 256);
     gembed_model_free(model);
     return 0;
 }

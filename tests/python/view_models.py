@@ -1,5 +1,6 @@
 """Models with encoders, written from the manual's description with NumPy alone."""
 
+import csv
 import zlib
 from collections.abc import Sequence
 from pathlib import Path
@@ -82,5 +83,5 @@ def write_dense(path: Path, names: Sequence[str], features: Array) -> Path:
 
 
 def parse_vectors(text: str) -> tuple[list[str], Array]:
-    rows = [line.split("\t") for line in text.splitlines()]
+    rows = list(csv.reader(text.splitlines(), delimiter="\t"))
     return [row[0] for row in rows], np.array([row[1:] for row in rows], float)
