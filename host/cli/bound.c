@@ -137,7 +137,7 @@ static gembed_status run_bound(const cli_settings *settings, const gembed_monito
 /* clang-format off */
 static const option_group statement_options = {"The statement", (const cli_option[]){
     {"model", SETS(OPTION_TEXT, bound_model), .value_name = "MODEL",
-     .help = "certify this model; its options then replace the defaults below"},
+     .help = "certify this model's fit to EDGES; its options then replace the defaults below"},
     {"samples", SETS(OPTION_REAL, bound.samples), .value_name = "M", .min = 1,
      .help = "the number of training sequences",
      .automatic = "those that simple or skipgram drew for the model, else the edge count"},
@@ -183,13 +183,15 @@ const cli_command bound_command = {
     .operands = "EDGES [--model MODEL]",
     .min_operands = 1,
     .max_operands = 1,
-    .summary = "say how far to trust an embedding",
+    .summary = "bound an embedding's loss on its graph",
     .description =
         "Bounds how far the loss on a sample of M sequences from the graph in EDGES can be from the risk, "
         "which is "
-        "the expected loss. With --model, it also measures that model on fresh sequences and certifies its "
-        "risk, "
-        "which is far tighter. A model trained with the auto sampler, walks, a context table, a negative "
+        "the expected loss. With --model, it also certifies that model's risk on fresh sequences from EDGES. "
+        "On the "
+        "training edges that measures fit, and not prediction, for which there is eval; on other edges, the "
+        "margin "
+        "follows their number. A model trained with the auto sampler, walks, a context table, a negative "
         "weight or the Poisson loss is judged by its errors on simple pairs. The "
         "published bound is the paper's as printed: it is shown for comparison, and is not a guarantee.",
     .examples = {"data/mammals.tsv --model mammals.safetensors",

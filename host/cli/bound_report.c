@@ -82,6 +82,9 @@ static void add_certificate(const bound_outcome *o, report *result) {
     const gembed_risk *risk = &o->risk;
     report item = {0};
     if (o->has_model) {
+        report_flag(&item, "on_training_edges", isnan(risk->effective_edges));
+        report_real(&item, "effective_edges", risk->effective_edges);
+        report_flag(&item, "linked_views_only", risk->linked_views_only);
         report_real(&item, "risk_estimate", risk->risk_estimate);
         report_real(&item, "risk_upper", risk->risk_upper);
         report_real(&item, "error_rate_estimate", error_rate(o, risk->risk_estimate));
@@ -166,9 +169,27 @@ static number rounded_up(double logarithm) {
     return shown;
 }
 
+static void say_what_is_measured(const bound_outcome *o, report *result) {
+    if (isnan(o->risk.effective_edges))
+        report_paragraph(
+            result,
+            "This measures how well the model fits the edges that it was trained on, and not how well "
+            "it predicts others: a model can fit even a random graph. To measure prediction, hold "
+            "edges out with split, and run eval on them.");
+    else
+        report_paragraph(
+            result,
+            "This measures how well the model fits these %" PRIu64 " edges, which differ from its "
+            "training edges. They count as a sample of %.0f, and the margin follows that number. The "
+            "figure speaks of prediction only if they are a random sample that training never saw.",
+            o->graph.edges, o->risk.effective_edges);
+    report_say(result, "\n");
+}
+
 static void say_certificate(const bound_outcome *o, report *result) {
     const gembed_risk *risk = &o->risk;
     const double confidence = 100 * (1 - o->options->delta);
+    say_what_is_measured(o, result);
     if (o->options->zero_one)
         report_paragraph(
             result,
@@ -192,9 +213,10 @@ static void say_certificate(const bound_outcome *o, report *result) {
                          risk->empirical_risk, risk->training_samples, risk->gap);
     report_paragraph(result,
                      "This is about the sequences (%d positive, %d negative) that the %s sampler draws from "
-                     "this graph, and not about edges that the graph lacks.",
+                     "this graph%s.",
                      o->bounds.positives, o->bounds.negatives,
-                     gembed_sampler_name(o->options->setting->sampler));
+                     gembed_sampler_name(o->options->setting->sampler),
+                     risk->linked_views_only ? ", with negatives only between views that it links" : "");
     report_say(result, "\n");
     if (o->two_tables)
         report_paragraph(result,

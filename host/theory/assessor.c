@@ -16,6 +16,7 @@ gembed_status assessor_open(assessor *self, const gembed_graph *graph, const dou
                        .loss = setting->loss,
                        .seed = setting->model.seed,
                        .backend = on->backend,
+                       .threads = on->settings.threads,
                        .monitor = monitor};
     gembed_train_options sampling = setting->model;
     sampling.epochs = 1;
@@ -30,7 +31,12 @@ gembed_status assessor_open(assessor *self, const gembed_graph *graph, const dou
                                : status;
 }
 
+gembed_status assessor_keep_to_linked(assessor *self, const uint8_t *groups, gembed_error *err) {
+    return linked_pairs_create(self->arcs, groups, &self->job, &self->plan.options, &self->linked, err);
+}
+
 void assessor_close(assessor *self) {
+    linked_pairs_free(self->linked);
     if (self->opened) self->backend->risk_close(self->opened);
     train_plan_free(&self->plan);
     slot_laws_free(&self->laws);
@@ -54,7 +60,10 @@ gembed_status assessor_run(const assessor *self, risk_measure measure, random_st
     const double started = clock_seconds();
     for (; status == GEMBED_OK && piece.first < count; piece.first += piece.count) {
         piece.count = count - piece.first < most ? (uint32_t)(count - piece.first) : most;
-        status = self->backend->risk_run(self->opened, &piece, err);
+        if (self->linked)
+            linked_pairs_run(self->linked, &piece, self->threads);
+        else
+            status = self->backend->risk_run(self->opened, &piece, err);
         if (status != GEMBED_OK) break;
         take(context, &piece);
         const gembed_progress progress = {stage, by_sequence ? "samples" : "nodes", piece.first + piece.count,

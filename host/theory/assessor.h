@@ -4,6 +4,7 @@
 
 #include "backend/device.h"
 #include "theory/certificate.h"
+#include "theory/linked_pairs.h"
 #include "theory/slot_law.h"
 #include "train/plan.h"
 
@@ -17,6 +18,8 @@ typedef struct {
     slot_laws laws;
     const backend *backend;
     void *opened;
+    linked_pairs *linked; /* if not NULL, it runs the sequences in place of the back end */
+    uint32_t threads;
     const gembed_monitor *monitor;
 } assessor;
 
@@ -26,6 +29,10 @@ gembed_status assessor_open(assessor *self, const gembed_graph *graph, const dou
                             const theory_setting *setting, const device *on, const gembed_monitor *monitor,
                             gembed_error *err);
 void assessor_close(assessor *self);
+
+/* From now on, draws pairs only between the groups that an arc joins. `groups` has each node's, and must
+ * outlive the assessor. Where that leaves pairs out, `linked` is set, and there is no exact risk. */
+gembed_status assessor_keep_to_linked(assessor *self, const uint8_t *groups, gembed_error *err);
 
 /* Runs items 0 .. count - 1 in pieces, with progress, and shows each piece's results to `take`. */
 gembed_status assessor_run(const assessor *self, risk_measure measure, random_stream stream, uint64_t count,

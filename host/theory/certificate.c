@@ -29,3 +29,11 @@ double certified_risk(const exact_loss *loss, moments seen, interval range, doub
     return fmin(upper_by_relative_entropy(seen, range, delta / 2),
                 upper_by_bernstein(seen, range, delta / 2));
 }
+
+/* Given its edge, a sequence's expected loss is within the range. The first bound is on the mean of those
+ * over the edges at hand, and the second takes that mean as one of independent draws. */
+double certified_risk_beyond(const exact_loss *loss, moments seen, double edges, interval range,
+                             double delta) {
+    const moments over_edges = {.count = edges, .mean = certified_risk(loss, seen, range, delta / 2)};
+    return upper_by_relative_entropy(over_edges, range, delta / 2);
+}

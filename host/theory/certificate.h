@@ -24,4 +24,8 @@ double upper_by_bernstein(moments seen, interval range, double delta);
 /* The first for a bounded loss; otherwise the lesser of the two, each at half of delta. */
 double certified_risk(const exact_loss *loss, moments seen, interval range, double delta);
 
+/* The same for all edges of the kind of which the sequences were drawn from only so many. */
+double certified_risk_beyond(const exact_loss *loss, moments seen, double edges, interval range,
+                             double delta);
+
 #endif

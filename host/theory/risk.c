@@ -13,6 +13,7 @@
 #include "model/geometry.h"
 #include "model/match.h"
 #include "theory/assessor.h"
+#include "theory/training_edges.h"
 
 static const uint64_t default_fresh_samples = 1000000;
 /* About a second of one thread. It is the same for every device, so that all give the same answer. */
@@ -23,10 +24,17 @@ typedef struct {
     gembed_graph *graph;
     double *rows;  /* the sources, and then the targets if they differ */
     double radius; /* of these rows themselves */
+    uint32_t *to_model;
+    uint8_t *groups;
 } placed_graph;
 
 static bool has_two_tables(const gembed_model *model) {
     return model->context || space_has_form(model->options.space);
+}
+
+/* Negatives are drawn only between two groups that some edge joins. */
+static uint8_t group_of_node(const gembed_model *model, uint32_t node) {
+    return (uint8_t)gembed_model_node_view(model, node);
 }
 
 static size_t placed_width(const gembed_model *model) {
@@ -61,14 +69,18 @@ static gembed_status place_graph(const gembed_model *model, const gembed_graph *
                 "the model lacks %llu of the graph's nodes, such as \"%.100s\"; a risk needs them all",
                 (unsigned long long)matched.unknown_nodes, name_table_name(&graph->names, node));
     const size_t nodes = graph->names.count, tables = has_two_tables(model) ? 2 : 1;
-    if (status == GEMBED_OK &&
-        !(placed->rows = allocate(tables * nodes, placed_width(model) * sizeof(double))))
+    placed->rows = allocate(tables * nodes, placed_width(model) * sizeof(double));
+    placed->to_model = allocate(nodes, sizeof *placed->to_model);
+    placed->groups = allocate(nodes, sizeof *placed->groups);
+    if (status == GEMBED_OK && (!placed->rows || !placed->to_model || !placed->groups))
         status = OUT_OF_MEMORY(err, "measuring the risk");
     for (uint32_t node = 0, place = 0; status == GEMBED_OK && node < model->names.count; node++) {
         if (matched.to_graph[node] < 0) continue;
         const uint32_t listed = (uint32_t)matched.to_graph[node];
         status = name_table_intern(&names, name_table_name(&graph->names, listed),
                                    name_table_length(&graph->names, listed), &place, err);
+        placed->to_model[place] = node;
+        placed->groups[place] = group_of_node(model, node);
         place_row(model, model_row(model, node), true, place, placed);
         if (tables == 2) place_row(model, model_target_row(model, node), false, nodes + place, placed);
     }
@@ -104,7 +116,7 @@ static uint64_t training_sequences(const gembed_model *model, const assessor *se
                       was->negatives == is->negatives && was->noise_positive == is->noise_positive &&
                       was->noise_negative == is->noise_negative &&
                       (was->sampler != GEMBED_SAMPLER_SKIPGRAM || was->alpha == is->alpha);
-    if (!same || !theory_describes_run(was)) return 0;
+    if (!same || self->linked || !theory_describes_run(was)) return 0;
     if (model->info.samples < was->fixed_samples)
         monitor_note(self->monitor, "warning: training ended before one pass over its sample, so the gap "
                                     "counts sequences that it never saw");
@@ -113,6 +125,16 @@ static uint64_t training_sequences(const gembed_model *model, const assessor *se
     monitor_note(self->monitor,
                  "the model was trained on another graph, so there is no training sample to compare with");
     return 0;
+}
+
+/* Kish's effective sample size: the edges are drawn by their weights. */
+static double effective_edges(const gembed_graph *graph) {
+    const adjacency *arcs = &graph->arcs;
+    if (!arcs->weights) return (double)graph->info.edges;
+    double squares = 0;
+    for (uint64_t arc = 0; arc < adjacency_arc_count(arcs); arc++)
+        squares += pow(arcs->weights[arc] / graph->info.total_weight, 2);
+    return (graph->info.directed ? 1 : 2) / squares;
 }
 
 static gembed_status measure(const gembed_model *model, const theory_setting *setting, double radius,
@@ -129,10 +151,15 @@ static gembed_status measure(const gembed_model *model, const theory_setting *se
     judged.loss = self->loss;
     risk->expected_risk = risk->risk_estimate = fresh.mean;
     /* A hair more than the rows' own radius, for the rounding of their distances. */
-    risk->risk_upper = certified_risk(&self->loss, fresh, loss_range(&judged, radius * (1 + 1e-6) + 1e-9),
-                                      setting->request.delta);
+    const interval range = loss_range(&judged, radius * (1 + 1e-6) + 1e-9);
+    risk->risk_upper =
+        isnan(risk->effective_edges)
+            ? certified_risk(&self->loss, fresh, range, setting->request.delta)
+            : certified_risk_beyond(&self->loss, fresh, risk->effective_edges, range, setting->request.delta);
 
-    risk->expected_is_exact = exact_risk_terms(self) * (work_per_pair + model->width) <= most_exact_work;
+    risk->linked_views_only = self->linked != NULL;
+    risk->expected_is_exact =
+        !self->linked && exact_risk_terms(self) * (work_per_pair + model->width) <= most_exact_work;
     if (risk->expected_is_exact) status = exact_risk(self, &risk->expected_risk, err);
     risk->training_samples = training_sequences(model, self);
     self->seed = model->options.seed;
@@ -180,12 +207,19 @@ gembed_status gembed_measure_risk(const gembed_model *model, const gembed_graph 
     if (status == GEMBED_OK)
         status = assessor_open(&self, placed.graph, placed.rows, has_two_tables(model), &setting, &on,
                                monitor, err);
+    if (status == GEMBED_OK) status = assessor_keep_to_linked(&self, placed.groups, err);
+    bool trained_on = false;
+    if (status == GEMBED_OK)
+        status = are_training_edges(model, placed.graph, placed.to_model, &trained_on, err);
+    result.effective_edges = trained_on ? (double)NAN : effective_edges(graph);
     if (status == GEMBED_OK) status = measure(model, &setting, placed.radius, &self, &result, err);
     assessor_close(&self);
     gembed_graph_free(placed.graph);
     free(placed.rows);
+    free(placed.to_model);
+    free(placed.groups);
     if (status != GEMBED_OK) return status;
-    snprintf(result.device, sizeof result.device, "%s", on.info.name);
+    snprintf(result.device, sizeof result.device, "%s", result.linked_views_only ? "cpu" : on.info.name);
     result.seconds = clock_seconds() - started;
     sized_export(risk, &result);
     return GEMBED_OK;

@@ -58,25 +58,37 @@ FORMULA double risk_add_slot(const exact_loss *loss, double so_far, double posit
     return is_positive ? 0.0 : so_far + softplus((positive_delta - delta) / loss->temperature - so_far);
 }
 
+typedef struct {
+    double loss, positive_delta;
+    uint32_t anchor;
+} sequence_tally;
+
+/* Takes the slots of item `index` of a range of sequences, in order, from a zeroed tally. */
+FORMULA void risk_take_slot(const risk_job *job, const risk_range *range, uint32_t index, uint32_t slot,
+                            node_pair pair, sequence_tally *tally) {
+    const train_job *sampling = &job->sampling;
+    const double delta = risk_delta(job, &range->loss, pair.source, pair.target);
+    if (slot == 0) {
+        tally->anchor = pair.source;
+        tally->positive_delta = delta;
+    }
+    if (range->measure == RISK_SEQUENCE_DELTAS) {
+        range->results[(size_t)index * sampling->slots + slot] = delta;
+        return;
+    }
+    tally->loss =
+        risk_add_slot(&range->loss, tally->loss, tally->positive_delta, delta, slot < sampling->positives);
+    if (slot + 1 == sampling->slots) range->results[index] = tally->loss;
+}
+
 /* Item `index` of a range of sequences. */
 FORMULA void risk_of_sequence(const risk_job *job, const risk_range *range, uint32_t index) {
-    const train_job *sampling = &job->sampling;
-    double loss = 0.0, positive_delta = 0.0;
-    uint32_t anchor = 0;
-    for (uint32_t slot = 0; slot < sampling->slots; slot++) {
-        const node_pair pair = draw_exact_slot(
-            sampling, slot, anchor, philox(range->seed, range->stream, range->first + index, slot));
-        const double delta = risk_delta(job, &range->loss, pair.source, pair.target);
-        if (slot == 0) {
-            anchor = pair.source;
-            positive_delta = delta;
-        }
-        if (range->measure == RISK_SEQUENCE_DELTAS)
-            range->results[(size_t)index * sampling->slots + slot] = delta;
-        else
-            loss = risk_add_slot(&range->loss, loss, positive_delta, delta, slot < sampling->positives);
+    sequence_tally tally = {0.0, 0.0, 0};
+    for (uint32_t slot = 0; slot < job->sampling.slots; slot++) {
+        const random_block random = philox(range->seed, range->stream, range->first + index, slot);
+        risk_take_slot(job, range, index, slot, draw_exact_slot(&job->sampling, slot, tally.anchor, random),
+                       &tally);
     }
-    if (range->measure == RISK_SEQUENCE_LOSSES) range->results[index] = loss;
 }
 
 typedef struct {

@@ -39,6 +39,7 @@ inline const Command kCommands[] = {
     {"ExportTsv", "export ../model --coords lorentz"},
     {"ExportWord2vec", "export ../model --format word2vec -o out"},
     {"ExportWord2vecBinary", "export ../model --format word2vec-bin -o out"},
+    {"ExportCsv", "export ../model --format csv -o out.csv"},
     {"ExportNpy", "export ../model -o out.npy"},
     {"ExportForTheProjector", "export ../model --format projector --labels ../labels.tsv -o out.tsv"},
     {"EvalRanking", "eval ../model ../tree.tsv --known ../graph.csv --queries 5 --json", true},
@@ -54,6 +55,7 @@ inline const Command kCommands[] = {
     {"PlotHtml", "plot ../model --edges ../graph.csv --labels ../labels.tsv --max-nodes 6 -o out.html"},
     {"Bound", "bound ../graph.csv --space euclidean --radius 1 --samples 1000 --target 0.1", true},
     {"BoundOfAModel", "bound ../graph.csv --model ../simple --fresh-samples 100 --json", true},
+    {"BoundOfAModelWithViews", "bound ../links.tsv --model ../views --fresh-samples 100 --json"},
     {"Select", "select ../graph.csv --space hyperbolic --dim 2,3 --radius 2 --epochs 0.5 --negatives 2 "
                "--device cpu -o out"},
     {"SelectAmongOne",

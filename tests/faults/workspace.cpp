@@ -78,6 +78,7 @@ Attempt Capture(const std::string &command, const Fault &fault) {
 void WriteTables(const ScratchFolder &folder) {
     std::ostringstream graph, tree, labels, left, right, sparse, links;
     graph << "source,target,weight\n";
+    left << "name\ta\tb\tc\n";
     for (int i = 0; i < 24; i++) {
         graph << "n" << i << ",n" << (i + 1) % 24 << ",1\nn" << i << ",n" << (i + 6) % 24 << ",2\n";
         if (i > 0) tree << "n" << i << "\tn" << (i - 1) / 3 << "\n";
@@ -95,7 +96,7 @@ void WriteTables(const ScratchFolder &folder) {
     folder.Write("right.tsv", right.str());
     folder.Write("sparse.txt", sparse.str());
     folder.Write("links.tsv", links.str());
-    folder.Write("new.tsv", "new\t1\t2\t3\n");
+    folder.Write("new.tsv", "name\tC\ta\tb\nnew\t1\t2\t3\n");
     folder.Write("graph.mtx", "%%MatrixMarket matrix coordinate pattern general\n3 3 2\n1 2\n2 3\n");
 }
 
@@ -108,6 +109,8 @@ void MakeInputs(const ScratchFolder &folder) {
           "train graph.csv --dim 2 --sampler simple --negatives 1 --epochs 1 --device cpu -o simple",
           "train tree.tsv --closure --dim 2 --epochs 2 --device cpu -o taxonomy",
           "train graph.csv --features left.tsv --dim 2 --hidden 4 --epochs 1 --device cpu -o encoder",
+          "train links.tsv --features left.tsv --features right.tsv --dim 2 --hidden none --epochs 1 "
+          "--device cpu -o views",
           "generate tree --arity 2 --depth 3 -o tree.gz",
           "generate sbm --nodes 200 --edges 400 --blocks 2 -o blocks.tsv",
           "bench --size quick --device cpu --workload ranking-10 --json"}) {
