@@ -17,6 +17,7 @@
 #include "io/decimal.h"
 #include "io/export_floats.h"
 #include "io/export_names.h"
+#include "io/feature_layout.h"
 #include "io/spreadsheet.h"
 #include "model/coordinates.h"
 
@@ -41,12 +42,15 @@ typedef struct {
     output_file files[MAX_FILES];
 } export_job;
 
-/* A first row of whole numbers, such as "id 0 1", could be read back as a header. */
+/* A first row such as "id 1 0" or "paper 0 1 2" could be read back as a header. */
 static bool looks_like_header(const export_job *job, uint32_t node, const double *vector) {
     if (node > 0 || job->plan->options.format != GEMBED_EXPORT_TSV) return false;
-    for (size_t i = 0; i < job->vector_size; i++)
+    bool counts_up = true;
+    for (size_t i = 0; i < job->vector_size; i++) {
         if (signbit(vector[i]) || vector[i] != floor(vector[i]) || vector[i] >= 1e9) return false;
-    return true;
+        counts_up &= vector[i] == (double)i;
+    }
+    return counts_up || name_could_head_a_column(name_table_name(&job->model->names, node));
 }
 
 static char *encode_text(const export_job *job, uint32_t node, const double *vector, char *at) {

@@ -49,6 +49,10 @@ static bool heads_names(table_field field) {
            (!name.has_digits && name.count > 0 && field_is_one_of(name.words[name.count - 1], name_words));
 }
 
+bool name_could_head_a_column(const char *name) {
+    return heads_names((table_field){name, (uint32_t)strlen(name), false});
+}
+
 /* Whether the fields from a column on are `start`, `start` + 1, and so on. */
 static bool counts_up(const table_row *row, size_t from, uint64_t start) {
     for (size_t column = from; column < row->count; column++) {

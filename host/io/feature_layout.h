@@ -18,4 +18,7 @@ typedef struct {
 gembed_status feature_layout_begin(table_reader *table, const gembed_read_options *options,
                                    feature_layout *layout, gembed_error *err);
 
+/* Whether a first row of this name and whole numbers could be taken for a header. */
+bool name_could_head_a_column(const char *name);
+
 #endif

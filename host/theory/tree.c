@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/monitor.h"
 #include "base/sized.h"
+#include "io/feature_layout.h"
 #include "io/name_field.h"
 #include "io/spreadsheet.h"
 #include "io/text_sink.h"
@@ -60,9 +61,10 @@ static gembed_status write_field(const text_sink *sink, const char *field, const
 }
 
 /* The centre's numbers are whole, and as the first row, "id 1 0 0" could be read back as a header. */
-static const char *end_of_row(const sarkar_text *text, uint32_t node) {
+static const char *end_of_row(const name_table *names, const sarkar_text *text, uint32_t node) {
+    if (node > 0 || !name_could_head_a_column(name_table_name(names, node))) return "\n";
     for (size_t axis = 0; axis < text->per_node; axis++)
-        if (node > 0 || strpbrk(sarkar_coordinate(text, node, axis), ".e")) return "\n";
+        if (strpbrk(sarkar_coordinate(text, node, axis), ".e")) return "\n";
     return ".0\n";
 }
 
@@ -78,7 +80,7 @@ static gembed_status write_points(const name_table *names, const sarkar_text *te
         status = write_field(&sink, name_field(name_table_name(names, node), '\t', quoted), "\t", err);
         for (size_t axis = 0; status == GEMBED_OK && axis < text->per_node; axis++)
             status = write_field(&sink, sarkar_coordinate(text, node, axis),
-                                 axis + 1 < text->per_node ? "\t" : end_of_row(text, node), err);
+                                 axis + 1 < text->per_node ? "\t" : end_of_row(names, text, node), err);
         if (status == GEMBED_OK)
             status = node_progress(monitor, "writing", node + 1, names->count, started, err);
     }
