@@ -50,7 +50,9 @@ def headline(runner: Runner, share: Row, rate: Row, curved: Row, recipe: Row) ->
     with runner.filling(share, rate):
         inner = rate_of(runner, "default", INNER)
         of_copy, nodes = inner["share_of_copy"], inner["parameters"]["nodes"]
-        share.aim(f"{of_copy:.0%} of {inner['copy'] / 1e9:.0f} GB/s, {nodes:,} nodes", of_copy >= SHARE_OF_COPY)
+        share.aim(
+            f"{of_copy:.0%} of {inner['copy'] / 1e9:.0f} GB/s, {nodes:,} nodes", of_copy >= SHARE_OF_COPY
+        )
         rate.note(described(inner))
         judge_quality(inner, rate)
     with runner.filling(curved):

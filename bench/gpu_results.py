@@ -63,7 +63,9 @@ class Results:
         earlier = json.loads(saved.read_text())
         for key in ("device_description", "size"):
             if earlier.get(key) != self.heading[key]:
-                sys.exit(f"the earlier results there are for {earlier.get(key)}, not {self.heading[key]}; name another folder")
+                sys.exit(
+                    f"the earlier results there are for {earlier.get(key)}, not {self.heading[key]}; name another folder"
+                )
         kept = {(row["step"], row["what"]): Row(**row) for row in earlier["targets"]}
         self.rows = [row if row.step in redone else kept.get((row.step, row.what), row) for row in self.rows]
 

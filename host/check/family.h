@@ -36,9 +36,9 @@ typedef struct {
     bool has_thresholds;
 } family;
 
-extern const family recipe_family, skipgram_family, additions_family, general_family, draws_family, waves_family, parts_family,
-    ranking_family, search_family, risks_family, encoders_family, products_family, eigenvalues_family,
-    cdmca_dense_family, cdmca_iterative_family, ceilings_family;
+extern const family recipe_family, skipgram_family, additions_family, general_family, draws_family,
+    waves_family, parts_family, ranking_family, search_family, risks_family, encoders_family, products_family,
+    eigenvalues_family, cdmca_dense_family, cdmca_iterative_family, ceilings_family;
 
 typedef struct {
     gembed_check_options options;

@@ -130,7 +130,9 @@ gembed_status stretch_take(const trial *given, stretch job, answer *out, gembed_
     for (uint32_t node = 0; node < NODES; node++) run.fixed[node] = node % 3 == 0;
     if (job.some_fixed) run.plan.job.fixed = run.fixed;
     place_stretch(given, &job, &run);
-    status = (job.draws_only ? answer_draws : job.adds ? answer_short_steps : answer_rows)(given->on, &run, out, err);
+    status = (job.draws_only ? answer_draws
+              : job.adds     ? answer_short_steps
+                             : answer_rows)(given->on, &run, out, err);
 done:
     free(run.trace);
     train_plan_free(&run.plan);

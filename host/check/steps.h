@@ -12,8 +12,8 @@ typedef struct {
     uint32_t wave;   /* 0, or the samples in each */
     /* Many samples are in flight, and race. The answer is then the nodes that they draw. */
     bool draws_only;
-    /* Two samples are in flight, so a GPU adds its steps to the rows. They are so short that their order hardly
-     * matters, and the answer is magnified to match. */
+    /* Two samples are in flight, so a GPU adds its steps to the rows. They are so short that their order
+     * hardly matters, and the answer is magnified to match. */
     bool adds;
 } stretch;
 

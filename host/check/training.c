@@ -37,12 +37,15 @@ static const struct {
     gembed_preset preset;
     int32_t dim, negatives, shared_negatives;
     bool directed;
-} skipgram_cases[] = {
-    {GEMBED_PRESET_LINE, 128, 1, GEMBED_DEFAULT, false}, {GEMBED_PRESET_LINE, 128, 1, 1, true},
-    {GEMBED_PRESET_LINE, 65, 5, GEMBED_DEFAULT, true}, {GEMBED_PRESET_DEEPWALK, 128, 1, GEMBED_DEFAULT, false},
-    {GEMBED_PRESET_DEEPWALK, 100, 1, GEMBED_DEFAULT, true}, {GEMBED_PRESET_NODE2VEC, 128, 1, GEMBED_DEFAULT, false},
-    {GEMBED_PRESET_NODE2VEC, 12, 1, GEMBED_DEFAULT, true}, {GEMBED_PRESET_NONE, 128, 1, GEMBED_DEFAULT, false},
-    {GEMBED_PRESET_NONE, 70, 1, GEMBED_DEFAULT, true}};
+} skipgram_cases[] = {{GEMBED_PRESET_LINE, 128, 1, GEMBED_DEFAULT, false},
+                      {GEMBED_PRESET_LINE, 128, 1, 1, true},
+                      {GEMBED_PRESET_LINE, 65, 5, GEMBED_DEFAULT, true},
+                      {GEMBED_PRESET_DEEPWALK, 128, 1, GEMBED_DEFAULT, false},
+                      {GEMBED_PRESET_DEEPWALK, 100, 1, GEMBED_DEFAULT, true},
+                      {GEMBED_PRESET_NODE2VEC, 128, 1, GEMBED_DEFAULT, false},
+                      {GEMBED_PRESET_NODE2VEC, 12, 1, GEMBED_DEFAULT, true},
+                      {GEMBED_PRESET_NONE, 128, 1, GEMBED_DEFAULT, false},
+                      {GEMBED_PRESET_NONE, 70, 1, GEMBED_DEFAULT, true}};
 
 static stretch skipgram_stretch(uint32_t index) {
     stretch job = default_stretch(GEMBED_SPACE_HYPERBOLIC, 0);
@@ -64,8 +67,10 @@ const family skipgram_family = {run_skipgram, COUNT(skipgram_cases), STEP_TOLERA
 static gembed_status run_additions(const trial *given, answer *out, gembed_error *err) {
     static const int32_t dims[] = {10, 40, 128};
     const uint32_t index = given->index;
-    stretch job = index < COUNT(dims) ? default_stretch(index % 2 ? GEMBED_SPACE_EUCLIDEAN : GEMBED_SPACE_HYPERBOLIC, dims[index])
-                                      : skipgram_stretch(index - COUNT(dims));
+    stretch job =
+        index < COUNT(dims)
+            ? default_stretch(index % 2 ? GEMBED_SPACE_EUCLIDEAN : GEMBED_SPACE_HYPERBOLIC, dims[index])
+            : skipgram_stretch((uint32_t)(index - COUNT(dims)));
     job.options.hard_negatives = 0;
     job.options.learning_rate = 2e-4;
     job.options.temperature = 1;

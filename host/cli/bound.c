@@ -79,7 +79,8 @@ static void choose_setting(const cli_settings *settings, const gembed_model *mod
 static gembed_status check_before_reading(const cli_settings *settings, gembed_error *err) {
     if (!settings->bound_model && IS_GIVEN(settings, fresh_samples))
         return FAILURE(err, GEMBED_ERROR_ARGUMENT, "--fresh-samples needs --model MODEL");
-    const named_input inputs[] = {{"EDGES", settings->operands[0]}, {"--model", settings->bound_model}, {0}};
+    const named_input inputs[] = {
+        {"EDGES", piped_among(operands_from(settings, 0))}, {"--model", settings->bound_model}, {0}};
     gembed_status status = check_standard_input(inputs, err);
     return status == GEMBED_OK ? gembed_read_options_check(&settings->read, err) : status;
 }
@@ -105,7 +106,8 @@ static gembed_status bound_graph(const cli_settings *settings, const gembed_mode
     const gembed_read_options read = read_options(settings, model);
     gembed_graph *graph = NULL;
     gembed_status status = gembed_bound_options_check(&options, err);
-    if (status == GEMBED_OK) status = read_edge_list(settings->operands[0], &read, monitor, &graph, err);
+    if (status == GEMBED_OK)
+        status = read_edge_lists(operands_from(settings, 0), &read, monitor, &graph, err);
     if (status == GEMBED_OK && model)
         status =
             gembed_measure_risk(model, graph, &options, settings->fresh_samples, monitor, &outcome.risk, err);
@@ -136,7 +138,7 @@ static gembed_status run_bound(const cli_settings *settings, const gembed_monito
 
 /* clang-format off */
 static const option_group statement_options = {"The statement", (const cli_option[]){
-    {"model", SETS(OPTION_TEXT, bound_model), .value_name = "MODEL",
+    {"model", SETS(OPTION_TEXT, bound_model), .file = FILE_READ, .value_name = "MODEL",
      .help = "certify this model's fit to EDGES; its options then replace the defaults below"},
     {"samples", SETS(OPTION_REAL, bound.samples), .value_name = "M", .min = 1,
      .help = "the number of training sequences",
@@ -180,9 +182,9 @@ static const option_group bound_sampling_options = {"Sampling", (const cli_optio
 
 const cli_command bound_command = {
     .name = "bound",
-    .operands = "EDGES [--model MODEL]",
+    .operands = "EDGES... [--model MODEL]",
     .min_operands = 1,
-    .max_operands = 1,
+    .max_operands = INT32_MAX,
     .summary = "bound an embedding's loss on its graph",
     .description =
         "Bounds how far the loss on a sample of M sequences from the graph in EDGES can be from the risk, "

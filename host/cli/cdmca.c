@@ -101,7 +101,8 @@ static gembed_status run_cdmca(const cli_settings *settings, const gembed_monito
     if (status == GEMBED_OK) status = check_checkpoints(settings, &checkpoints, err);
     if (status == GEMBED_OK) status = read_feature_files(settings, monitor, &features, err);
     for (size_t i = 0; i < settings->links.count && status == GEMBED_OK; i++)
-        status = read_edge_list(settings->links.items[i], &settings->read, monitor, &links[i], err);
+        status = read_edge_lists((file_list){&settings->links.items[i], 1}, &settings->read, monitor,
+                                 &links[i], err);
     const gembed_monitor relay = {sizeof relay, (void *)monitor, relay_note, relay_progress};
     if (status == GEMBED_OK)
         status = gembed_cdmca(features.views, features.count, (const gembed_graph *const *)links,
@@ -118,7 +119,7 @@ static gembed_status run_cdmca(const cli_settings *settings, const gembed_monito
 
 /* clang-format off */
 static const option_group problem_options = {"The problem", (const cli_option[]){
-    {"links", SETS(OPTION_TEXT_LIST, links), .value_name = "EDGES",
+    {"links", SETS(OPTION_TEXT_LIST, links), .file = FILE_READ, .value_name = "EDGES",
      .help = "links within and between the views, with optional weights; may be repeated",
      .automatic = "rows in the same position are linked"},
     {"dim", SETS(OPTION_INT32, cdmca.dim), .value_name = "N", .min = 1, .max = GEMBED_MAX_DIM,
@@ -140,7 +141,7 @@ static const option_group solver_options = {"The solver", (const cli_option[]){
     {0}}};
 
 static const option_group output_options = {"Output", (const cli_option[]){
-    {"output", SETS(OPTION_TEXT, output), .letter = 'o', .value_name = "MODEL",
+    {"output", SETS(OPTION_TEXT, output), .file = FILE_WRITTEN, .letter = 'o', .value_name = "MODEL",
      .help = "the model file to write; required"},
     {0}}};
 /* clang-format on */

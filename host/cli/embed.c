@@ -71,7 +71,7 @@ static const option_group text_options = {"Reading the features", (const cli_opt
     {0}}};
 
 static const option_group output_options = {"Output", (const cli_option[]){
-    {"output", SETS(OPTION_TEXT, output), .letter = 'o', .value_name = "FILE", .help = "the file to write",
+    {"output", SETS(OPTION_TEXT, output), .file = FILE_WRITTEN, .letter = 'o', .value_name = "FILE", .help = "the file to write",
      .automatic = "standard output"},
     {"append", SETS(OPTION_FLAG, append),
      .help = "write a model with MODEL's nodes and the new ones; it may replace MODEL"},

@@ -3,7 +3,7 @@
 #include "cli/files.h"
 
 static bool asks_for_ranking(const cli_settings *settings) {
-    return settings->operand_count == 2 || (settings->known && settings->features.count == 0) ||
+    return settings->operand_count >= 2 || (settings->known.count && settings->features.count == 0) ||
            settings->queries || IS_GIVEN(settings, view) || IS_GIVEN(settings, directed) ||
            IS_GIVEN(settings, closure);
 }
@@ -34,8 +34,8 @@ static gembed_status check_task(const cli_settings *settings, gembed_error *err)
 
 static gembed_status check_before_reading(const cli_settings *settings, gembed_error *err) {
     const named_input inputs[] = {{"MODEL", settings->operands[0]},
-                                  {"EDGES", settings->operand_count == 2 ? settings->operands[1] : NULL},
-                                  {"--known", settings->known},
+                                  {"EDGES", piped_among(operands_from(settings, 1))},
+                                  {"--known", piped_among(files_in(&settings->known))},
                                   {"--labels", settings->labels},
                                   {0}};
     gembed_status status = check_task(settings, err);
@@ -79,13 +79,13 @@ static gembed_status rank_edges(const gembed_model *model, const gembed_features
     const gembed_read_options as_trained = read_options_for(model, settings);
     gembed_read_options read = as_trained;
     /* The closure of held-out edges alone would join whichever of them happen to meet. */
-    if (settings->known && settings->closure == GEMBED_DEFAULT) read.closure = false;
+    if (settings->known.count && settings->closure == GEMBED_DEFAULT) read.closure = false;
     gembed_graph *graph = NULL;
     gembed_graph *known = NULL;
     gembed_ranking ranking = {.struct_size = sizeof ranking};
-    gembed_status status = read_edge_list(settings->operands[1], &read, monitor, &graph, err);
-    if (status == GEMBED_OK && settings->known)
-        status = read_edge_list(settings->known, &as_trained, monitor, &known, err);
+    gembed_status status = read_edge_lists(operands_from(settings, 1), &read, monitor, &graph, err);
+    if (status == GEMBED_OK && settings->known.count)
+        status = read_edge_lists(files_in(&settings->known), &as_trained, monitor, &known, err);
     options.known = known;
     if (status == GEMBED_OK) status = gembed_evaluate(model, graph, &options, monitor, &ranking, err);
     if (status == GEMBED_OK) describe_ranking(graph, &ranking, result);
@@ -126,8 +126,9 @@ static gembed_status classify_nodes(const gembed_model *model, const gembed_feat
     gembed_status status = gembed_labels_read(settings->labels, &settings->read, monitor, &labels, err);
     gembed_read_options as_edges = settings->read;
     as_edges.columns = NULL; /* those are the labels' */
-    if (status == GEMBED_OK && settings->known)
-        status = read_edge_list(settings->known, &as_edges, monitor, &known, err);
+    as_edges.default_columns = gembed_model_columns(model);
+    if (status == GEMBED_OK && settings->known.count)
+        status = read_edge_lists(files_in(&settings->known), &as_edges, monitor, &known, err);
     options.known = known;
     if (status == GEMBED_OK) status = gembed_classify(model, labels, &options, monitor, &scores, err);
     if (status == GEMBED_OK) describe_classification(&options, &scores, result);
@@ -153,8 +154,8 @@ static gembed_status run_eval(const cli_settings *settings, const gembed_monitor
 
 /* clang-format off */
 static const option_group ranking_options = {"Ranking", (const cli_option[]){
-    {"known", SETS(OPTION_TEXT, known), .value_name = "EDGES",
-     .help = "for link prediction: the training edges, whose ends do not compete with a held-out target"},
+    {"known", SETS(OPTION_TEXT_LIST, known), .file = FILE_READ, .value_name = "EDGES",
+     .help = "for link prediction: the training edges, whose ends do not compete with a held-out target; may be repeated"},
     {"queries", SETS(OPTION_UINT64, queries), .value_name = "N", .min = 1,
      .help = "rank the targets of a random sample of N nodes", .automatic = "all"},
     {"target-view", SETS(OPTION_INT32, view), .value_name = "N", .max = GEMBED_MAX_VIEWS,
@@ -162,7 +163,7 @@ static const option_group ranking_options = {"Ranking", (const cli_option[]){
     {0}}};
 
 static const option_group classify_options = {"Classifying", (const cli_option[]){
-    {"labels", SETS(OPTION_TEXT, labels), .value_name = "FILE",
+    {"labels", SETS(OPTION_TEXT, labels), .file = FILE_READ, .value_name = "FILE",
      .help = "node, label rows to predict, in place of EDGES; --columns is then NODE,LABEL"},
     {"train-fraction", SETS(OPTION_REAL, classify.train_fraction), .value_name = "F", .above_min = true,
      .max = 1, .help = "the share of the labelled nodes to learn from"},
@@ -176,9 +177,9 @@ static const option_group classify_options = {"Classifying", (const cli_option[]
 
 const cli_command eval_command = {
     .name = "eval",
-    .operands = "MODEL EDGES|--labels FILE",
+    .operands = "MODEL EDGES...|--labels FILE",
     .min_operands = 1,
-    .max_operands = 2,
+    .max_operands = INT32_MAX,
     .summary = "score a model by reconstruction, link prediction or classification",
     .description =
         "Ranks the target of each edge in EDGES among all of MODEL's nodes, by distance from its source. "

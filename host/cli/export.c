@@ -35,7 +35,7 @@ static const option_group content_options = {"The format", (const cli_option[]){
      .help = "only this view's nodes; 0 for those with free vectors", .automatic = "all"},
     {"context", SETS(OPTION_FLAG, export.context),
      .help = "write the context table of a model trained with one, in place of the vectors"},
-    {"labels", SETS(OPTION_TEXT, labels), .value_name = "FILE",
+    {"labels", SETS(OPTION_TEXT, labels), .file = FILE_READ, .value_name = "FILE",
      .help = "rows of node and label, for a second column in the projector's metadata"},
     {0}}};
 
@@ -46,7 +46,7 @@ static const option_group label_options = {"Reading the labels", (const cli_opti
     {0}}};
 
 static const option_group output_options = {"Output", (const cli_option[]){
-    {"output", SETS(OPTION_TEXT, output), .letter = 'o', .value_name = "FILE", .help = "the file to write",
+    {"output", SETS(OPTION_TEXT, output), .file = FILE_WRITTEN, .letter = 'o', .value_name = "FILE", .help = "the file to write",
      .automatic = "standard output"},
     {0}}};
 /* clang-format on */

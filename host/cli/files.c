@@ -1,5 +1,7 @@
 #include "cli/files.h"
 
+#include <limits.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -32,21 +34,49 @@ bool is_terminal(const char *path) {
     return strcmp(path, "/dev/tty") == 0;
 }
 
-static const char *find_file(const char *const *paths, size_t count, const struct stat *wanted) {
+typedef struct {
+    struct stat output;
+    gembed_error input; /* its name */
+    bool found;
+} input_search;
+
+static gembed_status compare_input(void *context, const char *path, gembed_error *err) {
+    input_search *search = context;
     struct stat input;
-    for (size_t i = 0; i < count; i++)
-        if (paths[i] && look_up(paths[i], STDIN_FILENO, &input) && same_file(&input, wanted)) return paths[i];
-    return NULL;
+    (void)err;
+    if (search->found || !look_up(path, STDIN_FILENO, &input) || !same_file(&input, &search->output))
+        return GEMBED_OK;
+    search->found = true;
+    error_set(&search->input, "%s", strcmp(path, "-") == 0 ? "standard input" : path);
+    return GEMBED_OK;
 }
 
-static const char *overwritten_input(const cli_settings *settings, const char *path) {
-    struct stat output;
-    if (!look_up(path, STDOUT_FILENO, &output) || !S_ISREG(output.st_mode)) return NULL;
-    const char *const named[] = {settings->labels, settings->edges, settings->known};
-    const char *input = find_file((const char *const *)settings->operands, settings->operand_count, &output);
-    if (!input) input = find_file(named, sizeof named / sizeof *named, &output);
-    if (!input) input = find_file(settings->links.items, settings->links.count, &output);
-    return input ? input : find_file(settings->features.items, settings->features.count, &output);
+/* `replaceable` is an input that the output may take the place of, or NULL. */
+static input_search find_among_inputs(const cli_settings *settings, const char *path,
+                                      const char *replaceable) {
+    input_search search = {.found = false};
+    if (!look_up(path, STDOUT_FILENO, &search.output) || !S_ISREG(search.output.st_mode)) return search;
+    for (int i = 0; i < settings->operand_count; i++)
+        gembed_visit_input_files(settings->operands[i], compare_input, &search, NULL);
+    for (size_t i = 0; i < settings->input_count; i++)
+        if (settings->inputs[i] != replaceable)
+            gembed_visit_input_files(settings->inputs[i], compare_input, &search, NULL);
+    return search;
+}
+
+file_list operands_from(const cli_settings *settings, int first) {
+    return (file_list){(const char *const *)settings->operands + first,
+                       settings->operand_count > first ? (size_t)(settings->operand_count - first) : 0};
+}
+
+file_list files_in(const text_list *list) {
+    return (file_list){list->items, list->count};
+}
+
+const char *piped_among(file_list files) {
+    for (size_t i = 0; i < files.count; i++)
+        if (strcmp(files.paths[i], "-") == 0) return "-";
+    return NULL;
 }
 
 gembed_status check_output(const cli_settings *settings, const char *path, output_content content,
@@ -56,11 +86,12 @@ gembed_status check_output(const cli_settings *settings, const char *path, outpu
 
 gembed_status check_named_output(const cli_settings *settings, const char *path, const char *option,
                                  output_content content, gembed_error *err) {
-    const char *input = overwritten_input(settings, path);
-    if (input)
+    /* The result of --init holds all of that model's nodes, so it may replace it. */
+    const input_search search = find_among_inputs(settings, path, settings->init);
+    if (search.found)
         return FAILURE(err, GEMBED_ERROR_ARGUMENT,
                        "the output is the same file as the input (%s); name another with %s",
-                       strcmp(input, "-") == 0 ? "standard input" : input, option);
+                       search.input.message, option);
     if (settings->json && is_standard_output(path))
         return FAILURE(err, GEMBED_ERROR_ARGUMENT,
                        "--json needs standard output to itself; name a file with %s", option);
@@ -135,6 +166,16 @@ gembed_status check_checkpoints(const cli_settings *settings, gembed_checkpoint_
         (!settings->output || is_standard_output(settings->output) || may_block(settings->output)))
         return FAILURE(err, GEMBED_ERROR_ARGUMENT,
                        "--checkpoint-every needs -o to name a file, which gets its checkpoint beside it");
+    char beside[PATH_MAX] = "";
+    if (settings->output && !is_standard_output(settings->output))
+        snprintf(beside, sizeof beside, "%s.checkpoint", settings->output);
+    const input_search search = find_among_inputs(settings, beside, NULL);
+    if (search.found)
+        return FAILURE(
+            err, GEMBED_ERROR_ARGUMENT,
+            "the input %s is where this run keeps its checkpoint, so it would be removed; name another "
+            "output with -o, or pass --resume in its place to go on with the run that left it",
+            search.input.message);
     return gembed_checkpoint_options_check(options, err);
 }
 
@@ -147,12 +188,25 @@ gembed_status save_finished_model(const cli_settings *settings, const gembed_mod
     return status == GEMBED_OK ? gembed_checkpoint_remove(settings->output, err) : status;
 }
 
-gembed_status read_edge_list(const char *path, const gembed_read_options *options,
-                             const gembed_monitor *monitor, gembed_graph **graph, gembed_error *err) {
-    if (gembed_is_model_file(path))
-        return FAILURE(err, GEMBED_ERROR_INPUT, "%s: expected an edge list, but this is a model",
-                       strcmp(path, "-") == 0 ? "standard input" : path);
-    return gembed_graph_read(path, options, monitor, graph, err);
+gembed_read_options with_more_files(file_list files, const gembed_read_options *options) {
+    gembed_read_options all = *options;
+    all.more_files = files.paths + 1;
+    all.more_file_count = files.count - 1;
+    return all;
+}
+
+gembed_status read_edge_lists(file_list files, const gembed_read_options *options,
+                              const gembed_monitor *monitor, gembed_graph **graph, gembed_error *err) {
+    for (size_t i = 0; i < files.count; i++) {
+        const bool piped = strcmp(files.paths[i], "-") == 0;
+        if (piped && piped_among((file_list){files.paths, i}))
+            return FAILURE(err, GEMBED_ERROR_ARGUMENT, "only one of the edge lists can be standard input");
+        if (gembed_is_model_file(files.paths[i]))
+            return FAILURE(err, GEMBED_ERROR_INPUT, "%s: expected an edge list, but this is a model",
+                           piped ? "standard input" : files.paths[i]);
+    }
+    const gembed_read_options all = with_more_files(files, options);
+    return gembed_graph_read(files.paths[0], &all, monitor, graph, err);
 }
 
 gembed_status read_feature_files(const cli_settings *settings, const gembed_monitor *monitor,
@@ -193,5 +247,7 @@ gembed_read_options read_options_for(const gembed_model *model, const cli_settin
     options.directed = settings->directed == GEMBED_DEFAULT ? trained.directed : settings->directed;
     options.closure =
         settings->closure == GEMBED_DEFAULT ? trained.closure && options.directed : settings->closure;
+    options.bipartite |= trained.bipartite && !options.one_kind && !options.closure;
+    options.default_columns = gembed_model_columns(model);
     return options;
 }

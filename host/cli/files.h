@@ -11,14 +11,24 @@ bool is_standard_output(const char *path);
 
 bool is_terminal(const char *path);
 
-/* Refuses an output that is unwritable, that is an input (an operand, --features, --labels, --edges or
- * --known), or that cannot take this content. */
+/* Refuses an output that is unwritable, that the command reads, or that cannot take this content. */
 gembed_status check_output(const cli_settings *settings, const char *path, output_content content,
                            gembed_error *err);
 
 /* The same for an output that another option than -o names. */
 gembed_status check_named_output(const cli_settings *settings, const char *path, const char *option,
                                  output_content content, gembed_error *err);
+
+typedef struct {
+    const char *const *paths;
+    size_t count;
+} file_list;
+
+file_list operands_from(const cli_settings *settings, int first);
+file_list files_in(const text_list *list);
+
+/* "-" if one of them is standard input, else NULL. */
+const char *piped_among(file_list files);
 
 typedef struct {
     const char *name; /* as the usage shows it; NULL ends a list */
@@ -40,7 +50,7 @@ gembed_status check_new_nodes(const cli_settings *settings, const named_input *i
 void prepare_to_write(const char *path);
 void prepare_to_write_both(const char *first, const char *second);
 
-/* The checkpoints that go with -o, checked. */
+/* The checkpoints that go with -o, checked. A run replaces and removes them, so none may be an input. */
 gembed_status check_checkpoints(const cli_settings *settings, gembed_checkpoint_options *options,
                                 gembed_error *err);
 
@@ -48,9 +58,12 @@ gembed_status check_checkpoints(const cli_settings *settings, gembed_checkpoint_
 gembed_status save_finished_model(const cli_settings *settings, const gembed_model *model, bool already_saved,
                                   gembed_error *err);
 
-/* gembed_graph_read, which also tells a model that was given in place of an edge list. */
-gembed_status read_edge_list(const char *path, const gembed_read_options *options,
-                             const gembed_monitor *monitor, gembed_graph **graph, gembed_error *err);
+/* The options for reading the first file together with the others. */
+gembed_read_options with_more_files(file_list files, const gembed_read_options *options);
+
+/* One graph from all the files. It also tells a model that was given in place of an edge list. */
+gembed_status read_edge_lists(file_list files, const gembed_read_options *options,
+                              const gembed_monitor *monitor, gembed_graph **graph, gembed_error *err);
 
 /* A zeroed one is safe to free. */
 typedef struct {
@@ -68,7 +81,8 @@ gembed_status embed_new_nodes(const gembed_model *model, const cli_settings *set
                               const gembed_monitor *monitor, gembed_model **result,
                               gembed_embed_report *report, gembed_error *err);
 
-/* Direction and closure follow the model, unless an option overrules it. */
+/* Direction, closure, sides and columns follow the model, unless an option overrules it. They last as long as
+ * it. */
 gembed_read_options read_options_for(const gembed_model *model, const cli_settings *settings);
 
 #endif

@@ -33,12 +33,12 @@ static const option_group sbm_options = {"The blocks of sbm", (const cli_option[
      .help = "how many blocks of equal size"},
     {"mixing", SETS(OPTION_REAL, generate_sbm.mixing), .value_name = "F", .max = 1,
      .help = "the share of the edges that join two blocks", .automatic = "0.1; 0 with one block"},
-    {"labels", SETS(OPTION_TEXT, second_output), .value_name = "FILE",
+    {"labels", SETS(OPTION_TEXT, second_output), .file = FILE_WRITTEN, .value_name = "FILE",
      .help = "also write each node's block here, for eval --labels and plot --labels"},
     {0}}};
 
 static const option_group output_options = {"Output", (const cli_option[]){
-    {"output", SETS(OPTION_TEXT, output), .letter = 'o', .value_name = "FILE",
+    {"output", SETS(OPTION_TEXT, output), .file = FILE_WRITTEN, .letter = 'o', .value_name = "FILE",
      .help = "the edge list to write, gzipped if its name ends in .gz", .automatic = "standard output"},
     {0}}};
 /* clang-format on */

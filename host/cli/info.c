@@ -2,12 +2,15 @@
 #include <limits.h>
 #include <math.h>
 
+#include "base/error.h"
 #include "cli/command.h"
+#include "cli/files.h"
 
-static gembed_status describe_graph(const char *path, const gembed_read_options *options,
+static gembed_status describe_graph(file_list files, const gembed_read_options *options,
                                     const gembed_monitor *monitor, report *result, gembed_error *err) {
     gembed_graph *graph = NULL;
-    gembed_status status = gembed_graph_read(path, options, monitor, &graph, err);
+    const gembed_read_options all = with_more_files(files, options);
+    gembed_status status = gembed_graph_read(files.paths[0], &all, monitor, &graph, err);
     if (status != GEMBED_OK) return status;
     gembed_graph_info info = {.struct_size = sizeof info};
     gembed_graph_describe(graph, &info);
@@ -17,6 +20,7 @@ static gembed_status describe_graph(const char *path, const gembed_read_options 
     report_count(result, "edges", info.edges);
     report_flag(result, "directed", info.directed);
     report_flag(result, "closure", info.closure);
+    report_flag(result, "bipartite", info.bipartite);
     report_flag(result, "weighted", info.weighted);
     report_real(result, "total_weight", info.total_weight);
     report_count(result, "max_degree", info.max_degree);
@@ -41,6 +45,8 @@ static gembed_status describe_model(const char *path, report *result, gembed_err
     report_count(result, "edges", info.edges);
     report_flag(result, "directed", info.directed);
     report_flag(result, "closure", info.closure);
+    report_flag(result, "bipartite", info.bipartite);
+    report_text(result, "columns", *info.columns ? info.columns : NULL);
     report_model_options(result, model);
     report_count(result, "samples", info.samples);
     report_real(result, "checkpoint_done", info.checkpoint ? info.done : (double)NAN);
@@ -92,8 +98,12 @@ static gembed_status run_info(const cli_settings *settings, const gembed_monitor
     const char *path = settings->operands[0];
     bool is_model = settings->file_kind == GEMBED_DEFAULT ? gembed_is_model_file(path)
                                                           : settings->file_kind == FILE_KIND_MODEL;
+    if (is_model && settings->operand_count > 1)
+        return FAILURE(err, GEMBED_ERROR_ARGUMENT,
+                       "unexpected argument \"%.200s\"; info describes one model at a time",
+                       settings->operands[1]);
     return is_model ? describe_model(path, result, err)
-                    : describe_graph(path, &settings->read, monitor, result, err);
+                    : describe_graph(operands_from(settings, 0), &settings->read, monitor, result, err);
 }
 
 static const char *file_kind_name(int32_t kind) {
@@ -103,19 +113,18 @@ static const char *file_kind_name(int32_t kind) {
 /* clang-format off */
 static const option_group file_options = {"The file", (const cli_option[]){
     {"kind", SETS(OPTION_CHOICE, file_kind), .value_name = "NAME", .choice_name = file_kind_name,
-     .help = "what FILE holds", .automatic = "told from its first bytes; a pipe holds a graph"},
+     .help = "what the file holds", .automatic = "told from its first bytes; a pipe holds a graph"},
     {0}}};
 /* clang-format on */
 
 const cli_command info_command = {
     .name = "info",
-    .operands = "[FILE]",
+    .operands = "[MODEL|EDGES...]",
     .min_operands = 0,
-    .max_operands = 1,
+    .max_operands = INT32_MAX,
     .summary = "describe a graph, a model, or this build and its devices",
-    .description =
-        "Describes the graph or the model in FILE. A graph is read as train would read it, and a model is "
-        "checked in full. With no FILE, describes this build and the devices that it can use.",
+    .description = "Describes a graph or a model. A graph is read as train would read it, and a model is "
+                   "checked in full. With no file, describes this build and the devices that it can use.",
     .examples = {"data/mammals.tsv --directed", "mammals.safetensors --json", ""},
     .groups = {&file_options, &direction_options, &reading_options, &thread_options, &common_options},
     .run = run_info,

@@ -36,7 +36,7 @@ static gembed_status check_before_reading(const cli_settings *settings, gembed_e
         return FAILURE(err, GEMBED_ERROR_ARGUMENT, "name a node after MODEL, pipe names in, or pass --all");
     const named_input inputs[] = {{"MODEL", settings->operands[0]},
                                   {"the names", reads_names(settings) ? "-" : NULL},
-                                  {"--known", settings->known},
+                                  {"--known", piped_among(files_in(&settings->known))},
                                   {0}};
     gembed_status status = check_new_nodes(settings, inputs, err);
     if (status == GEMBED_OK) status = gembed_read_options_check(&settings->read, err);
@@ -137,9 +137,9 @@ static gembed_status run_nearest(const cli_settings *settings, const gembed_moni
     if (status == GEMBED_OK && settings->features.count > 0)
         status = embed_new_nodes(model, settings, monitor, &named.embedded, NULL, err);
     if (status == GEMBED_OK) status = find_nodes(model, settings, monitor, &named, err);
-    if (status == GEMBED_OK && settings->known) {
+    if (status == GEMBED_OK && settings->known.count) {
         const gembed_read_options read = read_options_for(model, settings);
-        status = read_edge_list(settings->known, &read, monitor, &known, err);
+        status = read_edge_lists(files_in(&settings->known), &read, monitor, &known, err);
     }
     if (status == GEMBED_OK) status = search(model, known, named, settings, monitor, err);
     free(named.nodes);
@@ -161,7 +161,7 @@ static const option_group search_options = {"Searching", (const cli_option[]){
      .help = "only this view's nodes; 0 for those with free vectors, such as tags", .automatic = "all"},
     {"parents", SETS(OPTION_FLAG, search.parents),
      .help = "only nodes nearer the origin than the query, in a hyperbolic model"},
-    {"known", SETS(OPTION_TEXT, known), .value_name = "EDGES",
+    {"known", SETS(OPTION_TEXT_LIST, known), .file = FILE_READ, .value_name = "EDGES",
      .help = "suggest links: leave out a query's neighbours in this graph, and score the rest as score does"},
     {0}}};
 /* clang-format on */

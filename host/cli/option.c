@@ -117,8 +117,18 @@ const cli_option *first_given(const cli_settings *settings, const option_group *
 
 gembed_status option_apply(const cli_option *option, const char *text, cli_settings *settings,
                            gembed_error *err) {
-    if (!is_given(settings, option->offset)) settings->given[settings->given_count++] = option->offset;
-    if (store_value(option, text, (char *)settings + option->offset)) return GEMBED_OK;
+    void *member = (char *)settings + option->offset;
+    const bool repeated = is_given(settings, option->offset), single = option->kind == OPTION_TEXT;
+    if (!repeated) settings->given[settings->given_count++] = option->offset;
+    if (option->file && single && repeated && strcmp(*(const char **)member, text) != 0)
+        return FAILURE(err, GEMBED_ERROR_ARGUMENT,
+                       "--%s takes one file, and was given both %.200s and %.200s", option->name,
+                       *(const char **)member, text);
+    if (store_value(option, text, member)) {
+        if (option->file == FILE_READ && !(single && repeated))
+            settings->inputs[settings->input_count++] = text;
+        return GEMBED_OK;
+    }
     if (option->kind == OPTION_TEXT_LIST)
         return FAILURE(err, GEMBED_ERROR_ARGUMENT, "--%s can be given %d times at most", option->name,
                        MAX_REPEATS);

@@ -17,6 +17,9 @@ typedef enum {
     OPTION_TEXT_LIST /* text_list */
 } option_kind;
 
+/* A text option's file. An input is guarded from the outputs, and only a list may name a second file. */
+typedef enum { NO_FILE, FILE_READ, FILE_WRITTEN } file_use;
+
 typedef struct {
     const char *name; /* NULL ends a table */
     option_kind kind;
@@ -28,6 +31,7 @@ typedef struct {
     const char *help;
     const char *automatic;   /* the default in words, for when the settings hold no value */
     const char *suggestions; /* words that the shell offers for a text value, with spaces between */
+    file_use file;
     char letter;
     bool above_min;      /* `min` itself is refused */
     bool allow_infinity; /* "inf" is accepted */

@@ -54,12 +54,15 @@ const option_group overrule_options = {"Reading the edge list", (const cli_optio
     {0}}};
 
 const option_group reading_options = {"Reading the edge list", (const cli_option[]){
+    {"bipartite", SETS(OPTION_FLAG, read.bipartite),
+     .help = "the two columns hold different kinds of id, such as users and items; the nodes are named left:ID and right:ID"},
+    {"no-bipartite", SETS(OPTION_FLAG, read.one_kind), .help = "they do not, whatever the header or the model suggests"},
     {"unweighted", SETS(OPTION_FLAG, read.unweighted), .help = "ignore a weight column"},
     {"encoding", SETS(OPTION_TEXT, read.encoding), .value_name = "NAME",
      .help = "the text's encoding, by its iconv name, such as cp1252 or utf-16", .automatic = "UTF-8"},
     {"separator", SETS(OPTION_TEXT, read.separator), .value_name = "CHAR",
-     .suggestions = "tab space comma semicolon",
-     .help = "one character, or tab, space, comma or semicolon", .automatic = "told from the first rows"},
+     .suggestions = "tab space comma semicolon pipe",
+     .help = "one character, or tab, space, comma, semicolon or pipe", .automatic = "told from the first rows"},
     {"comment", SETS(OPTION_TEXT, read.comment), .value_name = "CHARS",
      .help = "skip lines that start with one of these; '' for none", .automatic = "#%"},
     {"header", SETS(OPTION_CONSTANT, read.header), .constant = GEMBED_HEADER_PRESENT,
@@ -68,7 +71,18 @@ const option_group reading_options = {"Reading the edge list", (const cli_option
      .help = "the first row is an edge"},
     {"columns", SETS(OPTION_TEXT, read.columns), .value_name = "LIST",
      .help = "SOURCE,TARGET or SOURCE,TARGET,WEIGHT, by name or by number from 1",
-     .automatic = "told from the header, else 1,2,3"},
+     .automatic = "as the model was trained, or told from the header, else 1,2,3"},
+    {"no-quotes", SETS(OPTION_FLAG, read.no_quotes), .help = "a quote is text, and encloses no field"},
+    {"missing", SETS(OPTION_TEXT, read.missing), .value_name = "TEXT",
+     .help = "this, or a blank, stands for no node, so its row only lists the other one",
+     .automatic = "NULL, NA and the like under a parent column"},
+    {"integer-ids", SETS(OPTION_FLAG, read.integer_ids), .help = "7.0 and 1e+05 are the nodes 7 and 100000"},
+    {"adjacency", SETS(OPTION_CONSTANT, read.layout), .constant = GEMBED_LAYOUT_ADJACENCY,
+     .help = "each row is a node and its neighbours; --columns is then NODE,FIRST_NEIGHBOUR"},
+    {"matrix", SETS(OPTION_CONSTANT, read.layout), .constant = GEMBED_LAYOUT_MATRIX,
+     .help = "the table is an adjacency matrix"},
+    {"transposed", SETS(OPTION_CONSTANT, read.layout), .constant = GEMBED_LAYOUT_TRANSPOSED,
+     .help = "one row has the sources, the next the targets, and a third any weights"},
     {0}}};
 
 #define FEATURE_HEADER_OPTIONS \
@@ -78,14 +92,14 @@ const option_group reading_options = {"Reading the edge list", (const cli_option
      .help = "--no-header for the features alone"}
 
 const option_group feature_options = {"Features", (const cli_option[]){
-    {"features", SETS(OPTION_TEXT_LIST, features), .value_name = "FILE",
+    {"features", SETS(OPTION_TEXT_LIST, features), .file = FILE_READ, .value_name = "FILE",
      .help = "a view's nodes and their features: rows of a name and numbers, or of a name and INDEX:VALUE "
              "pairs, or X.npy with X.names.txt; once for each view"},
     FEATURE_HEADER_OPTIONS,
     {0}}};
 
 const option_group new_node_options = {"New nodes", (const cli_option[]){
-    {"features", SETS(OPTION_TEXT_LIST, features), .value_name = "FILE",
+    {"features", SETS(OPTION_TEXT_LIST, features), .file = FILE_READ, .value_name = "FILE",
      .help = "nodes for the model's encoder to place: rows of a name and numbers, or of a name and "
              "INDEX:VALUE pairs, or X.npy with X.names.txt"},
     {"feature-view", SETS(OPTION_INT32, feature_view), .value_name = "N", .min = 1, .max = GEMBED_MAX_VIEWS,

@@ -5,7 +5,7 @@
 #include "cli/files.h"
 
 static gembed_status check_files(const cli_settings *settings, gembed_error *err) {
-    const char *given[] = {settings->operands[0], settings->edges, settings->labels};
+    const char *given[] = {settings->operands[0], piped_among(files_in(&settings->edges)), settings->labels};
     int piped = 0;
     for (size_t i = 0; i < sizeof given / sizeof *given; i++) piped += given[i] && strcmp(given[i], "-") == 0;
     if (piped > 1)
@@ -25,7 +25,7 @@ static gembed_status check_before_reading(const cli_settings *settings, gembed_e
 /* Beside an edge list, the options on a file's layout describe that. */
 static gembed_status read_plot_labels(const cli_settings *settings, const gembed_monitor *monitor,
                                       gembed_labels **labels, gembed_error *err) {
-    gembed_read_options options = settings->edges ? default_settings().read : settings->read;
+    gembed_read_options options = settings->edges.count ? default_settings().read : settings->read;
     options.encoding = settings->read.encoding;
     options.comment = settings->read.comment;
     return gembed_labels_read(settings->labels, &options, monitor, labels, err);
@@ -52,9 +52,9 @@ static gembed_status run_plot(const cli_settings *settings, const gembed_monitor
     gembed_status status = check_before_reading(settings, err);
     if (status == GEMBED_OK) status = gembed_model_load(settings->operands[0], &model, err);
     if (status == GEMBED_OK && settings->labels) status = read_plot_labels(settings, monitor, &labels, err);
-    if (status == GEMBED_OK && settings->edges) {
+    if (status == GEMBED_OK && settings->edges.count) {
         const gembed_read_options read = read_options_for(model, settings);
-        status = read_edge_list(settings->edges, &read, monitor, &edges, err);
+        status = read_edge_lists(files_in(&settings->edges), &read, monitor, &edges, err);
     }
     if (status == GEMBED_OK) {
         gembed_plot_options options = settings->plot;
@@ -74,9 +74,9 @@ static gembed_status run_plot(const cli_settings *settings, const gembed_monitor
 
 /* clang-format off */
 static const option_group picture_options = {"The picture", (const cli_option[]){
-    {"edges", SETS(OPTION_TEXT, edges), .value_name = "EDGES",
+    {"edges", SETS(OPTION_TEXT_LIST, edges), .file = FILE_READ, .value_name = "EDGES",
      .help = "draw these edges, and name the nodes of highest degree"},
-    {"labels", SETS(OPTION_TEXT, labels), .value_name = "FILE", .help = "colour by these node, label rows", .automatic = "by view, if there are several"},
+    {"labels", SETS(OPTION_TEXT, labels), .file = FILE_READ, .value_name = "FILE", .help = "colour by these node, label rows", .automatic = "by view, if there are several"},
     {"title", SETS(OPTION_TEXT, plot.title), .value_name = "TEXT", .help = "a heading"},
     {"projection", SETS(OPTION_CHOICE, plot.projection), .value_name = "NAME",
      .choice_name = gembed_projection_name, .help = "how more than two dimensions become two",
@@ -95,7 +95,7 @@ static const option_group picture_options = {"The picture", (const cli_option[])
     {0}}};
 
 static const option_group output_options = {"Output", (const cli_option[]){
-    {"output", SETS(OPTION_TEXT, output), .letter = 'o', .value_name = "FILE",
+    {"output", SETS(OPTION_TEXT, output), .file = FILE_WRITTEN, .letter = 'o', .value_name = "FILE",
      .help = "the file to write; required"},
     {"format", SETS(OPTION_CHOICE, plot.format), .value_name = "NAME", .choice_name = gembed_plot_format_name,
      .help = "the file's format", .automatic = "told from its name"},

@@ -48,6 +48,14 @@ static gembed_status print_scores(const gembed_model *model, const gembed_name_l
     return pair_output_finish(&out, json_pack("{sI}", "unknown_pairs", (json_int_t)unknown));
 }
 
+/* Pairs are taken in the order of their own columns, unless that decides which side an id is on. */
+static gembed_status read_pairs(const gembed_model *model, const cli_settings *settings,
+                                const gembed_monitor *monitor, gembed_name_list **pairs, gembed_error *err) {
+    const gembed_read_options as_trained = read_options_for(model, settings);
+    return gembed_name_list_read_pairs(
+        settings->operands[1], as_trained.bipartite ? &as_trained : &settings->read, monitor, pairs, err);
+}
+
 static gembed_status run_score(const cli_settings *settings, const gembed_monitor *monitor, report *result,
                                gembed_error *err) {
     const named_input inputs[] = {{"MODEL", settings->operands[0]}, {"PAIRS", settings->operands[1]}, {0}};
@@ -58,8 +66,7 @@ static gembed_status run_score(const cli_settings *settings, const gembed_monito
     gembed_status status = check_standard_input(inputs, err);
     if (status == GEMBED_OK) status = gembed_read_options_check(&settings->read, err);
     if (status == GEMBED_OK) status = gembed_model_load(settings->operands[0], &model, err);
-    if (status == GEMBED_OK)
-        status = gembed_name_list_read_pairs(settings->operands[1], &settings->read, monitor, &pairs, err);
+    if (status == GEMBED_OK) status = read_pairs(model, settings, monitor, &pairs, err);
     if (status == GEMBED_OK) status = count_unknown_pairs(model, pairs, monitor, &unknown, err);
     if (status == GEMBED_OK) status = print_scores(model, pairs, unknown, settings->json, err);
     gembed_name_list_free(pairs);

@@ -62,7 +62,7 @@ static gembed_status select_and_save(const cli_settings *settings, const gembed_
     gembed_graph *graph = NULL;
     gembed_selection *selection = NULL;
     gembed_model *model = NULL;
-    gembed_status status = read_edge_list(settings->operands[0], &settings->read, monitor, &graph, err);
+    gembed_status status = read_edge_lists(operands_from(settings, 0), &settings->read, monitor, &graph, err);
     if (status == GEMBED_OK) {
         interrupts_defer(true);
         status = gembed_select(graph, options, monitor, &selection, settings->output ? &model : NULL, err);
@@ -122,16 +122,16 @@ static const option_group resuming_options = {"Checkpoints", (const cli_option[]
     {0}}};
 
 static const option_group winner_options = {"Output", (const cli_option[]){
-    {"output", SETS(OPTION_TEXT, output), .letter = 'o', .value_name = "MODEL",
+    {"output", SETS(OPTION_TEXT, output), .file = FILE_WRITTEN, .letter = 'o', .value_name = "MODEL",
      .help = "write the winner, trained again on all edges"},
     {0}}};
 /* clang-format on */
 
 const cli_command select_command = {
     .name = "select",
-    .operands = "EDGES [-o MODEL]",
+    .operands = "EDGES... [-o MODEL]",
     .min_operands = 1,
-    .max_operands = 1,
+    .max_operands = INT32_MAX,
     .summary = "choose a space, a dimension and a radius",
     .description =
         "Trains each combination of the listed spaces, dimensions and radii, drops the poor ones early, and "

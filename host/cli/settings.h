@@ -8,7 +8,7 @@
 
 enum { FILE_KIND_GRAPH = 0, FILE_KIND_MODEL = 1 };
 
-enum { MAX_REPEATS = 64, MAX_GIVEN_OPTIONS = 128 };
+enum { MAX_REPEATS = 64, MAX_GIVEN_OPTIONS = 128, MAX_INPUTS = 4 * MAX_REPEATS };
 
 typedef struct {
     const char *items[MAX_REPEATS];
@@ -31,7 +31,7 @@ typedef struct {
     gembed_header feature_header; /* overrules `read.header` for them, unless left to be detected */
     int32_t feature_view, view;   /* of the features, and of the results */
     bool append;
-    bool no_context;
+    bool no_context, not_deterministic;
     bool mpi;
     gembed_cluster *cluster; /* once it has been joined */
     gembed_encoder_options encoder;
@@ -39,14 +39,14 @@ typedef struct {
     gembed_select_options select;
     const char *space_list, *dim_list, *radius_list;
     gembed_plot_options plot;
-    const char *edges;
+    text_list edges;
     const char *device;
     int32_t threads;
     /* 0 or 1 to overrule a model, else GEMBED_DEFAULT. */
     int32_t directed;
     int32_t closure;
     int32_t file_kind;
-    const char *known;
+    text_list known;
     uint64_t queries;
     gembed_classify_options classify;
     gembed_split_options split;
@@ -71,6 +71,8 @@ typedef struct {
     bool help;
     size_t given[MAX_GIVEN_OPTIONS]; /* the offsets of the members that an option has set */
     size_t given_count;
+    const char *inputs[MAX_INPUTS]; /* the files to read that options have named */
+    size_t input_count;
 } cli_settings;
 
 #define IS_GIVEN(settings, member) is_given((settings), offsetof(cli_settings, member))

@@ -49,7 +49,7 @@ static gembed_status run_split(const cli_settings *settings, const gembed_monito
     gembed_split_report split = {.struct_size = sizeof split};
     gembed_status status = check_before_reading(settings, &options, err);
     if (status == GEMBED_OK)
-        status = read_edge_list(settings->operands[0], &settings->read, monitor, &graph, err);
+        status = read_edge_lists(operands_from(settings, 0), &settings->read, monitor, &graph, err);
     if (status == GEMBED_OK) status = gembed_split(graph, &options, monitor, &train, &test, &split, err);
     if (status == GEMBED_OK) {
         describe_split(graph, &options, &split, monitor, result);
@@ -64,8 +64,8 @@ static gembed_status run_split(const cli_settings *settings, const gembed_monito
 
 /* clang-format off */
 static const option_group split_options = {"Splitting", (const cli_option[]){
-    {"train", SETS(OPTION_TEXT, output), .value_name = "FILE", .help = "where the kept edges go; required"},
-    {"test", SETS(OPTION_TEXT, second_output), .value_name = "FILE",
+    {"train", SETS(OPTION_TEXT, output), .file = FILE_WRITTEN, .value_name = "FILE", .help = "where the kept edges go; required"},
+    {"test", SETS(OPTION_TEXT, second_output), .file = FILE_WRITTEN, .value_name = "FILE",
      .help = "where the held-out edges go; required"},
     {"fraction", SETS(OPTION_REAL, split.fraction), .value_name = "F", .above_min = true, .max = 1,
      .help = "the share of the edges, or of the nodes, to hold out"},
@@ -77,9 +77,9 @@ static const option_group split_options = {"Splitting", (const cli_option[]){
 
 const cli_command split_command = {
     .name = "split",
-    .operands = "EDGES --train FILE --test FILE",
+    .operands = "EDGES... --train FILE --test FILE",
     .min_operands = 1,
-    .max_operands = 1,
+    .max_operands = INT32_MAX,
     .summary = "hold out edges or nodes, to test a model on",
     .description =
         "Divides the edges of EDGES between two tab-separated files. By edge, every node keeps a training "

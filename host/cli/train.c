@@ -5,6 +5,7 @@
 #include "cli/files.h"
 #include "cli/interrupt.h"
 #include "cli/train_features.h"
+#include "cli/train_init.h"
 
 static void describe_parts(const gembed_train_report *run, report *result) {
     report_count_if_any(result, "ranks", run->ranks > 1 ? run->ranks : 0);
@@ -20,6 +21,7 @@ static void describe_run(const gembed_model *model, const gembed_train_report *r
     gembed_model_describe(model, &trained);
     report_count(result, "nodes", run->ranks > 1 ? run->new_nodes : trained.nodes);
     report_count(result, "edges", trained.edges);
+    report_count(result, "isolated_nodes", trained.isolated_nodes);
     if (run->new_nodes < trained.nodes) {
         report_count(result, "new_nodes", run->new_nodes);
         report_count(result, "fixed_nodes", run->fixed_nodes);
@@ -29,6 +31,7 @@ static void describe_run(const gembed_model *model, const gembed_train_report *r
     }
     report_flag(result, "directed", trained.directed);
     report_flag(result, "closure", trained.closure);
+    report_flag(result, "bipartite", trained.bipartite);
     report_model_options(result, model);
     const bool ran = !run->already_finished;
     report_text(result, "device", ran ? run->device : NULL);
@@ -50,7 +53,8 @@ static gembed_status check_before_reading(const cli_settings *settings, gembed_e
         return FAILURE(err, GEMBED_ERROR_ARGUMENT, "--undirected contradicts --directed and --closure");
     if (settings->train.context && settings->no_context)
         return FAILURE(err, GEMBED_ERROR_ARGUMENT, "--no-context contradicts --context");
-    const named_input inputs[] = {{"EDGES", settings->operands[0]}, {"--init", settings->init}, {0}};
+    const named_input inputs[] = {
+        {"EDGES", piped_among(operands_from(settings, 0))}, {"--init", settings->init}, {0}};
     gembed_status status = check_standard_input_with_features(settings, inputs, err);
     if (status == GEMBED_OK) status = check_feature_options(settings, err);
     if (status == GEMBED_OK) status = gembed_read_options_check(&settings->read, err);
@@ -73,19 +77,6 @@ static gembed_train_options options_after_preset(const cli_settings *settings, c
     return options;
 }
 
-/* The library does the same for the options that it can tell were not given. */
-static void follow_earlier_model(const gembed_model *earlier, const cli_settings *settings,
-                                 gembed_train_options *options, gembed_read_options *read) {
-    gembed_train_options trained;
-    gembed_model_options(earlier, &trained, sizeof trained);
-    options->init = earlier;
-    if (!IS_GIVEN(settings, train.space)) options->space = trained.space;
-    if (!IS_GIVEN(settings, train.dim)) options->dim = trained.dim;
-    if (!IS_GIVEN(settings, train.loss)) options->loss = trained.loss;
-    if (!settings->train.context && !settings->no_context) options->context = trained.context;
-    if (!read->directed && !read->closure) *read = read_options_for(earlier, settings);
-}
-
 static gembed_status train_together(const cli_settings *settings, const gembed_monitor *monitor,
                                     report *result, gembed_error *err) {
     gembed_checkpoint_options checkpoints = settings->checkpoints;
@@ -102,11 +93,12 @@ static gembed_status train_together(const cli_settings *settings, const gembed_m
     if (status != GEMBED_OK) return status;
     gembed_train_options options = options_after_preset(settings, NULL);
     options.checkpoints = &checkpoints;
+    const gembed_read_options read = with_more_files(operands_from(settings, 0), &settings->read);
     gembed_model *share = NULL;
     gembed_train_report run = {.struct_size = sizeof run};
     interrupts_defer(true);
-    status = gembed_cluster_train(settings->cluster, settings->operands[0], settings->output, &settings->read,
-                                  &options, monitor, &share, &run, err);
+    status = gembed_cluster_train(settings->cluster, settings->operands[0], settings->output, &read, &options,
+                                  monitor, &share, &run, err);
     if (status == GEMBED_OK) describe_run(share, &run, result);
     gembed_model_free(share);
     return status;
@@ -132,7 +124,8 @@ static gembed_status run_train(const cli_settings *settings, const gembed_monito
     if (status == GEMBED_OK)
         status = encodes ? take_encoder_options(settings, &options, &encoder, err)
                          : gembed_train_options_check(&options, err);
-    if (status == GEMBED_OK) status = read_edge_list(settings->operands[0], &read, monitor, &graph, err);
+    if (status == GEMBED_OK)
+        status = read_edge_lists(operands_from(settings, 0), &read, monitor, &graph, err);
     feature_files files = {0};
     if (status == GEMBED_OK) status = read_feature_files(settings, monitor, &files, err);
     if (status == GEMBED_OK) {
@@ -194,29 +187,22 @@ static const option_group walk_options = {"Walks and published methods", (const 
      .help = "the share of the run in which the learning rate rises", .automatic = "0.2; with a preset, 0; with --features, 0.02"},
     {0}}};
 
-static const option_group init_options = {"Starting from a model", (const cli_option[]){
-    {"init", SETS(OPTION_TEXT, init), .value_name = "MODEL",
-     .help = "start its nodes where they are, and new ones beside a neighbour; the space, the loss and the "
-             "direction then follow it"},
-    {"freeze", SETS(OPTION_FLAG, train.freeze), .help = "keep its nodes fixed, and train only the new ones"},
-    {"undirected", SETS(OPTION_CONSTANT, directed), .constant = 0, .help = "even if it was trained with --directed"},
-    {0}}};
-
 static const option_group output_options = {"Output", (const cli_option[]){
-    {"output", SETS(OPTION_TEXT, output), .letter = 'o', .value_name = "MODEL",
+    {"output", SETS(OPTION_TEXT, output), .file = FILE_WRITTEN, .letter = 'o', .value_name = "MODEL",
      .help = "the model file to write; required"},
     {0}}};
 /* clang-format on */
 
 const cli_command train_command = {
     .name = "train",
-    .operands = "EDGES -o MODEL",
+    .operands = "EDGES... -o MODEL",
     .min_operands = 1,
-    .max_operands = 1,
+    .max_operands = INT32_MAX,
     .summary = "train an embedding of a graph",
     .description =
         "Trains an embedding of the graph in EDGES and writes it to MODEL. EDGES has one edge a line: "
-        "source, target and an optional weight. It may be gzipped, and - is standard input. A file "
+        "source, target and an optional weight. It may be gzipped, or in several files, and - is standard "
+        "input. A file "
         "that is already at MODEL is replaced only by a finished model. With --features it trains a network "
         "for each view, which can then embed nodes that it never saw.",
     .examples = {"data/mammals.tsv --directed --dim 5 -o mammals.safetensors",

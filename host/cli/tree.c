@@ -154,7 +154,7 @@ static gembed_status run_tree(const cli_settings *settings, const gembed_monitor
     if (status == GEMBED_OK && settings->output)
         status = check_output(settings, settings->output, OUTPUT_TEXT, err);
     if (status == GEMBED_OK)
-        status = read_edge_list(settings->operands[0], &settings->read, monitor, &graph, err);
+        status = read_edge_lists(operands_from(settings, 0), &settings->read, monitor, &graph, err);
     if (status == GEMBED_OK) status = embed_and_describe(graph, settings, monitor, result, err);
     gembed_graph_free(graph);
     return status;
@@ -180,16 +180,16 @@ static const option_group comparison_options = {"The comparison with the Euclide
     {0}}};
 
 static const option_group output_options = {"Output", (const cli_option[]){
-    {"output", SETS(OPTION_TEXT, output), .letter = 'o', .value_name = "FILE",
+    {"output", SETS(OPTION_TEXT, output), .file = FILE_WRITTEN, .letter = 'o', .value_name = "FILE",
      .help = "where the coordinates go, gzipped if its name ends in .gz", .automatic = "only the report"},
     {0}}};
 /* clang-format on */
 
 const cli_command tree_command = {
     .name = "tree",
-    .operands = "EDGES",
+    .operands = "EDGES...",
     .min_operands = 1,
-    .max_operands = 1,
+    .max_operands = INT32_MAX,
     .summary = "embed a tree exactly in the hyperbolic plane",
     .description =
         "Places the tree EDGES by Sarkar's construction, so that every edge is shorter than every other "

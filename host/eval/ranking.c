@@ -14,6 +14,7 @@
 #include "base/monitor.h"
 #include "base/sized.h"
 #include "eval/candidates.h"
+#include "eval/training_edges.h"
 #include "eval/unseen.h"
 #include "eval/workload.h"
 #include "model/match.h"
@@ -283,5 +284,10 @@ gembed_status evaluate_by_query(const gembed_model *model, const gembed_graph *e
 gembed_status gembed_evaluate(const gembed_model *model, const gembed_graph *edges,
                               const gembed_eval_options *options, const gembed_monitor *monitor,
                               gembed_ranking *ranking, gembed_error *err) {
-    return evaluate_by_query(model, edges, options, monitor, ranking, NULL, err);
+    gembed_eval_options settings;
+    gembed_eval_options_init(&settings, sizeof settings);
+    gembed_status status = sized_import(&settings, options, err);
+    if (status == GEMBED_OK) status = warn_of_other_training(model, edges, settings.known, monitor, err);
+    return status == GEMBED_OK ? evaluate_by_query(model, edges, options, monitor, ranking, NULL, err)
+                               : status;
 }

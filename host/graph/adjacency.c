@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/bits.h"
 #include "base/error.h"
 #include "base/memory.h"
 #include "graph/arc_sort.h"
@@ -59,6 +60,15 @@ gembed_status adjacency_reverse(const adjacency *arcs, adjacency *reversed, gemb
     adjacency unweighted = *arcs;
     unweighted.weights = NULL;
     return adjacency_transpose(&unweighted, reversed, err);
+}
+
+uint8_t *adjacency_mark_ends(const adjacency *arcs) {
+    uint8_t *marks = allocate_bits(arcs->node_count);
+    for (uint32_t node = 0; marks && node < arcs->node_count; node++)
+        bit_set_if(marks, node, adjacency_degree(arcs, node) > 0);
+    for (uint64_t arc = 0; marks && arc < adjacency_arc_count(arcs); arc++)
+        bit_set_if(marks, arcs->targets[arc], true);
+    return marks;
 }
 
 void adjacency_free(adjacency *arcs) {

@@ -38,6 +38,9 @@ static inline void adjacency_append(adjacency *arcs, uint32_t source, uint32_t t
     if (arcs->weights) arcs->weights[arc] = weight;
 }
 
+/* A bit for each node, set if an arc starts or ends there. NULL if memory runs out. */
+uint8_t *adjacency_mark_ends(const adjacency *arcs);
+
 void adjacency_free(adjacency *arcs);
 
 /* The order of a row, for qsort and bsearch. */

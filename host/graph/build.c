@@ -8,6 +8,7 @@
 #include "base/memory.h"
 #include "graph/arc_sort.h"
 #include "graph/graph.h"
+#include "graph/sides.h"
 
 typedef struct {
     gembed_graph *graph;
@@ -207,6 +208,7 @@ gembed_status graph_build(name_table *names, edge_list *edges, bool directed, sh
     gembed_status status = build_arcs(built, edges, &work, err);
     if (status == GEMBED_OK) status = graph_measure(built, &work, err);
     if (status == GEMBED_OK) status = work_finish(&work);
+    if (status == GEMBED_OK) status = sides_detect(built, err);
     if (status == GEMBED_OK && built->info.total_weight > MAX_TOTAL_WEIGHT)
         status = FAILURE(err, GEMBED_ERROR_INPUT,
                          "the weights add up to more than 1e300; scale them down, or pass --unweighted");

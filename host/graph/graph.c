@@ -1,6 +1,7 @@
 #include "graph/graph.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/error.h"
 #include "base/memory.h"
@@ -35,6 +36,11 @@ gembed_status graph_measure(gembed_graph *graph, shared_work *work, gembed_error
     info->weighted = arcs->weights != NULL;
     info->total_weight = arcs->weights ? total_weight(arcs, info->directed) : (double)info->edges;
     return work->status;
+}
+
+void graph_copy_reading(gembed_graph *copy, const gembed_graph *graph) {
+    copy->info.closure = graph->info.closure;
+    memcpy(copy->info.columns, graph->info.columns, sizeof copy->info.columns);
 }
 
 void gembed_graph_describe(const gembed_graph *graph, gembed_graph_info *info) {

@@ -27,6 +27,9 @@ gembed_status graph_build(name_table *names, edge_list *edges, bool directed, sh
 gembed_status graph_from_edges(name_table *names, edge_list *edges, bool directed, gembed_graph **graph,
                                gembed_error *err);
 
+/* For a graph of the same edges over other node numbers. */
+void graph_copy_reading(gembed_graph *copy, const gembed_graph *graph);
+
 /* Sets the members of `info` that follow from the arcs and from `info.directed`. */
 gembed_status graph_measure(gembed_graph *graph, shared_work *work, gembed_error *err);
 

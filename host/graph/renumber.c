@@ -35,6 +35,7 @@ gembed_status graph_renumber(const gembed_graph *graph, name_table *names, gembe
     edge_list edges = {0};
     gembed_status status = renumber_edges(graph, names, &edges, err);
     if (status == GEMBED_OK) status = graph_from_edges(names, &edges, graph->info.directed, renumbered, err);
+    if (status == GEMBED_OK) graph_copy_reading(*renumbered, graph);
     name_table_free(names);
     edge_list_free(&edges);
     return status;

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <zlib.h>
 
+#include "base/bits.h"
 #include "base/checksum.h"
 #include "base/error.h"
 #include "base/memory.h"
@@ -32,6 +33,24 @@ gembed_status share_sift(const team *ranks, bool directed, edge_list *listed, ed
     return status;
 }
 
+/* A node's only arc may be another rank's. */
+static gembed_status count_isolated(team *ranks, gembed_graph *graph, gembed_error *err) {
+    const uint32_t nodes = graph->arcs.node_count;
+    uint8_t *has_arc = adjacency_mark_ends(&graph->arcs);
+    if (!has_arc) return OUT_OF_MEMORY(err, "the graph");
+    gembed_status status = GEMBED_OK;
+    graph->info.isolated_nodes = 0;
+    for (uint32_t first = 0; first < nodes && status == GEMBED_OK; first += BLOCK_NODES) {
+        double ranks_with_arc[BLOCK_NODES];
+        const uint32_t count = nodes - first < BLOCK_NODES ? nodes - first : BLOCK_NODES;
+        for (uint32_t i = 0; i < count; i++) ranks_with_arc[i] = bit_is_set(has_arc, first + i);
+        status = team_sum(ranks, ranks_with_arc, count, err);
+        for (uint32_t i = 0; i < count; i++) graph->info.isolated_nodes += ranks_with_arc[i] == 0;
+    }
+    free(has_arc);
+    return status;
+}
+
 gembed_status share_add_up(team *ranks, bool directed, gembed_graph *graph, gembed_error *err) {
     gembed_graph_info *info = &graph->info;
     double sums[] = {(double)info->edges, info->total_weight, (double)info->duplicates_merged,
@@ -44,7 +63,7 @@ gembed_status share_add_up(team *ranks, bool directed, gembed_graph *graph, gemb
     info->duplicates_merged = (uint64_t)(sums[2] / arcs_in_an_edge);
     info->zero_weights_dropped = (uint64_t)(sums[3] / arcs_in_an_edge);
     info->self_loops_dropped = (uint64_t)sums[4];
-    return status;
+    return status == GEMBED_OK ? count_isolated(ranks, graph, err) : status;
 }
 
 void share_cut(const team *ranks, gembed_graph *graph) {

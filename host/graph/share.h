@@ -1,5 +1,5 @@
 /* A rank's share of a graph: every name, and the arcs that leave its own nodes. Its info is the whole
- * graph's, but for `max_degree` and `isolated_nodes`. */
+ * graph's, but for `max_degree`. */
 #ifndef GEMBED_GRAPH_SHARE_H
 #define GEMBED_GRAPH_SHARE_H
 

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "graph/sides.h"
 
 enum { FIRST_ROWS = 256, INTERNED_AT_ONCE = 512 };
 
@@ -33,16 +34,24 @@ static bool grow_bytes(edge_batch *batch, size_t needed) {
     return true;
 }
 
+static char *put_name(const edge_batch *batch, char *at, table_field name, side own) {
+    if (batch->bipartite) at = side_put_prefix(at, name.text, name.length, own);
+    return mempcpy(at, name.text, name.length);
+}
+
 gembed_status edge_batch_add(edge_batch *batch, table_field source, table_field target,
                              const edge_weight *weight, gembed_error *err) {
     if (batch->rows == batch->row_capacity && !grow_rows(batch)) return OUT_OF_MEMORY(err, "reading");
     uint32_t *starts = batch->starts + 2 * batch->rows;
-    starts[1] = starts[0] + source.length;
-    starts[2] = starts[1] + target.length;
-    if (starts[2] > batch->byte_capacity && !grow_bytes(batch, starts[2]))
-        return OUT_OF_MEMORY(err, "reading");
-    memcpy(batch->bytes + starts[0], source.text, source.length);
-    memcpy(batch->bytes + starts[1], target.text, target.length);
+    const size_t most = (size_t)starts[0] + source.length + target.length + (size_t)2 * SIDE_PREFIX_BYTES;
+    if (most > batch->byte_capacity && !grow_bytes(batch, most)) return OUT_OF_MEMORY(err, "reading");
+    const side first = source.length > 0 ? SIDE_LEFT : SIDE_RIGHT,
+               second = target.length > 0 ? SIDE_RIGHT : SIDE_LEFT;
+    starts[1] = (uint32_t)(put_name(batch, batch->bytes + starts[0], source.length ? source : target, first) -
+                           batch->bytes);
+    starts[2] =
+        (uint32_t)(put_name(batch, batch->bytes + starts[1], target.length ? target : source, second) -
+                   batch->bytes);
     batch->weights[batch->rows++] = weight ? weight->value : -1;
     batch->edges += weight != NULL;
     batch->weighted |= weight && weight->given;

@@ -14,9 +14,10 @@ typedef struct {
     uint32_t *nodes;  /* two for each row */
     double *weights;  /* negative for a root */
     bool weighted;
+    bool bipartite; /* set by its user: each name gets its side's prefix */
 } edge_batch;
 
-/* `weight` is NULL for a root. */
+/* For a root, one of the names is blank and `weight` is NULL. */
 gembed_status edge_batch_add(edge_batch *batch, table_field source, table_field target,
                              const edge_weight *weight, gembed_error *err);
 

@@ -9,7 +9,9 @@ typedef struct {
     size_t source;
     size_t target;
     size_t weight; /* or NO_COLUMN */
-    bool blank_target_is_root;
+    bool chosen;   /* by the user, now or when the model was trained */
+    bool named;    /* by the header's words */
+    bool target_is_parent;
     bool header_bounds_rows; /* a row with more fields than the header is an error */
     size_t first_row_width;
     bool first_weight_may_be_split;
@@ -20,8 +22,13 @@ bool may_hold_split_weight(const table_row *row, size_t column);
 
 gembed_status edge_columns_check(const gembed_read_options *options, gembed_error *err);
 
-/* Begins an open table as an edge list, and finds its columns. */
+/* Begins an open table as an edge list, and finds its columns. `known_header` is an earlier file's, and may
+ * be empty. */
 gembed_status edge_columns_begin(table_reader *table, const gembed_read_options *options,
-                                 edge_columns *columns, gembed_error *err);
+                                 const table_row *known_header, edge_columns *columns, gembed_error *err);
+
+/* As --columns takes them: by name where the header allows, so that another file may order them otherwise. */
+void edge_columns_spell(const table_reader *table, const edge_columns *columns,
+                        char text[GEMBED_COLUMNS_BYTES]);
 
 #endif

@@ -112,6 +112,19 @@ static edge_header read_pandas_default(const table_row *row) {
     return (edge_header){matches ? WORDS_SURE : WORDS_NONE, 1, 2};
 }
 
+static bool is_id(const column_name *name) {
+    return name->count >= 2 && field_is_one_of(name->words[name->count - 1], filler_words);
+}
+
+/* "userId,movieId". The columns stay where they are guessed to be. */
+static edge_header read_two_kinds(const table_row *row) {
+    const size_t first = first_named_column(row);
+    const table_field a = row_field(row, first), b = row_field(row, first + 1);
+    const column_name words[] = {split_words(a), split_words(b)};
+    const bool bare = words[0].count == 2 && words[1].count == 2 && is_id(&words[0]) && is_id(&words[1]);
+    return (edge_header){bare && name_two_kinds(a, b) ? WORDS_LIKELY : WORDS_NONE, NO_COLUMN, NO_COLUMN};
+}
+
 static void keep_better(edge_header *best, edge_header other) {
     if (other.words > best->words) *best = other;
 }
@@ -135,6 +148,7 @@ edge_header edge_header_read(const table_row *row) {
         keep_better(&best, read_one_role(row, roles[i].target, false));
         keep_better(&best, read_one_role(row, roles[i].source, true));
     }
+    keep_better(&best, read_two_kinds(row));
     if (row->count == 3 && has_number_beside(row, &best))
         best.words = WORDS_NONE; /* "from to 12" is an edge */
     keep_better(&best, read_pandas_default(row));
@@ -146,12 +160,62 @@ size_t named_weight_column(const table_row *header, size_t source, size_t target
     size_t found = NO_COLUMN;
     for (size_t column = 0; column < header->count; column++) {
         column_name name = split_words(header->fields[column]);
-        if (column == source || column == target || !holds_word(&name, "weight weights")) continue;
+        if (column == source || column == target || !names_a_weight(header->fields[column])) continue;
         if (name.count == 1) return column;
         bool of_a_node = holds_word(&name, "source src target tgt dst from to child parent node");
         if (found == NO_COLUMN && !of_a_node) found = column;
     }
     return found;
+}
+
+bool names_a_weight(table_field name) {
+    column_name words = split_words(name);
+    return holds_word(&words, "weight weights");
+}
+
+bool names_the_row(table_field name) {
+    const column_name words = split_words(name);
+    return words.count > 0 &&
+           words_without(&words, "id index idx key no number num uuid pk row rowid edge link record line")
+                   .count == 0;
+}
+
+bool name_two_ends(table_field a, table_field b) {
+    const column_name first = split_words(a), second = split_words(b);
+    return (is_id(&first) && is_id(&second) &&
+            fields_match(first.words[first.count - 1], second.words[second.count - 1])) ||
+           name_two_kinds(a, b);
+}
+
+/* No data can tell user 7 from film 7, so it takes the words. Those of one row may mean the same nodes. */
+static const char *const node_kinds[] = {"user userid uid customer member person people author actor student "
+                                         "patient viewer reader buyer client visitor "
+                                         "reviewer player employee account director",
+                                         "item itemid iid movie movieid film product book isbn asin song "
+                                         "track paper article page post document doc game app "
+                                         "anime recipe video news question sku",
+                                         "artist album",
+                                         "playlist basket order session cart invoice transaction",
+                                         "tag term word keyword topic genre category",
+                                         "business venue place poi location store shop restaurant hotel",
+                                         "course class school",
+                                         "group team club company project repo",
+                                         "gene protein",
+                                         "drug compound chemical",
+                                         "disease phenotype"};
+
+enum { NO_KIND = sizeof node_kinds / sizeof *node_kinds };
+
+static size_t kind_of(const column_name *name) {
+    size_t kind = 0;
+    while (kind < NO_KIND && !holds_word(name, node_kinds[kind])) kind++;
+    return kind;
+}
+
+bool name_two_kinds(table_field a, table_field b) {
+    const column_name first = split_words(a), second = split_words(b);
+    const size_t kind = kind_of(&first), other = kind_of(&second);
+    return kind != other && kind != NO_KIND && other != NO_KIND;
 }
 
 bool names_a_parent(table_field name) {

@@ -16,6 +16,17 @@ edge_header edge_header_read(const table_row *row);
 /* The column that is named as a weight, other than the two given, or NO_COLUMN. */
 size_t named_weight_column(const table_row *header, size_t source, size_t target);
 
+bool names_a_weight(table_field name);
+
+/* "id", "row_id", "Edge no": the row's own number, and no node's. */
+bool names_the_row(table_field name);
+
+/* Whether the names are parallel, as "x_id" and "y_id" are, or are those of two kinds of node. */
+bool name_two_ends(table_field a, table_field b);
+
+/* "userId" and "movieId", but not "user_id" and "friend_id". */
+bool name_two_kinds(table_field a, table_field b);
+
 bool names_a_parent(table_field name);
 
 /* Whether a column of this name holds numbers that are no weights, such as times. */

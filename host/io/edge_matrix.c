@@ -17,6 +17,7 @@ typedef struct {
     bool bipartite;
     bool pattern; /* has no values */
     bool sized;
+    bool first_file; /* so that a node's number is its place among the names */
     uint64_t size_line;
     uint64_t rows;
     uint64_t columns;
@@ -90,8 +91,8 @@ static gembed_status read_market_size(table_reader *table, matrix_layout *layout
     if (!layout->sized)
         return BAD_LINE(&table->text, layout->size_line, err,
                         "expected the size line: rows, columns and entries");
-    layout->bipartite = layout->rows != layout->columns;
-    if (layout->bipartite && layout->symmetric)
+    layout->bipartite |= layout->rows != layout->columns;
+    if (layout->rows != layout->columns && layout->symmetric)
         return BAD_LINE(&table->text, layout->size_line, err, "a symmetric matrix must be square");
     return GEMBED_OK;
 }
@@ -108,13 +109,17 @@ static gembed_status read_layout(edge_reader *reader, matrix_layout *layout, gem
     split_banner(table->text.at, words);
     *layout = (matrix_layout){.konect = is_konect_banner(words),
                               .symmetric = field_is_one_of(words[0], "sym"),
-                              .bipartite = field_is_one_of(words[0], "bip")};
+                              .bipartite = field_is_one_of(words[0], "bip") || reader->options->bipartite,
+                              .first_file = reader->names.count == 0};
     if (layout->konect) read_konect_size(&table->text, layout);
     gembed_status status = layout->konect ? GEMBED_OK : read_market_banner(reader, words, layout, err);
     const gembed_read_options dialect = {.separator = "space", .header = GEMBED_HEADER_ABSENT};
     if (status == GEMBED_OK)
         status = table_begin(table, &dialect, (header_judge){.judge = judge_nothing, .context = NULL}, err);
     if (status == GEMBED_OK && !layout->konect) status = read_market_size(table, layout, err);
+    if (status == GEMBED_OK && layout->bipartite && layout->symmetric)
+        return BAD_LINE(&table->text, 1, err,
+                        "a symmetric matrix has one kind of node; leave out --bipartite");
     return status;
 }
 
@@ -125,10 +130,7 @@ static gembed_status intern_numbered(edge_reader *reader, const matrix_layout *l
                         "more than the limit of 2,147,483,647 nodes");
     char name[32];
     int length = snprintf(name, sizeof name, "%s%" PRIu64,
-                          !layout->bipartite ? ""
-                          : right            ? "right:"
-                                             : "left:",
-                          number);
+                          layout->bipartite ? side_prefix(right ? SIDE_RIGHT : SIDE_LEFT) : "", number);
     return name_table_intern(&reader->names, name, (size_t)length, node, err);
 }
 
@@ -166,6 +168,7 @@ static gembed_status read_node(edge_reader *reader, const matrix_layout *layout,
     if (number < 1 || number > last)
         return BAD_LINE(&table->text, table->row.line, err,
                         "node %" PRIu64 " is outside the size line's range, 1 to %" PRIu64, number, last);
+    if (!layout->first_file) return intern_numbered(reader, layout, right, number, node, err);
     *node = (uint32_t)(number - 1 + (right && layout->bipartite ? layout->rows : 0));
     return GEMBED_OK;
 }

@@ -53,7 +53,9 @@ static bool begin_piece(const edge_reader *whole, piece *part) {
                                 .bytes.name = whole->table.text.bytes.name};
     table->row = (table_row){0};
     table->repeated_headers = table->comment_lines = table->comments_like_data = 0;
+    table->spanning_rows = table->spanning_rows_like_data = 0;
     edge_batch_clear(&part->batch);
+    part->batch.bipartite = whole->options->bipartite;
     return true;
 }
 
@@ -87,10 +89,14 @@ static void accept_piece(edge_reader *whole, const piece *part) {
         table->numbers[form] = read->numbers[form];
         table->numbers[form].line += shift;
     }
+    if (table->spanning_rows == 0) table->first_spanning_row = read->first_spanning_row + shift;
+    table->spanning_rows += read->spanning_rows;
+    table->spanning_rows_like_data += read->spanning_rows_like_data;
     table->comments_like_data += read->comments_like_data;
     table->comment_lines += read->comment_lines;
     table->repeated_headers += read->repeated_headers;
     whole->roots += part->reader.roots;
+    whole->missing_value_is_root |= part->reader.missing_value_is_root;
     table->text.at = part->stop;
     table->text.line = read->text.line + shift;
 }

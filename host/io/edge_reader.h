@@ -5,7 +5,8 @@
 #include "base/work.h"
 #include "graph/edge_list.h"
 #include "graph/share.h"
-#include "io/table.h"
+#include "graph/sides.h"
+#include "io/edge_doubt.h"
 
 typedef struct {
     const gembed_read_options *options; /* `directed` is set if `closure` is */
@@ -16,8 +17,21 @@ typedef struct {
     edge_list edges;
     team *ranks;    /* NULL, or those that share the edges */
     edge_list kept; /* then this rank's arcs, which are taken from `edges` now and then */
+    bool renames;   /* nodes may yet be dropped or merged, so no edge can be given to a rank */
+    uint64_t roots; /* rows that list a node alone */
+    bool has_parent_column;
+    bool missing_value_is_root; /* a node with a name such as NA was declared, so that is a name */
+    table_row known_header;     /* of the first file that had one, for the later files */
+    char *known_header_text;
+    char known_separator;
+    bool header_moves_columns; /* so a later file without it is in doubt */
+    size_t checked_width;      /* of the last file whose guess was checked */
+    bool warned_of_two_kinds;
+    char columns[GEMBED_COLUMNS_BYTES];
+
+    /* Of the current file. */
+    edge_doubt doubt;
     summary account;
-    uint64_t roots;               /* rows with a blank parent */
     uint64_t first_weighted_line; /* 0 until there is one */
     uint64_t first_unweighted_line;
 } edge_reader;
@@ -37,11 +51,20 @@ static inline gembed_status edge_reader_add(edge_reader *reader, uint32_t source
                         : edge_list_add(&reader->edges, source, target, err);
 }
 
+/* A side's prefix counts toward the limit on a name. */
+static inline gembed_status edge_check_name(const edge_reader *reader, table_field name, gembed_error *err) {
+    if (!reader->options->bipartite || name.length + SIDE_PREFIX_BYTES <= MAX_NAME_BYTES)
+        return table_check_name(&reader->table, name, err);
+    return BAD_LINE(&reader->table.text, reader->table.row.line, err,
+                    "with its side, the name \"%.*s...\" is longer than the limit of 4,096 bytes",
+                    SHOW_FIELD(name));
+}
+
 enum { EDGES_SIFTED_AT_ONCE = 1 << 16 };
 
 /* Call wherever every edge in the list is complete. */
 static inline gembed_status edge_reader_sift(edge_reader *reader, gembed_error *err) {
-    if (!reader->ranks || reader->edges.count < EDGES_SIFTED_AT_ONCE) return GEMBED_OK;
+    if (!reader->ranks || reader->renames || reader->edges.count < EDGES_SIFTED_AT_ONCE) return GEMBED_OK;
     return share_sift(reader->ranks, reader->options->directed, &reader->edges, &reader->kept, err);
 }
 
@@ -51,5 +74,15 @@ bool is_matrix_file(const table_reader *table);
 /* Each reads an open table to its end, filling `names`, `edges` and `account`. */
 gembed_status read_matrix_file(edge_reader *reader, gembed_error *err);
 gembed_status read_edge_table(edge_reader *reader, gembed_error *err);
+gembed_status read_neighbour_lists(edge_reader *reader, gembed_error *err);
+gembed_status read_dense_matrix(edge_reader *reader, gembed_error *err);
+gembed_status read_transposed_edges(edge_reader *reader, gembed_error *err);
+
+/* Once every file is read: drops the nodes that are missing values and merges integer ids, as the options and
+ * the header say, and warns of what is left. `label` names the input. */
+gembed_status settle_names(edge_reader *reader, const char *label, const gembed_monitor *monitor,
+                           summary *account, gembed_error *err);
+
+void edge_reader_close(edge_reader *reader);
 
 #endif

@@ -1,9 +1,12 @@
 /* Edges between named nodes, one to a row. */
 #include <inttypes.h>
+#include <stdlib.h>
 
+#include "base/bits.h"
+#include "base/error.h"
+#include "base/memory.h"
 #include "base/monitor.h"
 #include "io/edge_pieces.h"
-#include "io/lookalikes.h"
 
 enum { BATCH_ROWS = 256 };
 
@@ -16,9 +19,10 @@ static gembed_status refuse_missing_name(const table_reader *table, const edge_c
                         "correct it, start it with # if it is a comment, or see --separator",
                         SHOW_FIELD(row->fields[0]), table_separator_name(table->separator));
     bool has_source = row_field(row, columns->source).length > 0;
-    return BAD_LINE(&table->text, row->line, err,
-                    "the %s (column %zu) is blank; fill it in, or start the line with # if it is no edge",
-                    has_source ? "target" : "source", (has_source ? columns->target : columns->source) + 1);
+    return BAD_LINE(
+        &table->text, row->line, err,
+        "the %s (column %zu) is blank; fill it in, or pass --missing '' if such a row only lists a node",
+        has_source ? "target" : "source", (has_source ? columns->target : columns->source) + 1);
 }
 
 /* Whether this row and the first differ as "a,b,1,5" and "b,c,2" do. */
@@ -45,23 +49,41 @@ static gembed_status check_width(const table_reader *table, const edge_columns *
     return GEMBED_OK;
 }
 
+static bool is_missing(const edge_reader *reader, const edge_columns *columns, table_field name) {
+    const char *missing = reader->options->missing;
+    return missing ? fields_equal(name, text_field(missing))
+                   : columns->target_is_parent && is_missing_value(name);
+}
+
+static gembed_status add_root(edge_reader *reader, const edge_columns *columns, table_field source,
+                              table_field target, edge_batch *batch, gembed_error *err) {
+    const bool allowed = reader->options->missing || (columns->target_is_parent && target.length == 0);
+    const bool one_field = reader->table.row.width == 1 && !columns->target_is_parent;
+    if (!allowed || source.length + target.length == 0 || (one_field && reader->table.separator != ' '))
+        return refuse_missing_name(&reader->table, columns, err);
+    reader->roots++;
+    reader->missing_value_is_root |= is_missing_value(source);
+    return edge_batch_add(batch, source, target, NULL, err);
+}
+
 gembed_status edge_row_add(edge_reader *reader, const edge_columns *columns, edge_batch *batch,
                            gembed_error *err) {
     const table_reader *table = &reader->table;
-    table_field source = row_field(&table->row, columns->source);
-    table_field target = row_field(&table->row, columns->target);
-    bool is_root = target.length == 0 && columns->blank_target_is_root;
-    if (is_root) target = source;
-    if (source.length == 0 || target.length == 0) return refuse_missing_name(table, columns, err);
-    gembed_status status = reader->options->columns ? GEMBED_OK : check_width(table, columns, err);
-    if (status == GEMBED_OK) status = table_check_name(table, source, err);
-    if (status == GEMBED_OK) status = table_check_name(table, target, err);
-    edge_weight weight;
-    if (status == GEMBED_OK && !is_root)
-        status = edge_weight_read(reader, row_field(&table->row, columns->weight), &weight, err);
+    const table_field source = row_field(&table->row, columns->source);
+    const table_field target = row_field(&table->row, columns->target);
+    const table_field number = row_field(&table->row, columns->weight);
+    gembed_status status = columns->chosen ? GEMBED_OK : check_width(table, columns, err);
+    if (status == GEMBED_OK) status = edge_check_name(reader, source, err);
+    if (status == GEMBED_OK) status = edge_check_name(reader, target, err);
     if (status != GEMBED_OK) return status;
-    reader->roots += is_root;
-    return edge_batch_add(batch, source, target, is_root ? NULL : &weight, err);
+    if (source.length == 0 || target.length == 0)
+        return add_root(reader, columns, source, target, batch, err);
+    edge_weight weight = {.value = 1};
+    /* settle_names() will drop the edge to a missing value, which needs no weight. */
+    if (!reader->renames || !(is_missing(reader, columns, target) || is_missing(reader, columns, source)) ||
+        (number.length > 0 && !is_missing_value(number)))
+        status = edge_weight_read(reader, number, &weight, err);
+    return status == GEMBED_OK ? edge_batch_add(batch, source, target, &weight, err) : status;
 }
 
 static gembed_status read_batch(edge_reader *reader, const edge_columns *columns, edge_batch *batch,
@@ -82,7 +104,7 @@ static gembed_status read_batch(edge_reader *reader, const edge_columns *columns
 }
 
 static gembed_status read_rows(edge_reader *reader, const edge_columns *columns, gembed_error *err) {
-    edge_batch batch = {0};
+    edge_batch batch = {.bipartite = reader->options->bipartite};
     gembed_status status = GEMBED_OK;
     for (bool ended = false; status == GEMBED_OK && !ended;) {
         status = read_batch(reader, columns, &batch, &ended, err);
@@ -130,13 +152,15 @@ static void summarize_columns(edge_reader *reader, const edge_columns *columns) 
     table_field source = row_field(header, columns->source);
     table_field target = row_field(header, columns->target);
     table_field weight = row_field(header, columns->weight);
+    if (columns->chosen && !reader->options->columns)
+        summary_add(&reader->account, "columns as the model was trained");
     if (header->count > 0 && (columns->header_bounds_rows || reader->table.separator != ' '))
         summary_add(&reader->account, "edges from \"%.*s\" to \"%.*s\"", SHOW_FIELD(source),
                     SHOW_FIELD(target));
     else if (columns->source != 0 || columns->target != 1)
         summary_add(&reader->account, "edges from column %zu to column %zu", columns->source + 1,
                     columns->target + 1);
-    if (!reader->edges.weights)
+    if (!reader->edges.weights || !reader->first_weighted_line)
         summary_add(&reader->account, "no weights");
     else if (weight.length > 0 && columns->header_bounds_rows)
         summary_add(&reader->account, "weights in \"%.*s\"", SHOW_FIELD(weight));
@@ -144,18 +168,92 @@ static void summarize_columns(edge_reader *reader, const edge_columns *columns) 
         summary_add(&reader->account, "weights in column %zu", columns->weight + 1);
 }
 
-gembed_status read_edge_table(edge_reader *reader, gembed_error *err) {
-    edge_columns columns;
-    gembed_status status = edge_columns_begin(&reader->table, reader->options, &columns, err);
-    if (status == GEMBED_OK) status = read_rows(reader, &columns, err);
-    if (status != GEMBED_OK) return status;
-    table_summarize(&reader->table, &reader->account);
-    summarize_columns(reader, &columns);
-    summary_count(&reader->account, reader->roots, "root", "declared");
-    warn_of_lookalikes(&reader->names, reader->table.text.bytes.name, reader->table.monitor);
+/* Ids that both columns use are what makes two kinds of node a fault. */
+static gembed_status warn_of_two_kinds(edge_reader *reader, const edge_columns *columns, uint64_t first_edge,
+                                       gembed_error *err) {
+    const table_reader *table = &reader->table;
+    const table_field source = row_field(&table->header, columns->source),
+                      target = row_field(&table->header, columns->target);
+    if (reader->options->bipartite || reader->options->one_kind || reader->warned_of_two_kinds ||
+        !name_two_kinds(source, target))
+        return GEMBED_OK;
+    const edge_list *edges = &reader->edges;
+    uint8_t *is_source = allocate_bits(reader->names.count);
+    if (!is_source) return OUT_OF_MEMORY(err, "reading");
+    for (uint64_t edge = first_edge; edge < edges->count; edge++)
+        bit_set_if(is_source, edges->ends[edge].source, true);
+    uint64_t edge = first_edge;
+    while (edge < edges->count && !bit_is_set(is_source, edges->ends[edge].target)) edge++;
+    free(is_source);
+    if (edge >= edges->count) return GEMBED_OK;
+    reader->warned_of_two_kinds = true;
+    monitor_note(
+        table->monitor,
+        "warning: %s: \"%.*s\" and \"%.*s\" name two kinds of node, but an id in both, such as \"%.60s\", is "
+        "read as one node; pass --bipartite to keep them apart",
+        table->text.bytes.name, SHOW_FIELD(source), SHOW_FIELD(target),
+        name_table_name(&reader->names, edges->ends[edge].target));
+    return GEMBED_OK;
+}
+
+/* The parts of one table are read by the first one's header, and only that one's guess is checked. */
+static gembed_status check_guess(edge_reader *reader, const edge_columns *columns, gembed_error *err) {
+    table_reader *table = &reader->table;
+    if (columns->chosen || table->usual_count == 0) return GEMBED_OK;
+    if (table->header.count == 0 && reader->header_moves_columns &&
+        table->usual_count == reader->known_header.count && table->separator == reader->known_separator)
+        return BAD_LINE(
+            &table->text, table->sample->rows[0].line, err,
+            "there is no header, and an earlier file's put the edges in other columns than the first; add it "
+            "here, or choose the columns by number with --columns");
+    if (table->usual_count == reader->checked_width &&
+        (table->header.count == 0 || rows_equal(&table->header, &reader->known_header)))
+        return GEMBED_OK;
+    reader->checked_width = table->usual_count;
+    return edge_doubt_find(table, columns, &reader->doubt, err);
+}
+
+static void keep_header(edge_reader *reader, const edge_columns *columns) {
+    table_reader *table = &reader->table;
+    if (reader->known_header.count > 0 || table->header.count == 0) return;
+    reader->known_header = table->header;
+    reader->known_header_text = table->header_text;
+    reader->known_separator = table->separator;
+    reader->header_moves_columns =
+        columns->source != 0 || columns->target != 1 ||
+        (!reader->options->unweighted && table->header.count > 2 && columns->weight != 2);
+    table->header = (table_row){0};
+    table->header_text = NULL;
+}
+
+static gembed_status check_header(const edge_reader *reader, const edge_columns *columns, uint64_t first_edge,
+                                  gembed_error *err) {
     if (reader->options->header != GEMBED_HEADER_DETECT) return GEMBED_OK;
-    if (reader->table.header_reason == HEADER_NONE && reader->kept.count == 0)
+    if (reader->table.header_reason == HEADER_NONE && reader->kept.count == 0 && first_edge == 0 &&
+        !*reader->doubt.cause)
         warn_if_first_edge_stands_alone(reader);
     if (reader->table.header_reason == HEADER_IN_COMMENT) return GEMBED_OK;
-    return check_header_was_no_edge(reader, &columns, err);
+    return check_header_was_no_edge(reader, columns, err);
+}
+
+gembed_status read_edge_table(edge_reader *reader, gembed_error *err) {
+    table_reader *table = &reader->table;
+    const uint64_t first_edge = reader->ranks ? 0 : reader->edges.count;
+    edge_columns columns;
+    gembed_status status = edge_columns_begin(table, reader->options, &reader->known_header, &columns, err);
+    if (status == GEMBED_OK) status = check_guess(reader, &columns, err);
+    if (status != GEMBED_OK) return status;
+    if (columns.chosen && !*reader->columns) edge_columns_spell(table, &columns, reader->columns);
+    reader->has_parent_column |= columns.target_is_parent;
+    reader->renames |= columns.target_is_parent && reader->kept.count == 0;
+    status = read_rows(reader, &columns, err);
+    if (status == GEMBED_OK || status == GEMBED_ERROR_INPUT)
+        edge_doubt_warn(&reader->doubt, table, &reader->edges, first_edge);
+    if (status == GEMBED_OK) status = warn_of_two_kinds(reader, &columns, first_edge, err);
+    if (status != GEMBED_OK) return status;
+    table_summarize(table, &reader->account);
+    summarize_columns(reader, &columns);
+    status = check_header(reader, &columns, first_edge, err);
+    keep_header(reader, &columns);
+    return status;
 }

@@ -2,8 +2,6 @@
 
 #include "io/edge_reader.h"
 
-#define ADVICE "correct it, or pass --unweighted to ignore the weights"
-
 /* Past the string, number or nested value that starts at `at`: at the next ':' or ',' or closing bracket. */
 static const char *skip_literal(const char *at, const char *end) {
     size_t depth = 0;
@@ -62,25 +60,31 @@ static gembed_status note_presence(edge_reader *reader, bool present, gembed_err
     *first = reader->table.row.line;
     if (!reader->first_weighted_line || !reader->first_unweighted_line) return GEMBED_OK;
     return BAD_LINE(&reader->table.text, reader->first_unweighted_line, err,
-                    "there is no weight, but line %" PRIu64 " has one; " ADVICE, reader->first_weighted_line);
+                    "there is no weight, but line %" PRIu64 " has one; %s", reader->first_weighted_line,
+                    edge_doubt_weight_advice(&reader->doubt));
 }
 
 gembed_status edge_weight_read(edge_reader *reader, table_field field, edge_weight *weight,
                                gembed_error *err) {
     table_reader *table = &reader->table;
     table_field number = field;
+    const char *advice = edge_doubt_weight_advice(&reader->doubt);
     if (field_is_dictionary(field) && !find_weight_entry(field, &number))
-        return BAD_LINE(&table->text, table->row.line, err, "the attributes \"%.*s\" are malformed; " ADVICE,
-                        SHOW_FIELD(field));
+        return BAD_LINE(&table->text, table->row.line, err, "the attributes \"%.*s\" are malformed; %s",
+                        SHOW_FIELD(field), advice);
     *weight = (edge_weight){.value = 1, .given = number.length > 0};
     if (weight->given) {
-        const char *advice =
-            table->separator == ' ' ? ADVICE "; names with spaces need tabs or commas between them" : ADVICE;
-        gembed_status status = table_number(table, number, "weight", advice, &weight->value, err);
+        /* A later row may show what the first ones did not. */
+        const bool extra_word =
+            table->separator == ' ' && table->row.count > table->usual_count && !*reader->doubt.advice;
+        gembed_status status = table_number(
+            table, number, "weight",
+            extra_word ? "names with spaces need quotes, or tabs or commas between them" : advice,
+            &weight->value, err);
         if (status != GEMBED_OK) return status;
         if (weight->value < 0)
-            return BAD_LINE(&table->text, table->row.line, err, "the weight %.*s is negative; " ADVICE,
-                            SHOW_FIELD(number));
+            return BAD_LINE(&table->text, table->row.line, err, "the weight %.*s is negative; %s",
+                            SHOW_FIELD(number), advice);
     }
     return note_presence(reader, field.length > 0, err);
 }

@@ -107,7 +107,8 @@ static gembed_status reads_without_header(const edge_writer *writer, bool *plain
     char rival = 0;
     const bool whole_graph = writer->edge.next_number == writer->edge.graph->info.edges;
     gembed_status status = sample_choose_separator(sample, &text, "", &judge, &rival, NULL);
-    if (status == GEMBED_OK && sample->separator == '\t' && (sample->count == SAMPLE_ROWS || whole_graph)) {
+    if (status == GEMBED_OK && sample->separator == '\t' && !sample_holds_tuples(sample) &&
+        (sample->count == SAMPLE_ROWS || whole_graph)) {
         status = sample_find_header(sample, &text, &judge, false, &reason, &index, NULL);
         *plain = status == GEMBED_OK && reason == HEADER_NONE;
     }

@@ -9,8 +9,8 @@
 #include "base/memory.h"
 #include "base/memory_limit.h"
 #include "base/monitor.h"
-#include "io/export_format.h"
 #include "io/feature_reader.h"
+#include "io/input_files.h"
 #include "io/npy_header.h"
 
 enum { BLOCK_BYTES = 1 << 14 };
@@ -35,13 +35,7 @@ static gembed_status check_shape(const npy_header *header, const byte_source *so
 
 static gembed_status find_names(const char *path, const npy_header *header, char names[PATH_MAX],
                                 gembed_error *err) {
-    char unpacked[PATH_MAX];
-    const char *extension = strrchr(path, '.');
-    const size_t length =
-        extension && strcmp(extension, ".gz") == 0 ? (size_t)(extension - path) : strlen(path);
-    snprintf(unpacked, sizeof unpacked, "%.*s", (int)length, path);
-    if (export_names_path(unpacked, GEMBED_EXPORT_NPY, names, PATH_MAX) && access(names, F_OK) == 0)
-        return GEMBED_OK;
+    if (array_names_path(path, names) && access(names, F_OK) == 0) return GEMBED_OK;
     return FAILURE(
         err, GEMBED_ERROR_INPUT,
         "%s: the rows need names, one a line, in %s; for numbered nodes, write it with `seq 0 %" PRIu64 "`",

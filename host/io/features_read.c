@@ -36,7 +36,8 @@ static gembed_status read_any(const char *path, const gembed_read_options *optio
         status = feature_npy_read(path, options, monitor, features, err);
     if (status == GEMBED_OK && features->names.count == 0)
         status = feature_table_read(path, options, monitor, features, err);
-    if (status == GEMBED_OK) warn_of_lookalikes(&features->names, label, monitor);
+    if (status == GEMBED_OK)
+        warn_of_lookalikes(&features->names, label, "spell them alike if they are one", monitor);
     return status;
 }
 

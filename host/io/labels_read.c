@@ -135,7 +135,8 @@ static void warn_of_doubtful_labels(const label_reader *reader) {
                      text.text);
     }
     warn_of_lookalike_labels(labels, file, reader->table.monitor);
-    warn_of_lookalikes(&reader->labels->nodes, file, reader->table.monitor);
+    warn_of_lookalikes(&reader->labels->nodes, file, "spell them alike if they are one",
+                       reader->table.monitor);
 }
 
 static void report(const label_reader *reader) {

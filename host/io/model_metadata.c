@@ -17,13 +17,13 @@ static const double MILLION = 1e6;
 
 enum { VALUE_BYTES = 32 };
 
-typedef enum { FIELD_BOOL, FIELD_CHOICE, FIELD_INT32, FIELD_UINT64, FIELD_REAL } field_kind;
+typedef enum { FIELD_BOOL, FIELD_CHOICE, FIELD_INT32, FIELD_UINT64, FIELD_REAL, FIELD_TEXT } field_kind;
 
 typedef struct {
     const char *key;
     size_t offset;
     field_kind kind;
-    double min, max;   /* of an int32, and of a real that has a `usual`; choices count from `min` */
+    double min, max; /* of an int32, a real that has a `usual`, or a text's bytes; choices count from `min` */
     const char *usual; /* NULL, or the value at which the key is left out */
     const char *(*choice_name)(int32_t);
 } field;
@@ -70,7 +70,10 @@ static const field fields[] = {
     {OPTION(deterministic), .kind = FIELD_BOOL, .usual = "false"},
     {INFO(directed), .kind = FIELD_BOOL},
     {INFO(closure), .kind = FIELD_BOOL},
+    {INFO(bipartite), .kind = FIELD_BOOL, .usual = "false"},
+    {INFO(columns), .kind = FIELD_TEXT, .max = GEMBED_COLUMNS_BYTES, .usual = ""},
     {INFO(edges), .kind = FIELD_UINT64},
+    {INFO(isolated_nodes), .kind = FIELD_UINT64, .usual = "0"},
     {INFO(samples), .kind = FIELD_UINT64},
     {INFO(graph_checksum), .kind = FIELD_UINT64, .usual = "0"},
     {RUN_CHECKSUM, offsetof(model_metadata, run_checksum), .kind = FIELD_UINT64, .usual = "0"},
@@ -108,6 +111,8 @@ static const char *format_field(const field *entry, const void *value, char text
         return *(const bool *)value ? "true" : "false";
     case FIELD_CHOICE:
         return entry->choice_name(*(const int32_t *)value);
+    case FIELD_TEXT:
+        return value;
     case FIELD_REAL:
         return format_real(*(const double *)value, text);
     case FIELD_INT32:
@@ -205,6 +210,8 @@ static bool parse_field(const field *entry, const char *text, locale_t c_locale,
         return *(bool *)value || strcmp(text, "false") == 0;
     case FIELD_CHOICE:
         return parse_choice(entry, text, value);
+    case FIELD_TEXT:
+        return memccpy(value, text, '\0', (size_t)entry->max) != NULL;
     case FIELD_UINT64:
         return parse_count(text, value);
     case FIELD_INT32:

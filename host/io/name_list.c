@@ -11,7 +11,7 @@
 static gembed_status add_line(gembed_name_list *list, table_reader *table, gembed_error *err) {
     text_source *text = &table->text;
     table_row *row = &table->row;
-    const row_outcome outcome = row_split(row, line_content(text->at), text->end, '\t');
+    const row_outcome outcome = row_split(row, line_content(text->at), text->end, '\t', QUOTES_ENCLOSE);
     if (outcome == ROW_NO_MEMORY) return OUT_OF_MEMORY(err, "reading");
     if (outcome != ROW_SPLIT || row->count > 1)
         return BAD_LINE(text, text->line, err,
@@ -20,7 +20,7 @@ static gembed_status add_line(gembed_name_list *list, table_reader *table, gembe
     text->line += row->line_count;
     text->at = row->next;
     if (row->count == 0) return GEMBED_OK;
-    row_unescape(row);
+    row_unescape(row, '\t');
     uint32_t name = 0;
     gembed_status status = table_check_name(table, row->fields[0], err);
     if (status == GEMBED_OK)

@@ -34,26 +34,63 @@ static char *plain_field_end(char *at, char separator, size_t column) {
     return at;
 }
 
+static bool ends_field(const char *at, char separator) {
+    while (separator != ' ' && is_padding(*at, separator)) at++;
+    return *at == separator || *at == '\n' || (separator == ' ' && *at == '\t');
+}
+
+/* Spark and R write \" for a quote. The quote that closes such a field, or NULL if this is none. */
+static const char *closing_after_backslashes(const char *inside, char separator) {
+    bool escapes_quote = false;
+    const char *at = inside;
+    for (; *at != '"' && *at != '\n' && *at != '\t'; at++) {
+        if (*at != '\\' || (at[1] != '"' && at[1] != '\\')) continue;
+        at++;
+        escapes_quote |= *at == '"';
+    }
+    return escapes_quote && *at == '"' && ends_field(at + 1, separator) ? at : NULL;
+}
+
+static char *find_closing(table_row *row, char *inside, const char *end, char separator) {
+    char *closing = memchr(inside, '"', (size_t)(end - inside));
+    const char *later = closing && closing[-1] == '\\' ? closing_after_backslashes(inside, separator) : NULL;
+    row->has_escapes |= later != NULL;
+    if (later) return inside + (later - inside);
+    for (; closing && closing[1] == '"'; closing = memchr(closing + 2, '"', (size_t)(end - closing - 2)))
+        row->has_escapes = true;
+    return closing;
+}
+
+/* Between spaces a quote is often a word itself, so it must enclose a word or a phrase, on one line. */
+static bool encloses_words(const char *inside, const char *closing) {
+    return closing && closing > inside && !is_padding(*inside, ' ') && !is_padding(closing[-1], ' ') &&
+           !memchr(inside, '\n', (size_t)(closing - inside)) && ends_field(closing + 1, ' ');
+}
+
 /* Reads the field whose opening quote is at `*at`. Text such as `"Weird Al" Yankovic` only looks quoted, and
  * is taken as it stands if no separator or line break makes that doubtful. */
 static row_outcome split_quoted(table_row *row, char **at, const char *end, char separator,
                                 table_field *field) {
     char *inside = *at + 1;
-    char *closing = memchr(inside, '"', (size_t)(end - inside));
-    for (; closing && closing[1] == '"'; closing = memchr(closing + 2, '"', (size_t)(end - closing - 2)))
-        row->has_doubled_quotes = true;
-    if (!closing) return ROW_OPEN_QUOTE;
-    char *after = skip_padding(closing + 1, separator);
-    if (*after == separator || *after == '\n') {
+    char *closing = find_closing(row, inside, end, separator), *after = NULL;
+    if (!closing && separator != ' ') return ROW_OPEN_QUOTE;
+    if (separator == ' ' ? encloses_words(inside, closing) : ends_field(closing + 1, separator)) {
+        after = separator == ' ' ? closing + 1 : skip_padding(closing + 1, separator);
         *field = (table_field){inside, (uint32_t)(closing - inside), true};
         for (const char *c = inside; c < closing; c++) row->line_count += *c == '\n';
     } else {
         after = plain_field_end(*at, separator, 0);
-        if (after < closing) return ROW_TEXT_AFTER_QUOTE;
+        if (separator != ' ' && after < closing) return ROW_TEXT_AFTER_QUOTE;
         *field = trimmed(*at, after, separator);
     }
     *at = after;
     return ROW_SPLIT;
+}
+
+/* The line under the header of a table that Markdown or a database's shell drew. */
+static bool is_ruled_line(const char *start) {
+    const size_t length = strspn(start, "|-+: ");
+    return start[length] == '\n' && memmem(start, length, "--", 2);
 }
 
 static row_outcome grow(table_row *row) {
@@ -66,17 +103,17 @@ static row_outcome grow(table_row *row) {
     return ROW_SPLIT;
 }
 
-row_outcome row_split(table_row *row, char *start, const char *end, char separator) {
+row_outcome row_split(table_row *row, char *start, const char *end, char separator, quoting quotes) {
     row->count = row->width = 0;
     row->line_count = 1;
     row->start = start;
-    row->has_doubled_quotes = false;
+    row->has_escapes = false;
     for (char *at = start;; at++) {
         at = skip_padding(at, separator);
         row_outcome outcome = row->width == row->capacity ? grow(row) : ROW_SPLIT;
         if (outcome != ROW_SPLIT) return outcome;
         table_field *field = &row->fields[row->width];
-        if (*at == '"' && separator != ' ') {
+        if (*at == '"' && quotes == QUOTES_ENCLOSE) {
             outcome = split_quoted(row, &at, end, separator, field);
             if (outcome != ROW_SPLIT) return outcome;
         } else {
@@ -88,21 +125,35 @@ row_outcome row_split(table_row *row, char *start, const char *end, char separat
         if (field->length > 0) row->count = row->width;
         if (*at == '\n') {
             row->next = at + 1;
+            if (separator == '|' && is_ruled_line(start)) row->count = 0;
             return ROW_SPLIT;
         }
     }
 }
 
-void row_unescape(table_row *row) {
-    if (!row->has_doubled_quotes) return;
+void row_unescape(table_row *row, char separator) {
+    if (!row->has_escapes) return;
     for (size_t column = 0; column < row->count; column++) {
         table_field *field = &row->fields[column];
         if (!field->quoted) continue;
         char *text = row->start + (field->text - row->start);
+        const char escape = closing_after_backslashes(text, separator) == text + field->length ? '\\' : '"';
         uint32_t length = 0;
-        for (uint32_t at = 0; at < field->length; at += text[at] == '"' ? 2 : 1) text[length++] = text[at];
+        for (uint32_t at = 0; at < field->length; at++) {
+            at += text[at] == escape && (text[at + 1] == '"' || text[at + 1] == escape);
+            text[length++] = text[at];
+        }
         field->length = length;
     }
+}
+
+bool row_prepend_blank(table_row *row) {
+    if (row->width >= row->capacity && grow(row) != ROW_SPLIT) return false;
+    memmove(row->fields + 1, row->fields, row->width * sizeof *row->fields);
+    row->fields[0] = text_field("");
+    row->count++;
+    row->width++;
+    return true;
 }
 
 bool rows_equal(const table_row *a, const table_row *b) {

@@ -23,17 +23,22 @@ typedef struct {
     uint64_t line_count; /* more than 1 if a quoted field holds a line break */
     char *start;
     char *next; /* the line after it */
-    bool has_doubled_quotes;
+    bool has_escapes;
 } table_row;
 
 typedef enum { ROW_SPLIT, ROW_OPEN_QUOTE, ROW_TEXT_AFTER_QUOTE, ROW_TOO_WIDE, ROW_NO_MEMORY } row_outcome;
 
-/* Splits the row at `start`, in text whose last byte before `end` is LF. The separator ' ' means runs of
- * spaces and tabs, without quoting. Leaves the text as it is, so that it can be split again another way. */
-row_outcome row_split(table_row *row, char *start, const char *end, char separator);
+typedef enum { QUOTES_ENCLOSE, QUOTES_ARE_TEXT } quoting;
 
-/* Turns "" into " within quoted fields, in the text itself. */
-void row_unescape(table_row *row);
+/* Splits the row at `start`, in text whose last byte before `end` is LF. The separator ' ' means runs of
+ * spaces and tabs. Leaves the text as it is, so that it can be split again another way. */
+row_outcome row_split(table_row *row, char *start, const char *end, char separator, quoting quotes);
+
+/* Turns "" or \" into " within quoted fields, in the text itself. */
+void row_unescape(table_row *row, char separator);
+
+/* Gives the row a blank first field. False if memory runs out. */
+bool row_prepend_blank(table_row *row);
 
 bool rows_equal(const table_row *a, const table_row *b);
 void row_free(table_row *row);
@@ -41,6 +46,10 @@ void row_free(table_row *row);
 /* Blank past the end of the row. */
 static inline table_field row_field(const table_row *row, size_t column) {
     return column < row->count ? row->fields[column] : (table_field){"", 0, false};
+}
+
+static inline table_field text_field(const char *text) {
+    return (table_field){text, (uint32_t)strlen(text), false};
 }
 
 static inline bool fields_equal(table_field a, table_field b) {
@@ -58,6 +67,6 @@ bool field_is_dictionary(table_field field);
 
 /* The arguments for "%.*s" in a message. */
 #define SHOW_FIELD(field)                                                                                    \
-    (int)((field).length < SHOWN_FIELD_BYTES ? (field).length : SHOWN_FIELD_BYTES), (field).text
+    (int)((field).length < SHOWN_FIELD_BYTES ? (field).length : (uint32_t)SHOWN_FIELD_BYTES), (field).text
 
 #endif

@@ -17,7 +17,8 @@ static const struct {
                   {"\\t", "tabs", '\t'},
                   {"space", "spaces", ' '},
                   {"comma", "commas", ','},
-                  {"semicolon", "semicolons", ';'}};
+                  {"semicolon", "semicolons", ';'},
+                  {"pipe", "pipes", '|'}};
 
 const char *table_separator_name(char separator) {
     for (size_t i = 0; i < sizeof separators / sizeof *separators; i++)
@@ -40,7 +41,7 @@ gembed_status table_options_check(const gembed_read_options *options, gembed_err
     if (options->separator && !parse_separator(options->separator))
         return FAILURE(
             err, GEMBED_ERROR_ARGUMENT,
-            "--separator: expected tab, space, comma, semicolon or one ASCII character, got \"%s\"",
+            "--separator: expected tab, space, comma, semicolon, pipe or one ASCII character, got \"%s\"",
             options->separator);
     for (const char *mark = options->comment; mark && *mark; mark++)
         if (*mark <= ' ' || *mark > '~')
@@ -108,10 +109,10 @@ static gembed_status keep_header(table_reader *table, const table_row *found, ge
     table->header_text = allocate(length, 1);
     if (!table->header_text) return OUT_OF_MEMORY(err, "the header");
     memcpy(table->header_text, found->start, length);
-    if (row_split(&table->header, table->header_text, table->header_text + length, table->separator) !=
-        ROW_SPLIT)
+    if (row_split(&table->header, table->header_text, table->header_text + length, table->separator,
+                  table->quotes) != ROW_SPLIT)
         return OUT_OF_MEMORY(err, "the header");
-    row_unescape(&table->header);
+    row_unescape(&table->header, table->separator);
     table->header.line = found->line;
     return GEMBED_OK;
 }
@@ -143,8 +144,11 @@ gembed_status table_begin(table_reader *table, const gembed_read_options *option
     char separator = take_separator_line(&table->text);
     if (options->separator) separator = parse_separator(options->separator);
     table_sample *sample = table->sample;
+    table->quotes = sample->quotes = options->no_quotes ? QUOTES_ARE_TEXT : QUOTES_ENCLOSE;
     gembed_status status = load_sample(table, err);
     if (status != GEMBED_OK) return status;
+    table->tuples = judge.allows_tuples && sample_holds_tuples(sample);
+    for (size_t i = 0; table->tuples && i < sample->count; i++) unwrap_tuple(sample->rows[i].start, true);
     status = separator ? sample_take(sample, &table->text, separator, table->comment_marks, err)
                        : sample_choose_separator(sample, &table->text, table->comment_marks, &judge,
                                                  &table->rival_separator, err);
@@ -161,7 +165,8 @@ static gembed_status skip_comment(table_reader *table, char *mark, gembed_error 
     table_row *row = &table->row;
     table->comment_lines++;
     if (table->text.line != table->header.line && (is_letter_byte(mark[1]) || ascii_is_digit(mark[1]))) {
-        row_outcome outcome = row_split(row, mark, (char *)rawmemchr(mark, '\n') + 1, table->separator);
+        row_outcome outcome =
+            row_split(row, mark, (char *)rawmemchr(mark, '\n') + 1, table->separator, table->quotes);
         if (outcome == ROW_NO_MEMORY) return OUT_OF_MEMORY(err, "a row");
         bool like_data = outcome == ROW_SPLIT && row->count >= 2 &&
                          (row->count == table->usual_count || table->usual_count == 0);
@@ -171,13 +176,31 @@ static gembed_status skip_comment(table_reader *table, char *mark, gembed_error 
     return GEMBED_OK;
 }
 
+/* Two stray quotes enclose whole rows, which a note of several lines resembles only by chance. */
+static void count_spanning_row(table_reader *table) {
+    const table_row *row = &table->row;
+    bool like_data = true;
+    size_t fields = 1;
+    for (const char *at = row->start; at < row->next; at++) {
+        fields += *at == table->separator;
+        if (*at != '\n') continue;
+        like_data &= fields >= row->width;
+        fields = 1;
+    }
+    if (table->spanning_rows++ == 0) table->first_spanning_row = table->text.line;
+    table->spanning_rows_like_data += like_data;
+}
+
+#define QUOTE_ADVICE "write a quote within a name as \"\", or pass --no-quotes if the file quotes no field"
+
 static gembed_status split_next_row(table_reader *table, gembed_error *err) {
     text_source *text = &table->text;
     row_outcome outcome;
-    while ((outcome = row_split(&table->row, text->at, text->end, table->separator)) == ROW_OPEN_QUOTE) {
+    if (table->tuples) unwrap_tuple(text->at, true);
+    while ((outcome = row_split(&table->row, text->at, text->end, table->separator, table->quotes)) ==
+           ROW_OPEN_QUOTE) {
         if (text->finished || text->end - text->at > MAX_LINE_BYTES)
-            return BAD_LINE(text, text->line, err,
-                            "a quote is not closed%s; write a quote within a name as \"\"",
+            return BAD_LINE(text, text->line, err, "a quote is not closed%s; " QUOTE_ADVICE,
                             text->finished ? "" : " within the limit of 16 MiB");
         const size_t doubled = 2 * (size_t)(text->end - text->at); /* since each try starts over */
         gembed_status status = text_source_extend(text, err);
@@ -188,9 +211,9 @@ static gembed_status split_next_row(table_reader *table, gembed_error *err) {
     if (outcome == ROW_TOO_WIDE)
         return BAD_LINE(text, text->line, err, "more than the limit of 1,048,576 columns");
     if (outcome == ROW_TEXT_AFTER_QUOTE)
-        return BAD_LINE(text, text->line, err,
-                        "a quote is not closed where its field ends; write a quote within a name as \"\"");
-    row_unescape(&table->row);
+        return BAD_LINE(text, text->line, err, "a quote is not closed where its field ends; " QUOTE_ADVICE);
+    if (table->row.line_count > 1) count_spanning_row(table);
+    row_unescape(&table->row, table->separator);
     table->row.line = text->line;
     text->line += table->row.line_count;
     text->at = table->row.next;
@@ -229,10 +252,10 @@ gembed_status table_check_name(const table_reader *table, table_field name, gemb
     bool split_at_tabs = !name.quoted && (table->separator == '\t' || table->separator == ' ');
     if ((!split_at_tabs && memchr(name.text, '\t', name.length)) ||
         (name.quoted && memchr(name.text, '\n', name.length)))
-        return BAD_LINE(
-            &table->text, table->row.line, err,
-            "the name \"%.*s\" holds a tab or a line break; replace it, or look for a stray quote",
-            SHOW_FIELD(name));
+        return BAD_LINE(&table->text, table->row.line, err,
+                        "the name \"%.*s\" holds a tab or a line break; replace it, or pass --no-quotes if a "
+                        "stray quote took it in",
+                        SHOW_FIELD(name));
     return GEMBED_OK;
 }
 

@@ -18,6 +18,8 @@ typedef struct {
     const gembed_monitor *monitor;
     char separator; /* ' ' stands for runs of spaces and tabs */
     char rival_separator;
+    quoting quotes;
+    bool tuples; /* each row stands in brackets */
     const char *comment_marks;
 
     table_row header; /* no fields if there is none */
@@ -33,6 +35,8 @@ typedef struct {
     uint64_t comment_lines;
     uint64_t comments_like_data;
     uint64_t first_comment_like_data;
+    uint64_t spanning_rows, spanning_rows_like_data; /* whose quotes take in other lines */
+    uint64_t first_spanning_row;
     number_example numbers[NUMBER_FORMS]; /* the first of each form */
     locale_t c_locale;
 } table_reader;

@@ -34,8 +34,20 @@ static bool is_numeric_below(const table_sample *sample, size_t index, size_t co
     return column < NAME_COLUMNS ? numbers >= filled : 2 * numbers >= filled;
 }
 
+const char *missing_spelling(size_t index) {
+    static const char *const spellings[] = {"NULL", "null", "Null", "\\N", "NA",   "N/A",   "n/a",
+                                            "#N/A", "<NA>", "NaN",  "nan", "None", "(null)"};
+    return index < sizeof spellings / sizeof *spellings ? spellings[index] : NULL;
+}
+
+bool is_missing_value(table_field field) {
+    for (size_t i = 0; field.length < sizeof "(null)" && missing_spelling(i); i++)
+        if (fields_equal(field, text_field(missing_spelling(i)))) return true;
+    return false;
+}
+
 bool is_column_name(table_field field) {
-    if (field.length == 0 || ascii_is_digit(field.text[0]) ||
+    if (field.length == 0 || ascii_is_digit(field.text[0]) || is_missing_value(field) ||
         field_is_one_of(field, "na n/a #n/a <na> nan -nan null none nil inf +inf -inf infinity true false"))
         return false;
     for (uint32_t i = 0; i < field.length; i++)

@@ -68,6 +68,11 @@ gembed_status table_finish(const table_reader *table, gembed_error *err) {
                      " in all); pass --comment '' if names start with one of %s",
                      table->text.bytes.name, table->first_comment_like_data, table->comments_like_data,
                      table->comment_marks);
+    if (table->spanning_rows_like_data > table->spanning_rows / 2)
+        monitor_note(table->monitor,
+                     "warning: %s:%" PRIu64 ": a quoted field takes in lines that look like rows (%" PRIu64
+                     " such in all); pass --no-quotes if the quotes are plain text",
+                     table->text.bytes.name, table->first_spanning_row, table->spanning_rows_like_data);
     return check_decimal_marks(table, err);
 }
 
@@ -78,6 +83,7 @@ void table_summarize(const table_reader *table, summary *line) {
                     table_separator_name(table->rival_separator));
     else
         summary_add(line, "separated by %s", separator);
+    if (table->tuples) summary_add(line, "rows in brackets");
     if (table->header_reason == HEADER_NONE)
         summary_add(line, "no header");
     else

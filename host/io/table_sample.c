@@ -5,7 +5,7 @@
 
 /* Gives a row that cannot be split no fields and one line. Returns false if memory runs out. */
 static bool split_leniently(table_sample *sample, table_row *row, char *start, const char *end) {
-    row_outcome outcome = row_split(row, start, end, sample->separator);
+    row_outcome outcome = row_split(row, start, end, sample->separator, sample->quotes);
     sample->too_wide |= outcome == ROW_TOO_WIDE;
     if (outcome != ROW_SPLIT) {
         row->count = 0;

@@ -21,12 +21,14 @@ typedef struct {
     const void *context;
     /* NULL, or whether a row was split into values, which tells the separator of a table of numbers. */
     bool (*has_values)(const table_row *row, char separator);
+    bool allows_tuples; /* every row may stand in brackets */
 } header_judge;
 
 typedef struct {
     table_row rows[SAMPLE_ROWS]; /* no comments and no empty rows; a row that cannot be split has no fields */
     size_t count;
     char separator;
+    quoting quotes;
     bool too_wide;     /* a row has more than MAX_COLUMNS fields */
     table_row comment; /* the last comment above the first row, less its mark */
 } table_sample;
@@ -62,6 +64,10 @@ void sample_free(table_sample *sample);
  * anything. */
 size_t sample_count_numbers(const table_sample *sample, size_t first, size_t column, size_t *filled);
 
+/* What databases, R, pandas and spreadsheets write for no value; NULL past the last. */
+const char *missing_spelling(size_t index);
+bool is_missing_value(table_field field);
+
 /* As against a missing or mistyped number. */
 bool is_column_name(table_field field);
 
@@ -69,6 +75,13 @@ bool is_column_name(table_field field);
 gembed_status sample_choose_separator(table_sample *sample, const text_source *text,
                                       const char *comment_marks, const header_judge *judge, char *rival,
                                       gembed_error *err);
+
+/* Blanks the brackets around a line such as "(1, 'a'),", and makes its quotes double. Returns whether it has
+ * such brackets. With `change` false it only tells. */
+bool unwrap_tuple(char *line, bool change);
+
+/* Whether every row of the sample is such a line. */
+bool sample_holds_tuples(const table_sample *sample);
 
 /* Finds the header, which is row `*index` of the sample unless there is none or it is the comment. */
 gembed_status sample_find_header(const table_sample *sample, const text_source *text,

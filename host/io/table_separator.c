@@ -2,17 +2,19 @@
 #include "io/number.h"
 #include "io/table_sample.h"
 
-enum { TAB, SEMICOLON, COMMA, SPACE, CANDIDATES };
-static const char candidates[CANDIDATES] = {'\t', ';', ',', ' '};
+enum { TAB, SEMICOLON, COMMA, PIPE, SPACE, CANDIDATES };
+static const char candidates[CANDIDATES] = {'\t', ';', ',', '|', ' '};
 
 typedef struct {
     size_t rows;
-    size_t split;    /* rows of two or more fields */
-    size_t uniform;  /* the most rows of one such width */
-    size_t pairs;    /* rows of two fields, or with a number in the third */
-    size_t weighted; /* rows with a number in the third field and no comma or semicolon before it */
-    size_t dangling; /* rows whose first field ends in a comma or semicolon */
-    size_t valued;   /* rows in which the judge finds values */
+    size_t split;        /* rows of two or more fields */
+    size_t uniform;      /* the most rows of one such width */
+    size_t pairs;        /* rows of two fields, or with a number in the third */
+    size_t weighted;     /* rows with a number in the third field and no comma or semicolon before it */
+    size_t dangling;     /* rows whose first field ends in a comma or semicolon */
+    size_t lone_pipes;   /* rows that have a pipe as their first or second field */
+    size_t valued;       /* rows in which the judge finds values */
+    size_t quoted_twice; /* rows whose first two fields are quoted */
     bool header;
     bool quoted;
     bool too_wide;
@@ -49,9 +51,11 @@ static separator_fit measure_fit(const table_sample *sample, const header_judge 
         fit.split++;
         fit.valued += judge->has_values && judge->has_values(row, sample->separator);
         fit.quoted |= first.quoted || row_field(row, 1).quoted;
+        fit.quoted_twice += first.quoted && row_field(row, 1).quoted;
         fit.pairs += weight || row->width == 2;
         fit.weighted += weight && !holds_punctuation(first) && !holds_punctuation(row_field(row, 1));
         fit.dangling += first.length > 0 && strchr(",;", first.text[first.length - 1]);
+        fit.lone_pipes += field_is_one_of(first, "|") || field_is_one_of(row_field(row, 1), "|");
     }
     return fit;
 }
@@ -64,9 +68,18 @@ static bool fits_better(const separator_fit *a, const separator_fit *b) {
     return a->split > b->split || (a->split == b->split && a->uniform > b->uniform);
 }
 
+/* Names often hold pipes, as in "sp|P12345|", so those must fit better than anything else does. */
+static bool pipes_fit_best(const separator_fit *fits) {
+    for (size_t i = 0; i < CANDIDATES; i++)
+        if (i != PIPE && fits[i].uniform >= fits[PIPE].uniform && !is_most(fits[i].lone_pipes, &fits[i]))
+            return false;
+    return is_most(fits[PIPE].uniform, &fits[PIPE]) && !is_most(fits[TAB].split, &fits[TAB]);
+}
+
 static size_t best_candidate(const separator_fit *fits) {
     for (size_t i = 0; i < CANDIDATES; i++)
         if (fits[i].header) return i;
+    if (pipes_fit_best(fits)) return PIPE;
     const separator_fit *tab = &fits[TAB];
     const separator_fit *space = &fits[SPACE];
     if (is_most(tab->split, tab) && !is_most(tab->dangling, tab)) {
@@ -75,6 +88,8 @@ static size_t best_candidate(const separator_fit *fits) {
     }
     if (is_most(space->weighted, space)) return SPACE; /* the commas are in the weights */
     size_t best = fits_better(&fits[COMMA], &fits[SEMICOLON]) ? COMMA : SEMICOLON;
+    if (space->quoted_twice > fits[best].quoted_twice && is_most(space->quoted_twice, space))
+        return SPACE; /* the commas are in the names */
     if (is_most(fits[best].split, &fits[best])) return best;
     if (!fits_better(&fits[best], tab)) best = TAB;
     return fits_better(space, &fits[best]) || fits[best].split == 0 ? SPACE : best;

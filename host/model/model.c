@@ -1,6 +1,7 @@
 #include "model/model.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/error.h"
 #include "base/memory.h"
@@ -80,6 +81,21 @@ void gembed_model_options(const gembed_model *model, gembed_train_options *optio
 
 const char *gembed_model_node_name(const gembed_model *model, uint64_t node) {
     return node < model->names.count ? name_table_name(&model->names, (uint32_t)node) : NULL;
+}
+
+const char *gembed_model_columns(const gembed_model *model) {
+    return model->info.columns;
+}
+
+void model_record_graph(gembed_model *model, const gembed_graph_info *graph, uint64_t checksum) {
+    gembed_model_info *info = &model->info;
+    info->edges = graph->edges;
+    info->isolated_nodes = graph->isolated_nodes;
+    info->directed = graph->directed;
+    info->closure = graph->closure;
+    info->bipartite = graph->bipartite;
+    memcpy(info->columns, graph->columns, sizeof info->columns);
+    info->graph_checksum = checksum;
 }
 
 void gembed_model_free(gembed_model *model) {

@@ -1,6 +1,7 @@
 #ifndef GEMBED_MODEL_MODEL_H
 #define GEMBED_MODEL_MODEL_H
 
+#include "gembed/graph.h"
 #include "gembed/model.h"
 #include "graph/names.h"
 #include "model/encoder.h"
@@ -47,9 +48,12 @@ static inline const float *model_target_row(const gembed_model *model, uint32_t 
     return model_target_rows(model) + (size_t)node * model->width;
 }
 
-/* A model with a copy of `names` and zeroed rows. The caller fills the rows, and `edges`, `samples`,
- * `directed` and `closure` in its info. */
+/* A model with a copy of `names` and zeroed rows. The caller fills the rows and `samples`, and records the
+ * graph. */
 gembed_status model_create(const name_table *names, const gembed_train_options *options, gembed_model **model,
                            gembed_error *err);
+
+/* All that a model keeps of the graph that it is trained on, and of how that was read. */
+void model_record_graph(gembed_model *model, const gembed_graph_info *graph, uint64_t checksum);
 
 #endif

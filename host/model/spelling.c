@@ -6,6 +6,7 @@
 #include "base/edit_distance.h"
 #include "base/error.h"
 #include "gembed/search.h"
+#include "graph/sides.h"
 #include "model/view_names.h"
 
 enum { SUGGESTIONS = 3, SHOWN_NAME_BYTES = 200 };
@@ -49,6 +50,10 @@ gembed_status gembed_model_require_node(const gembed_model *model, const char *n
     *node = (uint64_t)found;
     if (found >= 0) return GEMBED_OK;
     if (model_refuse_ambiguous(model, name, err) != GEMBED_OK) return GEMBED_ERROR_INPUT;
+    if (model->info.bipartite && side_of(name, strlen(name)) == SIDE_NONE)
+        return FAILURE(err, GEMBED_ERROR_INPUT,
+                       "the model is bipartite, so write \"left:%.*s\" or \"right:%.*s\"", SHOWN_NAME_BYTES,
+                       name, SHOWN_NAME_BYTES, name);
     suggestion best[SUGGESTIONS];
     suggest(&model->names, name, best);
     char list[SUGGESTIONS * (SHOWN_NAME_BYTES + 4) + 1] = "";

@@ -64,7 +64,7 @@ static gembed_status start_model(const cdmca_problem *problem, eigenpairs compon
     if (status != GEMBED_OK) return status;
     gembed_model *made = *model;
     made->info.method = GEMBED_METHOD_CDMCA;
-    made->info.edges = problem->views.links->info.edges;
+    model_record_graph(made, &problem->views.links->info, 0);
     made->gamma = gamma;
     made->eigenvalues = allocate(components.count, sizeof(double));
     if (!made->eigenvalues) return OUT_OF_MEMORY(err, "the model");

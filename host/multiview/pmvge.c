@@ -74,10 +74,7 @@ static void describe_model(const pmvge_run *self) {
     const gembed_graph *links = self->plan.views.links;
     gembed_model *model = self->model;
     model->info.method = GEMBED_METHOD_PMVGE;
-    model->info.edges = links->info.edges;
-    model->info.directed = links->info.directed;
-    model->info.closure = links->info.closure;
-    model->info.graph_checksum = arcs_checksum(&links->arcs);
+    model_record_graph(model, &links->info, arcs_checksum(&links->arcs));
     model->info.samples = self->trainer.step * self->plan.links;
     if (self->state.validation_nodes || isnan(self->plan.options.training.epochs))
         model->options.epochs = (double)model->info.samples / (double)links->info.edges;

@@ -94,11 +94,17 @@ static gembed_status join_links(view_set *views, const gembed_graph *links, gemb
     if (status == GEMBED_OK) status = name_table_copy(&views->names, &names, err);
     if (status == GEMBED_OK)
         status = graph_from_edges(&names, &edges, links->info.directed, &views->links, err);
-    if (status == GEMBED_OK) views->links->info.closure = links->info.closure;
+    if (status == GEMBED_OK) graph_copy_reading(views->links, links);
     name_table_free(&names);
     edge_list_free(&edges);
     free(nodes);
     return status;
+}
+
+static bool names_a_row(const view_set *views, const name_table *names) {
+    for (uint32_t node = 0, unused = 0; node < names->count; node++)
+        if (views_with(views, name_table_name(names, node), &unused) > 0) return true;
+    return false;
 }
 
 gembed_status view_set_build(const gembed_features *const *features, size_t count, const gembed_graph *links,
@@ -111,6 +117,12 @@ gembed_status view_set_build(const gembed_features *const *features, size_t coun
         if (features[view]->matrix.columns == 0)
             return FAILURE(err, GEMBED_ERROR_INPUT, "%s: no row has a feature", features[view]->label);
     const gembed_status status = name_rows(views, monitor, err);
+    if (status == GEMBED_OK && links && links->info.bipartite && !names_a_row(views, &links->names))
+        return FAILURE(err, GEMBED_ERROR_INPUT,
+                       "the links' nodes are named like \"%.100s\", and no row of features is; name the rows "
+                       "likewise, or "
+                       "leave out --bipartite and write 1:ID and 2:ID in the links",
+                       name_table_name(&links->names, 0));
     return status == GEMBED_OK && links ? join_links(views, links, err) : status;
 }
 

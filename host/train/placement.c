@@ -20,7 +20,7 @@ static const double spare_share = 1.0 / 32, most_spare_bytes = 0x1p28;
 /* In parts, a pair of them is resident for too few steps to take more at once. */
 static uint32_t default_in_flight(const train_plan *plan, uint32_t nodes, bool whole_on_gpu) {
     return whole_on_gpu && !plan->options.deterministic ? train_plan_damped_concurrency(plan, nodes)
-                                                  : train_plan_concurrency(plan, nodes);
+                                                        : train_plan_concurrency(plan, nodes);
 }
 
 /* An estimate: with fewer samples in flight, or less work, starting a GPU costs more than it saves. */
@@ -50,9 +50,10 @@ static void choose_wave(train_job *job, device *on) {
 void set_concurrency(train_course *course, uint32_t nodes) {
     const gembed_train_options *options = &course->plan.options;
     device_settings *settings = &course->on.settings;
-    settings->in_flight = options->in_flight == GEMBED_DEFAULT
-                              ? default_in_flight(&course->plan, nodes, course->on.is_gpu && !course->in_parts)
-                              : (uint32_t)options->in_flight;
+    settings->in_flight =
+        options->in_flight == GEMBED_DEFAULT
+            ? default_in_flight(&course->plan, nodes, course->on.is_gpu && !course->in_parts)
+            : (uint32_t)options->in_flight;
     settings->threads = course->threads;
     if (options->threads == GEMBED_DEFAULT) {
         /* On a small graph, threads would spend their time taking rows from each other's caches. */

@@ -152,8 +152,7 @@ static double nodes_per_damped_sample(const gembed_train_options *o) {
 
 uint32_t train_plan_damped_concurrency(const train_plan *plan, uint32_t nodes) {
     const double by_nodes = share_of_nodes(plan, nodes, nodes_per_damped_sample(&plan->options));
-    const double raised =
-        nodes < LEAST_NODES_FOR_GPU ? 0 : fmin(by_nodes, (double)plan->steps / least_turns);
+    const double raised = nodes < LEAST_NODES_FOR_GPU ? 0 : fmin(by_nodes, (double)plan->steps / least_turns);
     return (uint32_t)fmax(train_plan_concurrency(plan, nodes), raised);
 }
 

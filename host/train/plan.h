@@ -5,7 +5,8 @@
 #include "common/train_job.h"
 #include "train/tables.h"
 
-/* With fewer nodes, a GPU keeps as few samples in flight as the CPU, and training never takes one by itself. */
+/* With fewer nodes, a GPU keeps as few samples in flight as the CPU, and training never takes one by itself.
+ */
 enum { LEAST_NODES_FOR_GPU = 1024 };
 
 typedef struct {

@@ -1,5 +1,6 @@
 #include "train/run.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -93,10 +94,7 @@ static gembed_status start_course(training *self) {
     if (status != GEMBED_OK) return status;
     course->model = share;
     gembed_model_info *info = &course->model->info;
-    info->graph_checksum = self->checksum;
-    info->edges = self->setting.graph->info.edges;
-    info->directed = self->setting.graph->info.directed;
-    info->closure = self->setting.graph->info.closure;
+    model_record_graph(course->model, &self->setting.graph->info, self->checksum);
     course->negative_cache = allocate_table(
         (size_t)course->model->names.count * course->plan.job.cached_negatives, sizeof(uint32_t));
     if (!course->negative_cache) return OUT_OF_MEMORY(course->err, "the cache of hard negatives");
@@ -177,7 +175,9 @@ static gembed_status drop_walks(training *self) {
 static gembed_status open_checkpoints(training *self) {
     train_course *course = &self->course;
     run_identity run = identity_of("train");
-    identity_add_graph(&run, "edges", "nodes", self->setting.graph, self->checksum);
+    gembed_graph identified = *self->setting.graph;
+    identified.info.closure &= !course->plan.options.init; /* as in the checkpoints of release 0.1.0 */
+    identity_add_graph(&run, "edges", "nodes", &identified, self->checksum);
     identity_add_options(&run, &course->plan.options);
     gembed_status status =
         checkpoints_open(&course->saved, course->plan.options.checkpoints, run, course->monitor,
@@ -217,6 +217,11 @@ gembed_status train_run(const train_setting *setting, const gembed_train_options
     gembed_status status =
         resolved.init ? warm_start_prepare(setting->graph, &resolved, &self.start, err) : GEMBED_OK;
     if (self.start.graph) self.setting.graph = self.start.graph;
+    if (status == GEMBED_OK && self.setting.graph->info.isolated_nodes > 0)
+        monitor_note(setting->monitor,
+                     "%" PRIu64 " of the %" PRIu64
+                     " nodes have no edge, so their vectors say nothing about them",
+                     self.setting.graph->info.isolated_nodes, self.setting.graph->info.nodes);
     self.course.names = &self.setting.graph->names;
     if (status == GEMBED_OK) status = plan_and_train(&self, &resolved, obstacle_to_parts(options));
     self.report.new_nodes = self.course.names->count - (resolved.init ? resolved.init->names.count : 0);

@@ -20,10 +20,18 @@ gembed_status gembed_train(const gembed_graph *graph, const gembed_train_options
     return train_run(&(train_setting){&alone, graph, .monitor = monitor}, &imported, model, report, err);
 }
 
-static gembed_status check_for_team(const team *ranks, const char *edges, const gembed_train_options *options,
+static bool reads_standard_input(const char *edges, const gembed_read_options *reading) {
+    gembed_read_options ours = {.struct_size = sizeof ours};
+    sized_import(&ours, reading, NULL); /* the reader will report a fault */
+    for (size_t i = 0; i < ours.more_file_count; i++)
+        if (strcmp(ours.more_files[i], "-") == 0) return true;
+    return strcmp(edges, "-") == 0;
+}
+
+static gembed_status check_for_team(const team *ranks, bool piped, const gembed_train_options *options,
                                     gembed_error *err) {
     const char *obstacle = obstacle_to_parts(options);
-    if (strcmp(edges, "-") == 0)
+    if (piped)
         return FAILURE(err, GEMBED_ERROR_ARGUMENT,
                        "--mpi needs the edges in a file that every rank can read");
     if (options->init)
@@ -45,7 +53,8 @@ gembed_status gembed_cluster_train(gembed_cluster *cluster, const char *edges, c
     gembed_graph *graph = NULL;
     *share = NULL;
     gembed_status status = train_options_import(options, &imported, err);
-    if (status == GEMBED_OK) status = check_for_team(cluster, edges, &imported, err);
+    if (status == GEMBED_OK)
+        status = check_for_team(cluster, reads_standard_input(edges, reading), &imported, err);
     if (status == GEMBED_OK && cluster->place.rank == 0) status = gembed_check_output(output, err);
     status = team_agree(cluster, status, err);
     if (status == GEMBED_OK) status = graph_read_share(cluster, edges, reading, monitor, &graph, err);

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/bits.h"
 #include "base/error.h"
 #include "base/memory.h"
 #include "graph/renumber.h"
@@ -55,6 +56,15 @@ static gembed_status mark_fixed(warm_start *start, const gembed_train_options *o
     return GEMBED_OK;
 }
 
+/* The earlier model's nodes keep their vectors, with an edge here or without. */
+static gembed_status count_new_isolated_nodes(gembed_graph *graph, uint32_t earlier, gembed_error *err) {
+    uint8_t *has_edge = adjacency_mark_ends(&graph->arcs);
+    if (!has_edge) return OUT_OF_MEMORY(err, "matching names");
+    for (uint32_t node = 0; node < earlier; node++) graph->info.isolated_nodes -= !bit_is_set(has_edge, node);
+    free(has_edge);
+    return GEMBED_OK;
+}
+
 gembed_status warm_start_prepare(const gembed_graph *graph, const gembed_train_options *options,
                                  warm_start *start, gembed_error *err) {
     name_table names = {0};
@@ -65,6 +75,7 @@ gembed_status warm_start_prepare(const gembed_graph *graph, const gembed_train_o
                          "the graph has no node of the --init model, which names them like \"%.100s\"",
                          name_table_name(&options->init->names, 0));
     name_table_free(&names);
+    if (status == GEMBED_OK) status = count_new_isolated_nodes(start->graph, options->init->names.count, err);
     return status == GEMBED_OK ? mark_fixed(start, options, err) : status;
 }
 

@@ -23,6 +23,8 @@ typedef enum {
     GEMBED_CANCELLED = 7       /* the progress callback returned false */
 } gembed_status;
 
+enum { GEMBED_COLUMNS_BYTES = 256 };
+
 /* One line of UTF-8. Every function accepts NULL in its place. */
 typedef struct {
     char message[1024];
@@ -51,5 +53,11 @@ GEMBED_API const char *gembed_version(void);
 
 /* Tells whether `path` could be written, without touching a file that is already there. */
 GEMBED_API gembed_status gembed_check_output(const char *path, gembed_error *err);
+
+typedef gembed_status (*gembed_file_visitor)(void *user, const char *path, gembed_error *err);
+
+/* Visits every file that reading `path` would open: itself, a folder's parts, or an array and its names. */
+GEMBED_API gembed_status gembed_visit_input_files(const char *path, gembed_file_visitor visit, void *user,
+                                                  gembed_error *err);
 
 #endif

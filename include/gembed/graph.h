@@ -8,6 +8,13 @@ typedef struct gembed_graph gembed_graph;
 
 typedef enum { GEMBED_HEADER_DETECT = 0, GEMBED_HEADER_PRESENT = 1, GEMBED_HEADER_ABSENT = 2 } gembed_header;
 
+typedef enum {
+    GEMBED_LAYOUT_EDGES = 0,     /* a row is an edge */
+    GEMBED_LAYOUT_ADJACENCY = 1, /* a row is a node and its neighbours */
+    GEMBED_LAYOUT_MATRIX = 2,    /* a row has a node's weight to every node */
+    GEMBED_LAYOUT_TRANSPOSED = 3 /* a row of sources, one of targets, and perhaps one of weights */
+} gembed_layout;
+
 typedef struct {
     size_t struct_size;
     const char *encoding;  /* an iconv name; NULL for UTF-8 */
@@ -16,9 +23,18 @@ typedef struct {
     const char *columns;   /* "SOURCE,TARGET[,WEIGHT]", by name or by number from 1; NULL to detect them */
     gembed_header header;
     bool directed;
-    bool closure;    /* adds every ancestor of a node as its target; implies `directed` */
-    bool unweighted; /* ignores a weight column */
-    int32_t threads; /* 0 or GEMBED_DEFAULT for all; the graph is the same for any number */
+    bool closure;                  /* adds every ancestor of a node as its target; implies `directed` */
+    bool unweighted;               /* ignores a weight column */
+    int32_t threads;               /* 0 or GEMBED_DEFAULT for all; the graph is the same for any number */
+    const char *const *more_files; /* whose edges join those of the first */
+    size_t more_file_count;
+    const char *missing;         /* a field that, like a blank one, names no node; NULL for the usual rules */
+    const char *default_columns; /* a model's `columns`: taken without `columns`, in files that have them */
+    gembed_layout layout;
+    bool bipartite;   /* sources and targets are different nodes, named left:ID and right:ID */
+    bool one_kind;    /* they are not, whatever the header suggests */
+    bool integer_ids; /* 7.0 and 1e+05 name the nodes 7 and 100000 */
+    bool no_quotes;   /* a quote is text like any other */
 } gembed_read_options;
 
 typedef struct {
@@ -36,6 +52,9 @@ typedef struct {
     bool directed;
     bool closure;
     bool weighted;
+    uint64_t files;                     /* that it was read from */
+    bool bipartite;                     /* every edge joins a node named left:ID to one named right:ID */
+    char columns[GEMBED_COLUMNS_BYTES]; /* that were chosen, by name if they have names; else empty */
 } gembed_graph_info;
 
 /* Sets the defaults. `size` is `sizeof *options`. */
@@ -44,7 +63,8 @@ GEMBED_API void gembed_read_options_init(gembed_read_options *options, size_t si
 /* Checks the options without reading anything. */
 GEMBED_API gembed_status gembed_read_options_check(const gembed_read_options *options, gembed_error *err);
 
-/* Reads an edge list, plain or gzipped; "-" is standard input. `options` may be NULL. */
+/* Reads an edge list, plain or gzipped. "-" is standard input, and a folder stands for its files whose names
+ * start with "part". `options` may be NULL. */
 GEMBED_API gembed_status gembed_graph_read(const char *path, const gembed_read_options *options,
                                            const gembed_monitor *monitor, gembed_graph **graph,
                                            gembed_error *err);

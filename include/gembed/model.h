@@ -21,9 +21,12 @@ typedef struct {
     bool closure;
     uint64_t graph_checksum; /* of the edges it was trained on; 0 if the file does not say */
     gembed_method method;
-    uint32_t views;  /* each has an encoder */
-    double done;     /* the share of the run that is behind a checkpoint */
-    bool checkpoint; /* it was loaded from one, and so is unfinished */
+    uint32_t views;          /* each has an encoder */
+    double done;             /* the share of the run that is behind a checkpoint */
+    bool checkpoint;         /* it was loaded from one, and so is unfinished */
+    uint64_t isolated_nodes; /* that had no edge in that graph */
+    bool bipartite;          /* these two are as in that graph's info */
+    char columns[GEMBED_COLUMNS_BYTES];
 } gembed_model_info;
 
 enum { GEMBED_MAX_HIDDEN_LAYERS = 8 };
@@ -62,6 +65,9 @@ GEMBED_API uint32_t gembed_model_node_view(const gembed_model *model, uint64_t n
 
 /* The options it was trained with, every default resolved. `size` is `sizeof *options`. */
 GEMBED_API void gembed_model_options(const gembed_model *model, gembed_train_options *options, size_t size);
+
+/* The `columns` of its info, which last as long as it does. */
+GEMBED_API const char *gembed_model_columns(const gembed_model *model);
 
 /* The `dim` weights of a `wips` model, which last as long as it does; NULL in other spaces. */
 GEMBED_API const float *gembed_model_lambda(const gembed_model *model);

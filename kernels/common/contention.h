@@ -20,8 +20,9 @@ enum { COUNTED_SAMPLES = 8 };
 #define CONTENDED_LOAD 0.5f
 enum { UNCONTENDED_NODES = 100 };
 
-/* A row keeps between one and two whole steps in flight, and is halfway at this load. Two at every load cost a
- * graph of many moderate hubs a quarter of its precision, and one leaves the top of a large hierarchy behind. */
+/* A row keeps between one and two whole steps in flight, and is halfway at this load. Two at every load cost
+ * a graph of many moderate hubs a quarter of its precision, and one leaves the top of a large hierarchy
+ * behind. */
 #define HALFWAY_LOAD 32.0f
 
 /* Past this, steps are dropped at random and not shortened further, which spares the row's cache line. */
@@ -37,9 +38,10 @@ FORMULA float slot_load(const train_job *job, const negative_mix *mix, uint32_t 
     return steps / COUNTED_SAMPLES;
 }
 
-/* Samples that share their negatives are taken in turn, so only one of them is in flight, and one is counted. */
-FORMULA uint64_t counted_step(const train_job *job, uint64_t first, uint64_t sample) {
-    return first + sample * job->shared_negatives;
+/* Samples that share their negatives are taken in turn, so only one of them is in flight, and one is counted.
+ */
+FORMULA uint64_t counted_step(const train_job *job, uint64_t first, uint64_t counted) {
+    return first + counted * job->shared_negatives;
 }
 
 FORMULA bool all_rows_contended(const train_job *job, uint32_t in_flight) {

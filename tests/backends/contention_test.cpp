@@ -42,11 +42,11 @@ Graph Star(uint32_t nodes) {
     return MakeGraph(nodes, edges, true);
 }
 
-// So short that their order hardly matters, and the CPU gives their sum.
 double MeanDamping(double load) {
     return load <= 1 ? 1 : std::min(1.0, (1 + load / (load + 32)) / load);
 }
 
+// So short that their order hardly matters, and the CPU gives their sum.
 class Contention : public OnBackend {
 protected:
     void TakeShortSteps(Job job, const Graph &graph, uint32_t in_flight, uint64_t count) {

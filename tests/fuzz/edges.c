@@ -77,9 +77,7 @@ static uint32_t read_table(const char *path, const gembed_read_options *options,
     digest_add(&digest, outcome, strlen(outcome));
     if (graph) digest_add(&digest, &reader.table.comment_lines, sizeof reader.table.comment_lines);
     gembed_graph_free(graph);
-    table_close(&reader.table);
-    name_table_free(&reader.names);
-    edge_list_free(&reader.edges);
+    edge_reader_close(&reader);
     return digest;
 }
 

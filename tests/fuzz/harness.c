@@ -23,11 +23,13 @@ text_input choose_options(const uint8_t *data, size_t size) {
     static const char *const encodings[] = {NULL, NULL, NULL, NULL, NULL, "cp1252", "utf-16", "shift_jis"};
     static const char *const comments[] = {NULL, NULL, "", "/\""};
     static const char *const columns[] = {NULL, NULL, NULL, NULL, "2,1", "1,3,2", "a,b", "b,1,w"};
+    static const char *const missing[] = {NULL, NULL, "", "0"};
     text_input input = {.content = {data, size}};
     gembed_read_options *options = &input.options;
     gembed_read_options_init(options, sizeof *options);
-    if (size < 4 || data[0] != 0) return input;
-    input.content = (byte_span){data + 4, size - 4};
+    if (size < 5 || data[0] > 1) return input;
+    const size_t header = 4 + data[0];
+    input.content = (byte_span){data + header, size - header};
     options->separator = PICK(separators, data[1]);
     options->encoding = PICK(encodings, data[1] >> 3);
     options->comment = PICK(comments, data[1] >> 6);
@@ -38,6 +40,13 @@ text_input choose_options(const uint8_t *data, size_t size) {
     options->unweighted = data[2] & 128;
     input.gzipped = data[3] & 1;
     input.variant = data[3] >> 1;
+    if (header == 4) return input;
+    options->layout = (gembed_layout)(data[4] & 3);
+    options->missing = PICK(missing, data[4] >> 2);
+    options->bipartite = data[4] & 16;
+    options->integer_ids = data[4] & 32;
+    options->no_quotes = data[4] & 64;
+    options->default_columns = data[4] & 128 ? "b,a,w" : NULL;
     return input;
 }
 

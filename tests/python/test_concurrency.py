@@ -43,6 +43,17 @@ def test_quality_does_not_follow_the_races(gembed, tmp_path):
 
 
 def test_without_damping_the_steps_that_are_added_to_a_hub_throw_it_out(gembed, build_dir, tmp_path):
-    train = [gembed, "train", MAMMALS, "--directed", "--in-flight", 1000, "--device", "cuda", "-o", tmp_path / "m"]
+    train = [
+        gembed,
+        "train",
+        MAMMALS,
+        "--directed",
+        "--in-flight",
+        1000,
+        "--device",
+        "cuda",
+        "-o",
+        tmp_path / "m",
+    ]
     module = build_dir / "libgembed_concurrency.so"
     assert "diverged" in run(*train, status=1, GEMBED_CUDA_MODULE=module, GEMBED_MODEL_UNDAMPED=1).stderr

@@ -26,13 +26,6 @@ static const char CLOSING[] = "    esac\n"
                               "}\n"
                               "complete -o default -F _gembed_gpu " PROGRAM "\n";
 
-static bool takes_a_file(const cli_option *option) {
-    static const char *const other_texts[] = {"NAME", "NODE", "CHAR", "CHARS", "LIST", "TEXT"};
-    for (size_t i = 0; i < sizeof other_texts / sizeof *other_texts; i++)
-        if (strcmp(option->value_name, other_texts[i]) == 0) return false;
-    return option->kind == OPTION_TEXT;
-}
-
 static void print_values(const cli_option *option) {
     if (option->suggestions) printf("%s", option->suggestions);
     for (int32_t i = 0; option->kind == OPTION_CHOICE && option->choice_name(i); i++)
@@ -45,7 +38,7 @@ static void print_values(const cli_option *option) {
 static void print_value_case(const cli_command *command, const cli_option *option) {
     printf("    '%s --%s'", command->name, option->name);
     if (option->letter) printf(" | '%s -%c'", command->name, option->letter);
-    if (takes_a_file(option)) {
+    if (option->file != NO_FILE) {
         printf(") files=yes ;;\n");
         return;
     }

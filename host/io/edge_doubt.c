@@ -1,0 +1,113 @@
+#include "io/edge_doubt.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "base/error.h"
+#include "base/monitor.h"
+#include "io/column_choice.h"
+
+enum { SHOWN_COLUMNS = 12, SHOWN_BYTES = 18, MOST_FEW = 5 * SAMPLE_ROWS };
+
+void doubt_raise(edge_doubt *doubt, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    format_line(doubt->cause, sizeof doubt->cause, format, arguments);
+    va_end(arguments);
+}
+
+void doubt_advise(edge_doubt *doubt, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    format_line(doubt->advice, sizeof doubt->advice, format, arguments);
+    va_end(arguments);
+}
+
+static void show_first_row(const table_profile *profile, edge_doubt *doubt) {
+    const table_row *row = profile->rows;
+    const int most = row->count <= 4 ? 3 * SHOWN_BYTES : SHOWN_BYTES;
+    doubt->line = row->line;
+    for (size_t at = 0; at < row->count && at < SHOWN_COLUMNS; at++) {
+        const table_field name = profile->columns[at].name, value = row->fields[at];
+        summary_add(&doubt->first_row, "%zu: %.*s%s\"%.*s%s\"", at + 1,
+                    name.length < SHOWN_BYTES ? (int)name.length : SHOWN_BYTES, name.text,
+                    name.length ? " " : "", (int)value.length < most ? (int)value.length : most, value.text,
+                    (int)value.length > most ? "..." : "");
+    }
+    if (row->count > SHOWN_COLUMNS)
+        summary_add(&doubt->first_row, "and %zu more", row->count - SHOWN_COLUMNS);
+}
+
+/* With another numeric column at hand, a tenth of zeros is suspect. Alone, zeros often mark non-edges. */
+static bool doubt_zero_weights(const table_profile *profile, const edge_columns *guess, edge_doubt *doubt) {
+    const column_profile *weights = &profile->columns[guess->weight];
+    size_t other = NO_COLUMN;
+    for (size_t at = guess->weight + 1; at < profile->width; at++) {
+        const column_profile *column = &profile->columns[at];
+        if (column->numbers == profile->count && column->zeros == 0 && !column->times &&
+            !column->counts_rows && !names_no_weight(column->name))
+            other = at; /* totals come last */
+    }
+    const double least_share = other == NO_COLUMN ? 0.75 : 0.1;
+    if (profile->count < 5 || (double)weights->zeros <= least_share * (double)profile->count) return false;
+    doubt_raise(doubt, "column %zu is read as weights, and drops %zu of the first %zu edges at weight 0",
+                guess->weight + 1, weights->zeros, profile->count);
+    if (other == NO_COLUMN)
+        doubt_advise(doubt, "pass --unweighted if they are edges too");
+    else
+        doubt_advise(doubt, "pass --columns %zu,%zu,%zu for the weights in that last column",
+                     guess->source + 1, guess->target + 1, other + 1);
+    return true;
+}
+
+bool doubt_the_weights(const table_profile *profile, const edge_columns *guess, edge_doubt *doubt) {
+    if (guess->weight >= profile->width || names_a_weight(profile->columns[guess->weight].name)) return false;
+    const column_profile *weights = &profile->columns[guess->weight];
+    const bool numbers_rows = weights->counts_rows && weights->zeros > 0;
+    if (!weights->times && !numbers_rows) return doubt_zero_weights(profile, guess, doubt);
+    doubt_raise(doubt, "column %zu is read as weights, but %s", guess->weight + 1,
+                weights->times ? "looks like times" : "counts the rows");
+    doubt_advise(doubt, "pass --unweighted");
+    return true;
+}
+
+gembed_status edge_doubt_find(const table_reader *table, const edge_columns *guess, edge_doubt *doubt,
+                              gembed_error *err) {
+    if (table->first_sample_row >= table->sample->count) return GEMBED_OK;
+    table_profile *profile = table_profile_create(table);
+    if (!profile) return OUT_OF_MEMORY(err, "reading");
+    if (!doubt_the_layout(table, profile, doubt) && !doubt_the_nodes(table, profile, guess, doubt))
+        doubt_the_weights(profile, guess, doubt);
+    show_first_row(profile, doubt);
+    free(profile);
+    if (!doubt->certain) return GEMBED_OK;
+    return BAD_LINE(&table->text, doubt->line, err, "%s; %s. The first row is %s", doubt->cause,
+                    doubt->advice, doubt->first_row.text);
+}
+
+static bool has_few_values(const edge_doubt *doubt, const edge_list *edges, uint64_t first) {
+    uint32_t seen[MOST_FEW];
+    size_t count = 0;
+    const uint64_t stride = 1 + (edges->count - first) / 20000;
+    for (uint64_t edge = first; edge < edges->count; edge += stride) {
+        const edge_ends ends = edges->ends[edge];
+        const uint32_t node = doubt->proviso == SIGN_NEEDS_FEW_SOURCES ? ends.source : ends.target;
+        size_t at = 0;
+        while (at < count && seen[at] != node) at++;
+        if (at < count) continue;
+        if (count == doubt->few || count == MOST_FEW) return false;
+        seen[count++] = node;
+    }
+    return true;
+}
+
+void edge_doubt_warn(const edge_doubt *doubt, const table_reader *table, const edge_list *edges,
+                     uint64_t first) {
+    if (!*doubt->cause || (doubt->proviso != SIGN_STANDS && !has_few_values(doubt, edges, first))) return;
+    monitor_note(table->monitor, "warning: %s:%" PRIu64 ": %s; %s. The first row is %s",
+                 table->text.bytes.name, doubt->line, doubt->cause, doubt->advice, doubt->first_row.text);
+}
+
+const char *edge_doubt_weight_advice(const edge_doubt *doubt) {
+    return *doubt->advice ? doubt->advice : "correct it, or pass --unweighted to ignore the weights";
+}
