@@ -8,7 +8,7 @@
 #include "base/error.h"
 #include "base/monitor.h"
 #include "graph/listed_edges.h"
-#include "io/edge_header.h"
+#include "io/edge_doubt.h"
 #include "io/foreign_format.h"
 #include "io/text_sink.h"
 
@@ -88,6 +88,15 @@ static header_words judge_row(const table_row *row, const void *context) {
     return edge_header_read(row).words;
 }
 
+static gembed_status raises_no_doubt(table_sample *sample, const text_source *text, bool *plain) {
+    const table_reader table = {.text = *text, .sample = sample, .separator = '\t'};
+    const edge_columns guess = {.source = 0, .target = 1, .weight = 2};
+    edge_doubt doubt = {.certain = false};
+    const gembed_status status = edge_doubt_find(&table, &guess, &doubt, NULL);
+    *plain = status == GEMBED_OK && !*doubt.cause;
+    return status;
+}
+
 /* Asks the reader's own rules whether the first block is tab-separated edges and nothing else. A quote may
  * make it look beyond the block, so then there is no telling. */
 static gembed_status reads_without_header(const edge_writer *writer, bool *plain, gembed_error *err) {
@@ -110,7 +119,7 @@ static gembed_status reads_without_header(const edge_writer *writer, bool *plain
     if (status == GEMBED_OK && sample->separator == '\t' && !sample_holds_tuples(sample) &&
         (sample->count == SAMPLE_ROWS || whole_graph)) {
         status = sample_find_header(sample, &text, &judge, false, &reason, &index, NULL);
-        *plain = status == GEMBED_OK && reason == HEADER_NONE;
+        if (status == GEMBED_OK && reason == HEADER_NONE) status = raises_no_doubt(sample, &text, plain);
     }
     sample_free(sample);
     free(sample);

@@ -68,8 +68,9 @@ TEST_F(Cli, AFailureIsOneLineAndLosesNothing) {
         {"--json info", 2, "a command must come before \"--json\""},
         // The input is absent, so these are refused before it is read.
         {"train absent", 2, "train needs -o MODEL"},
-        {"train -o model", 2, "usage: gembed-gpu train EDGES -o MODEL"},
-        {"train absent model", 2, "unexpected argument \"model\""},
+        {"train -o model", 2, "usage: gembed-gpu train EDGES... -o MODEL"},
+        {"train absent model", 2, "needs -o MODEL"},
+        {"export absent model", 2, "unexpected argument \"model\""},
         {"train '' -o model", 2, "an argument is empty"},
         {"train absent -o ''", 2, "name of the output file is empty"},
         {"train absent -o", 2, "--output needs a value"},

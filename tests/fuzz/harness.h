@@ -24,8 +24,8 @@ typedef struct {
     uint8_t variant; /* the target's to interpret */
 } text_input;
 
-/* An input that starts with NUL, as no text does, spends three more bytes on options. Any other is read with
- * the defaults, so that ordinary files are seeds. */
+/* An input that starts with NUL, as no text does, spends three more bytes on options, and one that starts
+ * with 1 spends four. Any other is read with the defaults, so that ordinary files are seeds. */
 text_input choose_options(const uint8_t *data, size_t size);
 
 typedef struct {

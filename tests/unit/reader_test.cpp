@@ -227,13 +227,14 @@ TEST(Reader, Separators) {
         {"sep=|\na|b,c\n", "a>b,c"},
         {"\"sep=;\"\r\na,1;b,1,2\n", "a,1>b,1,2"},
         {"a|b c\n", "a>b c", "separator=|"},
+        {"a|b\nb|c\n", "a>b|b>c"},
         {"a,1 b,2\n", "a,1>b,2", "separator=space"},
         {",a,b\n,b,c\n", "a>b|b>c"},
         {"\"Weird Al\" Y\t5\" disk\n", "\"Weird Al\" Y>5\" disk"},
         {"from,to,note\na,b,\"one\n# two, \"\"x\"\"\"\nb,c,\n", "a>b|b>c"},
     });
     ExpectRefusals({
-        {"a|b\nb|c\n", "in:1: ", "", "--separator"},
+        {"a/b\nb/c\n", "in:1: ", "", "--separator"},
         {"New York,Boston\nBoston,San Jose\nLos Angeles\n", "in:3: \"Los Angeles\" is one field"},
         {"a b\nNew York Boston\n", "in:2: ", "", "names with spaces"},
         {"a,b\nb,\n", "in:2: the target (column 2) is blank"},
@@ -282,7 +283,7 @@ TEST(Reader, Headers) {
         {"#,source,target\n1,5,7\n", "5>7"},
         {"# source -> target\na b 2\n", "a>b:2"},
         {"Links from A to B\n\nsource target\na b\n", "a>b", "", "1 title line"},
-        {"Contacts in March\nuser item rating\na b 1\nb c 2\n", "a>b:1|b>c:2"},
+        {"Contacts in March\nuser item rating\na b 1\nb c 2\n", "a>b:1|b>c:2", "", "--bipartite"},
         {"My graph, final\nby me\nfrom\tto\nNew York\tb\n", "New York>b"},
         {"from to\na from\n", "a>from", "", "\"from\" is also a node"},
         {"Employee,Boss\na,b\nb,c\na,c\n", "Employee>Boss|a>b|a>c|b>c", "", "pass --header"},
@@ -318,7 +319,7 @@ TEST(Reader, DataThatResemblesAHeaderIsKept) {
         {"a b\nc d\n1 2\n", "a>b|c>d|1>2"},
         {"a a\n1 2\n", "1>2|a"},
         {"root 1\n2 3\n", "root>1|2>3"},
-        {"NA null\n1 2\n", "NA>null|1>2"},
+        {"NA null\n1 2\n", "NA>null|1>2", "", "--missing"},
         {"a b {}\nc d {'weight': 2}\n", "a>b:1|c>d:2"},
     });
     ExpectRefusals(
