@@ -216,7 +216,7 @@ static void say_certificate(const bound_outcome *o, report *result) {
                      "this graph%s.",
                      o->bounds.positives, o->bounds.negatives,
                      gembed_sampler_name(o->options->setting->sampler),
-                     risk->linked_views_only ? ", with negatives only between views that it links" : "");
+                     risk->linked_views_only ? ", with negatives only between the views or sides that it links" : "");
     report_say(result, "\n");
     if (o->two_tables)
         report_paragraph(result,

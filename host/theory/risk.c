@@ -9,6 +9,7 @@
 #include "base/monitor.h"
 #include "base/sized.h"
 #include "graph/renumber.h"
+#include "graph/sides.h"
 #include "model/form.h"
 #include "model/geometry.h"
 #include "model/match.h"
@@ -33,7 +34,9 @@ static bool has_two_tables(const gembed_model *model) {
 }
 
 /* Negatives are drawn only between two groups that some edge joins. */
-static uint8_t group_of_node(const gembed_model *model, uint32_t node) {
+static uint8_t group_of_node(const gembed_model *model, const gembed_graph *graph, uint32_t node) {
+    if (graph->info.bipartite && !model->info.views)
+        return (uint8_t)side_of(name_table_name(&model->names, node), name_table_length(&model->names, node));
     return (uint8_t)gembed_model_node_view(model, node);
 }
 
@@ -80,7 +83,7 @@ static gembed_status place_graph(const gembed_model *model, const gembed_graph *
         status = name_table_intern(&names, name_table_name(&graph->names, listed),
                                    name_table_length(&graph->names, listed), &place, err);
         placed->to_model[place] = node;
-        placed->groups[place] = group_of_node(model, node);
+        placed->groups[place] = group_of_node(model, graph, node);
         place_row(model, model_row(model, node), true, place, placed);
         if (tables == 2) place_row(model, model_target_row(model, node), false, nodes + place, placed);
     }

@@ -25,7 +25,7 @@ typedef struct {
      * is their number, or with weights (sum w)^2 / sum w^2. It is NaN on the training edges, where the risk
      * measures the fit to them and says nothing of others. */
     double effective_edges;
-    bool linked_views_only; /* negatives come only from two views that an edge joins */
+    bool linked_views_only; /* negatives come only from two views, or sides, that an edge joins */
 } gembed_risk;
 
 /* Measures a model on a graph, all of whose nodes it must have. A target is scored by its context vector, if

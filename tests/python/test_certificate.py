@@ -113,6 +113,19 @@ def test_negatives_come_from_linked_views_only(
     assert found["linked_views_only"] and not found["expected_is_exact"]
 
 
+def test_negatives_of_a_bipartite_graph_join_its_two_sides(gembed: Path, tmp_path: Path) -> None:
+    """The model knows only each node's side, so it can do no better than to guess."""
+    names = [f"left:{i}" for i in range(6)] + [f"right:{i}" for i in range(6)]
+    (tmp_path / "edges").write_text("".join(f"left:{i} right:{i}\n" for i in range(6)))
+    model = write_model(tmp_path / "model", names, [0] * 12, np.repeat(np.eye(2), 6, axis=0), {})
+    tensors, metadata = load(model)
+    del tensors["node_views"], metadata["views"], metadata["method"]
+    save(model, tensors, metadata)
+    options = ["--loss", "sigmoid", "--threshold", 1, "--negatives", 1]
+    found = certificate(gembed, tmp_path / "edges", model, *options)
+    assert found["linked_views_only"] and found["risk_estimate"] == pytest.approx(1)
+
+
 def test_views_that_are_linked_throughout_leave_no_negative(gembed: Path, tmp_path: Path) -> None:
     model = write_model(tmp_path / "model", list("abx"), [1, 1, 0], np.eye(3, 2), layers(1, np.eye(2)))
     (tmp_path / "edges").write_text("a x\nb x\n")
