@@ -145,6 +145,16 @@ GEMBED_API gembed_status gembed_graph_read(const char *path, const gembed_read_o
 GEMBED_API void gembed_graph_describe(const gembed_graph *graph, gembed_graph_info *info);
 GEMBED_API const char *gembed_graph_node_name(const gembed_graph *graph, uint64_t node);
 GEMBED_API void gembed_graph_free(gembed_graph *graph);
+typedef struct {
+    size_t struct_size;
+    const char *output;
+    double seconds;
+    bool resume;
+} gembed_checkpoint_options;
+GEMBED_API void gembed_checkpoint_options_init(gembed_checkpoint_options *options, size_t size);
+GEMBED_API gembed_status gembed_checkpoint_options_check(const gembed_checkpoint_options *options,
+                                                         gembed_error *err);
+GEMBED_API gembed_status gembed_checkpoint_remove(const char *output, gembed_error *err);
 typedef struct gembed_model gembed_model;
 enum {
     GEMBED_MAX_DIM = 1024,
@@ -218,6 +228,9 @@ typedef struct {
     int32_t negative_dims;
     gembed_preset preset;
     bool context;
+    const gembed_checkpoint_options *checkpoints;
+    bool deterministic;
+    uint64_t memory;
 } gembed_train_options;
 typedef struct {
     size_t struct_size;
@@ -232,6 +245,13 @@ typedef struct {
     uint64_t fixed_nodes;
     uint64_t rows_read;
     uint64_t rows_written;
+    uint64_t resumed_samples;
+    bool already_finished;
+    uint32_t ranks;
+    uint32_t parts;
+    uint32_t sweeps;
+    uint64_t resident_bytes;
+    double swap_seconds;
 } gembed_train_report;
 GEMBED_API const char *gembed_space_name(int32_t space);
 GEMBED_API const char *gembed_loss_name(int32_t loss);
@@ -255,6 +275,8 @@ typedef struct {
     uint64_t graph_checksum;
     gembed_method method;
     uint32_t views;
+    double done;
+    bool checkpoint;
 } gembed_model_info;
 enum { GEMBED_MAX_HIDDEN_LAYERS = 8 };
 typedef struct {
@@ -366,6 +388,8 @@ typedef struct {
     int32_t threads;
     uint64_t seed;
     const char *device;
+    const gembed_checkpoint_options *checkpoints;
+    bool deterministic;
 } gembed_cdmca_options;
 typedef struct {
     size_t struct_size;
@@ -384,6 +408,7 @@ typedef struct {
     uint32_t tried_count;
     double tried_gammas[GEMBED_MAX_TRIED_GAMMAS];
     double matching_errors[GEMBED_MAX_TRIED_GAMMAS];
+    bool already_finished;
 } gembed_cdmca_report;
 GEMBED_API const char *gembed_solver_name(int32_t solver);
 GEMBED_API void gembed_cdmca_options_init(gembed_cdmca_options *options, size_t size);
@@ -433,6 +458,19 @@ GEMBED_API gembed_status gembed_classify(const gembed_model *model, const gembed
                                          const gembed_classify_options *options,
                                          const gembed_monitor *monitor, gembed_classification *classification,
                                          gembed_error *err);
+typedef struct gembed_cluster gembed_cluster;
+enum { GEMBED_MAX_RANKS = 512 };
+GEMBED_API gembed_status gembed_cluster_join(gembed_cluster **cluster, gembed_error *err);
+GEMBED_API uint32_t gembed_cluster_rank(const gembed_cluster *cluster);
+GEMBED_API bool gembed_cluster_is_broken(const gembed_cluster *cluster);
+GEMBED_API gembed_status gembed_cluster_agree(gembed_cluster *cluster, gembed_status status,
+                                              gembed_error *err);
+GEMBED_API gembed_status gembed_cluster_train(gembed_cluster *cluster, const char *edges, const char *output,
+                                              const gembed_read_options *reading,
+                                              const gembed_train_options *options,
+                                              const gembed_monitor *monitor, gembed_model **share,
+                                              gembed_train_report *report, gembed_error *err);
+GEMBED_API void gembed_cluster_leave(gembed_cluster *cluster);
 typedef struct {
     size_t struct_size;
     char name[32];
