@@ -72,7 +72,7 @@ static gembed_status open_model(device_settings *settings, const train_job *job,
     ring_model *self = allocate(1, sizeof *self);
     if (!self) return OUT_OF_MEMORY(err, "the model");
     const size_t nodes = job->tables.node_count, in_flight = settings->in_flight;
-    *self = (ring_model){{*job, rows, writes, .all_add = all_rows_contended(job, settings->in_flight)},
+    *self = (ring_model){{*job, rows, writes, .adds_from = load_to_add_from(job, settings->in_flight)},
                          in_flight > 1 && !getenv("GEMBED_MODEL_UNDAMPED"),
                          settings->in_flight,
                          .load_count = rows.context ? 2 * nodes : nodes,

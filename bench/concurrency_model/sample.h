@@ -16,7 +16,7 @@ typedef struct {
     train_job job;
     train_rows rows;
     write_rule writes;
-    bool all_add;
+    float adds_from;
     float *loads, *target_loads;
 } model_state;
 

@@ -56,9 +56,9 @@ static int32_t gpu_ordinal(const char *name) {
 
 gembed_status device_choose_nth(const char *name, uint32_t nth, int32_t threads, bool gains_from_gpu,
                                 const gembed_monitor *monitor, device *chosen, gembed_error *err) {
-    if (threads != GEMBED_DEFAULT && (threads < 1 || threads > MAX_THREADS))
-        return FAILURE(err, GEMBED_ERROR_ARGUMENT, "--threads must be from 1 to %d, not %d", MAX_THREADS,
-                       threads);
+    if (threads != GEMBED_DEFAULT && (threads < 1 || threads > GEMBED_MAX_THREADS))
+        return FAILURE(err, GEMBED_ERROR_ARGUMENT, "--threads must be from 1 to %d, not %d",
+                       GEMBED_MAX_THREADS, threads);
     gembed_status status;
     if (device_is_auto(name))
         status = open_best(nth, gains_from_gpu, monitor, chosen, err);

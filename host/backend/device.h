@@ -6,8 +6,6 @@
 
 #include "backend/backend.h"
 
-enum { MAX_THREADS = 4096 };
-
 typedef struct {
     const backend *backend;
     gembed_device_info info;

@@ -5,6 +5,7 @@
 #include "bench/ceiling.h"
 #include "gembed/bound.h"
 #include "gembed/eval.h"
+#include "schema/spaces.h"
 
 /* Lock-free updates make the AUC vary, and more so on a tiny graph. Ranks are exact, and nu nearly so. */
 static const double auc_tolerance = 0.03, quick_auc_tolerance = 0.1, map_tolerance = 1e-12,
@@ -13,7 +14,7 @@ static const double auc_tolerance = 0.03, quick_auc_tolerance = 0.1, map_toleran
 static gembed_train_options training_options(const bench_setup *setup, const workload *work) {
     gembed_train_options options;
     gembed_train_options_init(&options, sizeof options);
-    if (work->space == GEMBED_SPACE_INNER) {
+    if (traits_of(work->space)->similarity) {
         gembed_train_options_preset(&options, GEMBED_PRESET_LINE);
         /* It costs the same as the preset's, whose noise would drown what a few samples can teach. */
         options.negative_weight = 0.1;

@@ -65,7 +65,7 @@ gembed_status input_hierarchy(uint32_t arity, uint32_t depth, gembed_graph **gra
 static void spread_rows(const gembed_model *model, uint64_t seed, float *rows) {
     const double scale = sqrt(2.0 / model->width);
     for (size_t i = 0; i < (size_t)model->names.count * model->width; i++) {
-        const bool is_height = model->options.space == GEMBED_SPACE_HYPERBOLIC && i % model->width == 0;
+        const bool is_height = curves_negatively(model->options.space) && i % model->width == 0;
         rows[i] = (float)(is_height ? 1 + 0.3 * input_number(seed, i) : scale * input_number(seed, i));
     }
 }

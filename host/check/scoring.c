@@ -5,8 +5,6 @@
 #include "gembed/risk.h"
 #include "gembed/search.h"
 
-enum { SPACES = GEMBED_SPACE_WIPS + 1 };
-
 typedef gembed_status scorer(const trial *given, const gembed_graph *graph, const gembed_model *model,
                              answer *out, gembed_error *err);
 
@@ -21,7 +19,7 @@ static gembed_status score_model(const trial *given, uint32_t nodes, scorer *sco
     options.loss = (gembed_loss)(index % (GEMBED_LOSS_RAMP + 1));
     options.negatives = 2;
     options.temperature = 1;
-    options.context = options.space == GEMBED_SPACE_INNER;
+    options.context = traits_of(options.space)->decays;
     answer_label(out, "%s, d=%d", gembed_space_name((int32_t)index), options.dim);
     gembed_graph *graph = NULL;
     gembed_model *model = NULL;
@@ -55,7 +53,7 @@ static gembed_status run_ranking(const trial *given, answer *out, gembed_error *
 }
 
 /* Ranks are exact, so only the sums over them round. */
-const family ranking_family = {run_ranking, SPACES, .tolerance = 1e-9};
+const family ranking_family = {run_ranking, SPACE_COUNT, .tolerance = 1e-9};
 
 static bool add_neighbours(void *out, const gembed_neighbours *found) {
     for (size_t i = 0; i < found->count; i++) answer_add(out, (double)found->nodes[i]);
@@ -71,7 +69,7 @@ static gembed_status search(const trial *given, const gembed_graph *graph, const
     options.threads = 1;
     options.k = given->index == 1 ? 40 : 3;
     options.known = given->index % 2 ? graph : NULL;
-    options.parents = model->options.space == GEMBED_SPACE_HYPERBOLIC;
+    options.parents = curves_negatively(model->options.space);
     return gembed_nearest(model, NULL, 0, &options, NULL, add_neighbours, out, err);
 }
 
@@ -79,7 +77,7 @@ static gembed_status run_search(const trial *given, answer *out, gembed_error *e
     return score_model(given, nodes_to_rank(given), search, out, err);
 }
 
-const family search_family = {run_search, SPACES, .tolerance = 1e-9};
+const family search_family = {run_search, SPACE_COUNT, .tolerance = 1e-9};
 
 static gembed_status measure_risk(const trial *given, const gembed_graph *graph, const gembed_model *model,
                                   answer *out, gembed_error *err) {
@@ -99,4 +97,4 @@ static gembed_status run_risks(const trial *given, answer *out, gembed_error *er
     return score_model(given, given->quick ? 16 : 100, measure_risk, out, err);
 }
 
-const family risks_family = {run_risks, SPACES, 1e-8, .same_on_any_cpu = true};
+const family risks_family = {run_risks, SPACE_COUNT, 1e-8, .same_on_any_cpu = true};

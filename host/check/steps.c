@@ -36,7 +36,7 @@ static void place_stretch(const trial *given, const stretch *job, stretch_run *r
 
 static train_rows rows_of(stretch_run *run) {
     const gembed_model *model = run->model;
-    const bool has_form = space_has_form(model->options.space);
+    const bool has_form = space_is_bilinear(model->options.space);
     for (uint32_t i = 0; has_form && i < model->width; i++) {
         run->form[i] = form_weight(model, i);
         run->form[model->width + i] = form_bias(model, i);

@@ -5,7 +5,6 @@
 
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 
-enum { BASIC_SPACES = GEMBED_SPACE_INNER + 1, SPACES = GEMBED_SPACE_WIPS + 1 };
 enum { SAMPLERS = GEMBED_SAMPLER_SKIPGRAM + 1, LOSSES = GEMBED_LOSS_POISSON + 1 };
 
 /* A single step moves a row some tens of times as far. */
@@ -23,13 +22,15 @@ static stretch default_stretch(uint32_t space, int32_t dim) {
 static const int32_t recipe_widths[] = {3, 5, 10, 16, 24, 64, 100, 128};
 
 static gembed_status run_recipe(const trial *given, answer *out, gembed_error *err) {
-    const uint32_t space = given->index % BASIC_SPACES, width = given->index / BASIC_SPACES;
-    stretch job = default_stretch(space, recipe_widths[width] - (space == GEMBED_SPACE_SPHERE));
+#define LIST_SPACE(space) space,
+    static const gembed_space spaces[] = {EACH_KERNEL_SPACE(LIST_SPACE)};
+    const uint32_t space = spaces[given->index % COUNT(spaces)], width = given->index / COUNT(spaces);
+    stretch job = default_stretch(space, recipe_widths[width] - (int32_t)geometry_of(space)->extra_width);
     job.directed = (space + width) % 2 == 0; /* which brings hard negatives */
     return stretch_take(given, job, out, err);
 }
 
-const family recipe_family = {run_recipe, BASIC_SPACES *COUNT(recipe_widths), STEP_TOLERANCE,
+const family recipe_family = {run_recipe, KERNEL_SPACE_COUNT *COUNT(recipe_widths), STEP_TOLERANCE,
                               .has_thresholds = true};
 
 /* With no preset, it is hyperbolic with softmax. */
@@ -84,7 +85,7 @@ const family additions_family = {run_additions, 3 + COUNT(skipgram_cases), .tole
 /* Every space meets every sampler, and the other options take turns. */
 static stretch odd_stretch(uint32_t index, int32_t dim) {
     static const int32_t negatives[] = {2, 7, 37, 5};
-    stretch job = default_stretch(index % SPACES, dim);
+    stretch job = default_stretch(index % SPACE_COUNT, dim);
     gembed_train_options *options = &job.options;
     options->sampler = (gembed_sampler)(index % SAMPLERS);
     options->loss = (gembed_loss)(index / 2 % LOSSES);
@@ -109,7 +110,8 @@ static gembed_status run_general(const trial *given, answer *out, gembed_error *
     return stretch_take(given, job, out, err);
 }
 
-const family general_family = {run_general, 2 * SPACES *SAMPLERS, STEP_TOLERANCE, .has_thresholds = true};
+const family general_family = {run_general, 2 * SPACE_COUNT *SAMPLERS, STEP_TOLERANCE,
+                               .has_thresholds = true};
 
 static gembed_status run_draws(const trial *given, answer *out, gembed_error *err) {
     const uint32_t index = given->index;
@@ -126,15 +128,15 @@ const family draws_family = {run_draws, 2 + SAMPLERS + COUNT(skipgram_cases), .t
 
 static gembed_status run_waves(const trial *given, answer *out, gembed_error *err) {
     const uint32_t index = given->index;
-    stretch job = index < SPACES    ? odd_stretch(index, index % 2 ? 35 : 6)
-                  : index == SPACES ? default_stretch(GEMBED_SPACE_HYPERBOLIC, 10)
-                                    : skipgram_stretch(0);
-    job.directed |= index == SPACES;
+    stretch job = index < SPACE_COUNT    ? odd_stretch(index, index % 2 ? 35 : 6)
+                  : index == SPACE_COUNT ? default_stretch(GEMBED_SPACE_HYPERBOLIC, 10)
+                                         : skipgram_stretch(0);
+    job.directed |= index == SPACE_COUNT;
     job.wave = 64;
     return stretch_take(given, job, out, err);
 }
 
-const family waves_family = {run_waves, SPACES + 2, 1e-3, .has_thresholds = true};
+const family waves_family = {run_waves, SPACE_COUNT + 2, 1e-3, .has_thresholds = true};
 
 /* Two devices need different amounts of memory for the same parts, so each is asked by runs of one step. */
 static gembed_status cap_for_parts(const gembed_graph *graph, gembed_train_options options, uint32_t parts,

@@ -5,7 +5,7 @@
 #include "gembed/encoder.h"
 #include "gembed/search.h"
 
-enum { VIEW_ROWS = 30, NODES = 2 * VIEW_ROWS + 4, LINKS = 256, SPACES = GEMBED_SPACE_WIPS + 1 };
+enum { VIEW_ROWS = 30, NODES = 2 * VIEW_ROWS + 4, LINKS = 256, ENCODER_CASES = 7 };
 
 typedef gembed_status fitter(const trial *given, const gembed_features *const views[2],
                              const gembed_graph *links, gembed_model **model, gembed_error *err);
@@ -38,7 +38,7 @@ static gembed_status train_encoders(const trial *given, const gembed_features *c
                                     const gembed_graph *links, gembed_model **model, gembed_error *err) {
     /* Softmax ignores a shift of the scores, and Adam would make whole steps of the rounding in that
      * direction. */
-    static const gembed_loss losses[SPACES] = {
+    static const gembed_loss losses[ENCODER_CASES] = {
         GEMBED_LOSS_SOFTMAX,  GEMBED_LOSS_LOGISTIC, GEMBED_LOSS_SIGMOID, GEMBED_LOSS_POISSON,
         GEMBED_LOSS_LOGISTIC, GEMBED_LOSS_LOGISTIC, GEMBED_LOSS_POISSON};
     gembed_train_options training;
@@ -67,7 +67,7 @@ static gembed_status run_encoders(const trial *given, answer *out, gembed_error 
     return fit_views(given, train_encoders, out, err);
 }
 
-const family encoders_family = {run_encoders, SPACES, 1e-3, .has_thresholds = true};
+const family encoders_family = {run_encoders, ENCODER_CASES, 1e-3, .has_thresholds = true};
 
 /* It asks for a few of the eigenvectors, so they have to be where the solver is thought to put them. */
 static gembed_status solve(gembed_solver solver, const trial *given, const gembed_features *const views[2],

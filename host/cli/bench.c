@@ -12,7 +12,7 @@ static const option_group workload_options = {"Workloads", (const cli_option[]){
     {0}}};
 
 static const option_group bench_device_options = {"Running", (const cli_option[]){
-    {"device", SETS(OPTION_TEXT, device), .value_name = "NAME", .suggestions = "auto cpu cuda",
+    {TRAIN_OPTION(device), .suggestions = "auto cpu cuda",
      .help = "auto, cpu, cuda or cuda:N; auto takes a GPU if there is one", .automatic = "auto"},
     {0}}};
 
@@ -68,8 +68,8 @@ static gembed_status run_bench(const cli_settings *settings, const gembed_monito
         return GEMBED_OK;
     }
     gembed_bench_options options = settings->bench;
-    options.device = settings->device;
-    options.threads = settings->threads;
+    options.device = settings->train.device;
+    options.threads = settings->train.threads;
     gembed_bench *bench = NULL;
     status = gembed_bench_run(&options, monitor, &bench, err);
     if (status == GEMBED_OK) report_bench(result, bench, options.size);

@@ -26,7 +26,7 @@ static void change_loss_and_sampler(const cli_settings *settings, const gembed_t
     }
     if (IS_GIVEN(settings, train.power)) setting->power = settings->train.power;
     if ((setting->loss == GEMBED_LOSS_SOFTMAX) != (trained->loss == GEMBED_LOSS_SOFTMAX) ||
-        (setting->power != trained->power && setting->space < GEMBED_SPACE_INNER))
+        (setting->power != trained->power && !describe_space(setting->space).similarity))
         setting->temperature = setting->threshold = (double)NAN;
     if (IS_GIVEN(settings, bound_sampler))
         setting->sampler = (gembed_sampler)(settings->bound_sampler + GEMBED_SAMPLER_SIMPLE);
@@ -34,22 +34,6 @@ static void change_loss_and_sampler(const cli_settings *settings, const gembed_t
     if (setting->sampler == GEMBED_SAMPLER_SKIPGRAM) setting->noise_negative = 0;
     if (setting->sampler == GEMBED_SAMPLER_SKIPGRAM || setting->loss == GEMBED_LOSS_SOFTMAX)
         setting->positives = 1;
-}
-
-static void take_given_options(const cli_settings *settings, gembed_train_options *setting) {
-    const gembed_train_options *given = &settings->train;
-    if (IS_GIVEN(settings, train.space)) setting->space = given->space;
-    if (IS_GIVEN(settings, train.dim)) setting->dim = given->dim;
-    if (IS_GIVEN(settings, train.negative_dims)) setting->negative_dims = given->negative_dims;
-    if (IS_GIVEN(settings, train.radius)) setting->radius = given->radius;
-    if (IS_GIVEN(settings, train.temperature)) setting->temperature = given->temperature;
-    if (IS_GIVEN(settings, train.threshold)) setting->threshold = given->threshold;
-    if (IS_GIVEN(settings, train.positives)) setting->positives = given->positives;
-    if (IS_GIVEN(settings, bound_negatives)) setting->negatives = settings->bound_negatives;
-    if (IS_GIVEN(settings, train.alpha)) setting->alpha = given->alpha;
-    if (IS_GIVEN(settings, train.noise_positive)) setting->noise_positive = given->noise_positive;
-    if (IS_GIVEN(settings, train.noise_negative)) setting->noise_negative = given->noise_negative;
-    if (IS_GIVEN(settings, train.seed)) setting->seed = given->seed;
 }
 
 /* The paper's setting or the model's, under the options that were given. */
@@ -70,10 +54,10 @@ static void choose_setting(const cli_settings *settings, const gembed_model *mod
             options->samples = (double)info.samples;
     }
     change_loss_and_sampler(settings, &trained, setting, &options->zero_one);
-    take_given_options(settings, setting);
+    copy_given_options(settings, setting);
     options->setting = setting;
-    options->device = settings->device;
-    options->threads = settings->threads;
+    options->device = settings->train.device;
+    options->threads = settings->train.threads;
 }
 
 static gembed_status check_before_reading(const cli_settings *settings, gembed_error *err) {
@@ -149,34 +133,26 @@ static const option_group statement_options = {"The statement", (const cli_optio
      .help = "find the sample size that brings each bound down to this"},
     {"fresh-samples", SETS(OPTION_UINT64, fresh_samples), .value_name = "N", .min = 1,
      .help = "the sequences that the certificate draws", .automatic = "1000000"},
-    {"seed", SETS(OPTION_UINT64, train.seed), .value_name = "N", .help = "fixes those sequences"},
+    {TRAIN_OPTION(seed), .help = "fixes those sequences"},
     {0}}};
 
 static const option_group bound_loss_options = {"The loss", (const cli_option[]){
     {"loss", SETS(OPTION_CHOICE, bound_loss), .value_name = "NAME", .choice_name = loss_choice,
      .help = "what the risk is the mean of; zero_one counts errors", .automatic = "ramp"},
-    {"power", SETS(OPTION_INT32, train.power), .value_name = "1|2", .min = 1, .max = 2,
-     .help = "the loss takes the distance (1) or its square (2)", .automatic = "2"},
-    {"temperature", SETS(OPTION_REAL, train.temperature), .value_name = "T", .above_min = true,
-     .help = "the scale of distances in the loss", .automatic = "as in training"},
-    {"threshold", SETS(OPTION_REAL, train.threshold), .value_name = "X", .min = -HUGE_VAL,
-     .help = "the distance, to that power, that parts edges from non-edges; not for softmax",
+    {TRAIN_OPTION(power), .help = "the loss takes the distance (1) or its square (2)", .automatic = "2"},
+    {TRAIN_OPTION(temperature), .help = "the scale of distances in the loss", .automatic = "as in training"},
+    {TRAIN_OPTION(threshold), .help = "the distance, to that power, that parts edges from non-edges; not for softmax",
      .automatic = "as in training; for zero_one, the best for the model"},
     {0}}};
 
 static const option_group bound_sampling_options = {"Sampling", (const cli_option[]){
     {"sampler", SETS(OPTION_CHOICE, bound_sampler), .value_name = "NAME", .choice_name = sampler_choice,
      .help = "how pairs are drawn", .automatic = "simple"},
-    {"negatives", SETS(OPTION_INT32, bound_negatives), .value_name = "N", .min = 1,
-     .max = GEMBED_MAX_NEGATIVES, .help = "negative pairs in a sequence", .automatic = "1"},
-    {"positives", SETS(OPTION_INT32, train.positives), .value_name = "N", .min = 1,
-     .max = GEMBED_MAX_POSITIVES, .help = "positive pairs in a sequence, with simple and not softmax"},
-    {"alpha", SETS(OPTION_REAL, train.alpha), .value_name = "A",
-     .help = "skipgram draws negatives by degree to this power; the paper has 1", .automatic = "0.75"},
-    {"noise-pos", SETS(OPTION_REAL, train.noise_positive), .value_name = "R", .max = 1,
-     .help = "how likely a non-edge is as a positive, relative to an edge"},
-    {"noise-neg", SETS(OPTION_REAL, train.noise_negative), .value_name = "R", .max = 1,
-     .help = "how likely an edge is as a negative, relative to a non-edge, with simple"},
+    {TRAIN_OPTION(negatives), .help = "negative pairs in a sequence", .automatic = "1"},
+    {TRAIN_OPTION(positives), .help = "positive pairs in a sequence, with simple and not softmax"},
+    {TRAIN_OPTION(alpha), .help = "skipgram draws negatives by degree to this power; the paper has 1", .automatic = "0.75"},
+    {TRAIN_OPTION(noise_positive), .help = "how likely a non-edge is as a positive, relative to an edge"},
+    {TRAIN_OPTION(noise_negative), .help = "how likely an edge is as a negative, relative to a non-edge, with simple"},
     {0}}};
 /* clang-format on */
 

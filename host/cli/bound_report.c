@@ -1,4 +1,5 @@
 #include "cli/bound_report.h"
+#include "cli/settings.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -19,7 +20,7 @@ static const char *loss_name(const gembed_bound_options *options) {
 
 /* Why the space rules out the bounds that use its geometry, or NULL. */
 static const char *why_uncovered(const bound_outcome *o) {
-    if (o->options->setting->space <= GEMBED_SPACE_INNER) return NULL;
+    if (describe_space(o->options->setting->space).has_theorem) return NULL;
     return "Theorem 1 does not cover sips, ipds or wips, so only the counting bound and the certificate can "
            "apply";
 }
@@ -211,12 +212,12 @@ static void say_certificate(const bound_outcome *o, report *result) {
                          "gap of %.3g.",
                          risk->expected_risk, risk->expected_is_exact ? "exact" : "estimated",
                          risk->empirical_risk, risk->training_samples, risk->gap);
-    report_paragraph(result,
-                     "This is about the sequences (%d positive, %d negative) that the %s sampler draws from "
-                     "this graph%s.",
-                     o->bounds.positives, o->bounds.negatives,
-                     gembed_sampler_name(o->options->setting->sampler),
-                     risk->linked_views_only ? ", with negatives only between the views or sides that it links" : "");
+    report_paragraph(
+        result,
+        "This is about the sequences (%d positive, %d negative) that the %s sampler draws from "
+        "this graph%s.",
+        o->bounds.positives, o->bounds.negatives, gembed_sampler_name(o->options->setting->sampler),
+        risk->linked_views_only ? ", with negatives only between the views or sides that it links" : "");
     report_say(result, "\n");
     if (o->two_tables)
         report_paragraph(result,

@@ -42,8 +42,8 @@ static void describe_run(const gembed_model *model, const gembed_cdmca_report *r
 static gembed_status take_options(const cli_settings *settings, gembed_cdmca_options *options,
                                   gembed_error *err) {
     *options = settings->cdmca;
-    options->device = settings->device;
-    options->threads = settings->threads;
+    options->device = settings->train.device;
+    options->threads = settings->train.threads;
     options->seed = settings->train.seed;
     options->deterministic = settings->train.deterministic;
     options->cross_validate = settings->gamma && strcmp(settings->gamma, "cv") == 0;

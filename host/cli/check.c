@@ -19,7 +19,7 @@ static const option_group list_options = {"Checks", (const cli_option[]){
     {0}}};
 
 static const option_group check_device_options = {"Running", (const cli_option[]){
-    {"device", SETS(OPTION_TEXT, device), .value_name = "NAME", .suggestions = "auto cpu cuda",
+    {TRAIN_OPTION(device), .suggestions = "auto cpu cuda",
      .help = "auto, cpu, cuda or cuda:N; auto takes the CPU only where there is no NVIDIA driver",
      .automatic = "auto"},
     {0}}};
@@ -59,8 +59,8 @@ static gembed_status run_check(const cli_settings *settings, const gembed_monito
                                gembed_error *err) {
     if (settings->check_list) return list_checks(settings, result, err);
     gembed_check_options options = settings->check;
-    options.device = settings->device;
-    options.threads = settings->threads;
+    options.device = settings->train.device;
+    options.threads = settings->train.threads;
     gembed_check *check = NULL;
     gembed_status status = gembed_check_run(&options, monitor, &check, err);
     if (status != GEMBED_OK) return status;

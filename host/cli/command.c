@@ -51,7 +51,7 @@ gembed_status command_find(const char *name, const cli_command **command, gembed
 
 const cli_option *command_option(const cli_command *command, size_t index) {
     for (const option_group *const *group = command->groups; *group; group++)
-        for (const cli_option *option = (*group)->options; option->name; option++)
+        for (const cli_option *option = group_options(*group); option->name; option++)
             if (index-- == 0) return option;
     return NULL;
 }
@@ -146,7 +146,7 @@ gembed_status command_parse(const cli_command *command, int argc, char **argv, c
     }
     free(tables.names);
     if (status != GEMBED_OK || settings->help) return status;
-    settings->read.threads = settings->threads;
+    settings->read.threads = settings->train.threads;
     if (settings->closure == 1 && settings->directed == 0)
         return FAILURE(err, GEMBED_ERROR_ARGUMENT, "--closure needs directed edges; leave out --undirected");
     while (optind < argc) settings->operands[settings->operand_count++] = argv[optind++];

@@ -41,9 +41,9 @@ static gembed_status check_before_reading(const cli_settings *settings, gembed_e
     gembed_status status = check_task(settings, err);
     if (status == GEMBED_OK) status = check_new_nodes(settings, inputs, err);
     if (status == GEMBED_OK) status = gembed_read_options_check(&settings->read, err);
-    if (status != GEMBED_OK || !settings->device) return status;
+    if (status != GEMBED_OK || !settings->train.device) return status;
     gembed_device_info device = {.struct_size = sizeof device};
-    return gembed_device_describe(settings->device, &device, err);
+    return gembed_device_describe(settings->train.device, &device, err);
 }
 
 static void describe_ranking(const gembed_graph *graph, const gembed_ranking *ranking, report *result) {
@@ -69,8 +69,8 @@ static gembed_status rank_edges(const gembed_model *model, const gembed_features
                                 gembed_error *err) {
     gembed_eval_options options;
     gembed_eval_options_init(&options, sizeof options);
-    options.device = settings->device;
-    options.threads = settings->threads;
+    options.device = settings->train.device;
+    options.threads = settings->train.threads;
     options.features = features;
     options.feature_view = settings->feature_view;
     options.target_view = settings->view;
@@ -114,8 +114,8 @@ static gembed_status classify_nodes(const gembed_model *model, const gembed_feat
                                     const cli_settings *settings, const gembed_monitor *monitor,
                                     report *result, gembed_error *err) {
     gembed_classify_options options = settings->classify;
-    options.device = settings->device;
-    options.threads = settings->threads;
+    options.device = settings->train.device;
+    options.threads = settings->train.threads;
     options.seed = settings->train.seed;
     options.features = features;
     options.feature_view = settings->feature_view;

@@ -166,10 +166,13 @@ gembed_status check_checkpoints(const cli_settings *settings, gembed_checkpoint_
         (!settings->output || is_standard_output(settings->output) || may_block(settings->output)))
         return FAILURE(err, GEMBED_ERROR_ARGUMENT,
                        "--checkpoint-every needs -o to name a file, which gets its checkpoint beside it");
-    char beside[PATH_MAX] = "";
-    if (settings->output && !is_standard_output(settings->output))
-        snprintf(beside, sizeof beside, "%s.checkpoint", settings->output);
-    const input_search search = find_among_inputs(settings, beside, NULL);
+    input_search search = {0};
+    for (int trial = 0;
+         trial < 2 && !search.found && settings->output && !is_standard_output(settings->output); trial++) {
+        char beside[PATH_MAX];
+        snprintf(beside, sizeof beside, "%s%s.checkpoint", settings->output, trial ? ".trial" : "");
+        search = find_among_inputs(settings, beside, NULL);
+    }
     if (search.found)
         return FAILURE(
             err, GEMBED_ERROR_ARGUMENT,
@@ -230,7 +233,7 @@ void feature_files_free(feature_files *files) {
 gembed_status embed_new_nodes(const gembed_model *model, const cli_settings *settings,
                               const gembed_monitor *monitor, gembed_model **result,
                               gembed_embed_report *report, gembed_error *err) {
-    const gembed_embed_options options = {sizeof options, settings->feature_view, settings->threads,
+    const gembed_embed_options options = {sizeof options, settings->feature_view, settings->train.threads,
                                           settings->append};
     feature_files files = {0};
     gembed_status status = read_feature_files(settings, monitor, &files, err);
@@ -248,6 +251,8 @@ gembed_read_options read_options_for(const gembed_model *model, const cli_settin
     options.closure =
         settings->closure == GEMBED_DEFAULT ? trained.closure && options.directed : settings->closure;
     options.bipartite |= trained.bipartite && !options.one_kind && !options.closure;
+    options.unweighted |= trained.unweighted && !options.columns;
+    options.integer_ids |= trained.integer_ids;
     options.default_columns = gembed_model_columns(model);
     return options;
 }

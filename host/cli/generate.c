@@ -51,7 +51,7 @@ static gembed_status write_tree(const char *path, const cli_settings *settings, 
 static gembed_status write_rmat(const char *path, const cli_settings *settings, const gembed_monitor *monitor,
                                 gembed_generate_report *made, gembed_error *err) {
     gembed_generate_rmat_options options = settings->generate_rmat;
-    options.threads = settings->threads;
+    options.threads = settings->train.threads;
     return gembed_generate_rmat(path, &options, monitor, made, err);
 }
 
@@ -62,7 +62,7 @@ static gembed_status write_sbm(const char *path, const cli_settings *settings, c
     options.edges = settings->generate_rmat.edges;
     options.seed = settings->generate_rmat.seed;
     options.labels = settings->second_output;
-    options.threads = settings->threads;
+    options.threads = settings->train.threads;
     return gembed_generate_sbm(path, &options, monitor, made, err);
 }
 

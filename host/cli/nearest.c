@@ -41,7 +41,7 @@ static gembed_status check_before_reading(const cli_settings *settings, gembed_e
     gembed_status status = check_new_nodes(settings, inputs, err);
     if (status == GEMBED_OK) status = gembed_read_options_check(&settings->read, err);
     gembed_device_info device = {.struct_size = sizeof device};
-    return status == GEMBED_OK ? gembed_device_describe(settings->device, &device, err) : status;
+    return status == GEMBED_OK ? gembed_device_describe(settings->train.device, &device, err) : status;
 }
 
 static const char *nth_name(const cli_settings *settings, const gembed_name_list *piped, size_t query_count,
@@ -109,8 +109,8 @@ static gembed_status search(const gembed_model *model, const gembed_graph *known
     options.plus_count = settings->plus.count - borrowed;
     options.minus = options.plus + options.plus_count;
     options.minus_count = settings->minus.count;
-    options.device = settings->device;
-    options.threads = settings->threads;
+    options.device = settings->train.device;
+    options.threads = settings->train.threads;
     printer self = {pair_output_start(model, settings->json, "queries", err), ""};
     if (named.embedded) self.out.sources = named.embedded;
     gembed_monitor searching = *monitor;

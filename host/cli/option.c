@@ -13,7 +13,7 @@
 static const double LARGEST_EXACT_INTEGER = 0x1p53;
 
 static bool in_range(const cli_option *option, double value) {
-    if (isinf(value) && !option->allow_infinity) return false;
+    if (isinf(value)) return value > 0 && option->allow_infinity;
     if (option->max != 0 && value > option->max) return false;
     return option->above_min ? value > option->min : value >= option->min;
 }
@@ -77,6 +77,9 @@ static bool store_value(const cli_option *option, const char *text, void *member
     case OPTION_TEXT:
         *(const char **)member = text;
         break;
+    case OPTION_SECTION:
+    case OPTION_OF_SCHEMA:
+        return false;
     case OPTION_TEXT_LIST:
         return append_text(member, text);
     case OPTION_CHOICE:
@@ -110,7 +113,7 @@ static bool is_the_one_given(const cli_settings *settings, const cli_option *opt
 
 const cli_option *first_given(const cli_settings *settings, const option_group *const *groups) {
     for (; *groups; groups++)
-        for (const cli_option *option = (*groups)->options; option->name; option++)
+        for (const cli_option *option = group_options(*groups); option->name; option++)
             if (is_the_one_given(settings, option)) return option;
     return NULL;
 }
@@ -154,8 +157,8 @@ const char *option_expects(const cli_option *option, char text[OPTION_TEXT_BYTES
     if (isinf(option->min)) return noun;
     if (max != 0)
         snprintf(text, OPTION_TEXT_BYTES,
-                 option->above_min ? "%s above %.15g and up to %.15g" : "%s from %.15g to %.15g", noun,
-                 option->min, max);
+                 option->above_min ? "%s above %.15g and up to %.15g%s" : "%s from %.15g to %.15g%s", noun,
+                 option->min, max, option->allow_infinity ? ", or inf" : "");
     else
         snprintf(text, OPTION_TEXT_BYTES, "%s %s %.15g%s", noun, option->above_min ? "above" : "of at least",
                  option->min, option->allow_infinity ? ", or inf" : "");
@@ -163,6 +166,7 @@ const char *option_expects(const cli_option *option, char text[OPTION_TEXT_BYTES
 }
 
 const char *option_default(const cli_option *option, char text[OPTION_TEXT_BYTES]) {
+    if (option->automatic) return option->automatic;
     cli_settings defaults = default_settings();
     const void *member = (const char *)&defaults + option->offset;
     const char *shown = NULL;
@@ -175,5 +179,5 @@ const char *option_default(const cli_option *option, char text[OPTION_TEXT_BYTES
         snprintf(text, OPTION_TEXT_BYTES, "%" PRId32, *(const int32_t *)member);
     if (option->kind == OPTION_UINT64 && in_range(option, (double)*(const uint64_t *)member))
         snprintf(text, OPTION_TEXT_BYTES, "%" PRIu64, *(const uint64_t *)member);
-    return shown ? shown : text[0] ? text : option->automatic;
+    return shown ? shown : text[0] ? text : NULL;
 }

@@ -11,10 +11,13 @@ typedef enum {
     OPTION_CHOICE,   /* int32_t or an enum, named by `choice_name` */
     OPTION_INT32,
     OPTION_UINT64,
-    OPTION_SIZE,     /* uint64_t bytes, with a unit */
-    OPTION_REAL,     /* double */
-    OPTION_TEXT,     /* const char * */
-    OPTION_TEXT_LIST /* text_list */
+    OPTION_SIZE,      /* uint64_t bytes, with a unit */
+    OPTION_REAL,      /* double */
+    OPTION_TEXT,      /* const char * */
+    OPTION_TEXT_LIST, /* text_list */
+    /* group_options() replaces these two by what the library's schema says. */
+    OPTION_SECTION,
+    OPTION_OF_SCHEMA
 } option_kind;
 
 /* A text option's file. An input is guarded from the outputs, and only a list may name a second file. */
@@ -29,7 +32,7 @@ typedef struct {
     const char *(*choice_name)(int32_t);
     double min, max; /* a `max` of 0 means none but the type's */
     const char *help;
-    const char *automatic;   /* the default in words, for when the settings hold no value */
+    const char *automatic;   /* the default in words, where that is not the value in the settings */
     const char *suggestions; /* words that the shell offers for a text value, with spaces between */
     file_use file;
     char letter;
@@ -38,6 +41,13 @@ typedef struct {
 } cli_option;
 
 #define SETS(option_kind, member) .kind = (option_kind), .offset = offsetof(cli_settings, member)
+
+/* Stands for all the options of a section of the schema. */
+#define SECTION(set, section)                                                                                \
+    { (section), OPTION_SECTION, .constant = GEMBED_OPTIONS_##set }
+
+/* Stands for one training option. Its help, default in words and suggestions may follow. */
+#define TRAIN_OPTION(member) #member, OPTION_OF_SCHEMA
 
 /* The rows for a table that is read as an edge list is. `first_row` describes one that has no header. */
 /* clang-format off */
@@ -54,6 +64,12 @@ typedef struct {
     const char *title; /* neighbouring groups with the same one are listed together */
     const cli_option *options;
 } option_group;
+
+/* Its rows, with those of the schema filled in. */
+const cli_option *group_options(const option_group *group);
+
+/* Copies the training options that the command line gave. */
+void copy_given_options(const cli_settings *settings, gembed_train_options *options);
 
 extern const option_group direction_options; /* for a graph on its own */
 extern const option_group overrule_options;  /* for a graph that goes with a model */

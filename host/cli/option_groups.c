@@ -1,5 +1,6 @@
 /* The options that several commands share. */
-#include <math.h>
+#include <assert.h>
+#include <string.h>
 
 #include "cli/option.h"
 
@@ -24,11 +25,71 @@ cli_settings default_settings(void) {
     gembed_bench_options_init(&settings.bench, sizeof settings.bench);
     gembed_check_options_init(&settings.check, sizeof settings.check);
     gembed_bound_options_init(&settings.bound, sizeof settings.bound);
-    settings.bound_loss = settings.bound_sampler = settings.bound_negatives = GEMBED_DEFAULT;
+    settings.bound_loss = settings.bound_sampler = GEMBED_DEFAULT;
     settings.feature_view = settings.view = GEMBED_DEFAULT;
-    settings.device = settings.train.device;
-    settings.threads = settings.train.threads;
     return settings;
+}
+
+static cli_option row_of_schema(gembed_option_set set, const gembed_option *from) {
+    static const option_kind kinds[] = {
+        [GEMBED_OPTION_BOOL] = OPTION_FLAG,   [GEMBED_OPTION_CHOICE] = OPTION_CHOICE,
+        [GEMBED_OPTION_INT32] = OPTION_INT32, [GEMBED_OPTION_UINT64] = OPTION_UINT64,
+        [GEMBED_OPTION_BYTES] = OPTION_SIZE,  [GEMBED_OPTION_REAL] = OPTION_REAL,
+        [GEMBED_OPTION_TEXT] = OPTION_TEXT,   [GEMBED_OPTION_MODEL] = OPTION_TEXT};
+    const bool is_model = from->type == GEMBED_OPTION_MODEL; /* the command loads it from a path */
+    const size_t base =
+        set == GEMBED_OPTIONS_TRAIN ? offsetof(cli_settings, train) : offsetof(cli_settings, encoder);
+    return (cli_option){from->flag,
+                        kinds[from->type],
+                        .offset = is_model ? offsetof(cli_settings, init) : base + from->offset,
+                        .value_name = from->value_name,
+                        .choice_name = from->choice_name,
+                        .min = from->min,
+                        .max = from->max,
+                        .help = from->help,
+                        .automatic = from->automatic,
+                        .file = is_model ? FILE_READ : NO_FILE,
+                        .allow_infinity = from->allow_infinity};
+}
+
+/* Writes the rows that `row` stands for, and returns their end. */
+static cli_option *expand(const cli_option *row, cli_option *rows) {
+    const gembed_option_set set = (gembed_option_set)row->constant;
+    if (row->kind == OPTION_SECTION) {
+        for (size_t i = 0; gembed_option_at(set, i); i++)
+            if (strcmp(gembed_option_at(set, i)->section, row->name) == 0)
+                *rows++ = row_of_schema(set, gembed_option_at(set, i));
+        return rows;
+    }
+    *rows = row->kind == OPTION_OF_SCHEMA ? row_of_schema(set, gembed_option_find(set, row->name)) : *row;
+    if (row->help) rows->help = row->help;
+    if (row->automatic) rows->automatic = row->automatic;
+    rows->suggestions = row->suggestions;
+    return rows + 1;
+}
+
+const cli_option *group_options(const option_group *group) {
+    enum { MAX_GROUPS = 128, MAX_GROUP_ROWS = 32 };
+    static struct {
+        const option_group *group;
+        cli_option rows[MAX_GROUP_ROWS];
+    } expanded[MAX_GROUPS];
+    size_t place = 0;
+    while (expanded[place].group && expanded[place].group != group) place++;
+    cli_option *end = expanded[place].rows;
+    for (const cli_option *row = group->options; !expanded[place].group && row->name; row++)
+        end = expand(row, end);
+    assert(place + 1 < MAX_GROUPS && end < expanded[place].rows + MAX_GROUP_ROWS);
+    expanded[place].group = group;
+    return expanded[place].rows;
+}
+
+void copy_given_options(const cli_settings *settings, gembed_train_options *options) {
+    for (size_t i = 0; gembed_option_at(GEMBED_OPTIONS_TRAIN, i); i++) {
+        const gembed_option *option = gembed_option_at(GEMBED_OPTIONS_TRAIN, i);
+        if (is_given(settings, offsetof(cli_settings, train) + option->offset))
+            gembed_option_copy(option, options, &settings->train);
+    }
 }
 
 static const char DIRECTED_HELP[] = "edges run from source to target (child to parent)";
@@ -112,81 +173,14 @@ const option_group new_node_view_options = {"New nodes", (const cli_option[]){
      .help = "short for --feature-view"},
     {0}}};
 
-const option_group embedding_options = {"The space", (const cli_option[]){
-    {"space", SETS(OPTION_CHOICE, train.space), .value_name = "NAME", .choice_name = gembed_space_name,
-     .help = "where the nodes are placed"},
-    {"dim", SETS(OPTION_INT32, train.dim), .value_name = "N", .min = 1, .max = GEMBED_MAX_DIM,
-     .help = "the dimension of the space"},
-    {"negative-dims", SETS(OPTION_INT32, train.negative_dims), .value_name = "Q", .max = GEMBED_MAX_DIM,
-     .help = "with ipds, how many of the last coordinates count negatively", .automatic = "half of --dim"},
-    {"radius", SETS(OPTION_REAL, train.radius), .value_name = "R", .above_min = true, .allow_infinity = true,
-     .help = "the greatest distance from the origin; on the sphere, the angle from the pole; "
-             "inf for none in flat spaces",
-     .automatic = "14; the whole sphere; sips 2; inner, ipds and wips 1.5"},
-    {0}}};
-
-const option_group loss_options = {"The loss", (const cli_option[]){
-    {"loss", SETS(OPTION_CHOICE, train.loss), .value_name = "NAME", .choice_name = gembed_loss_name,
-     .help = "what training minimises"},
-    {"power", SETS(OPTION_INT32, train.power), .value_name = "1|2", .min = 1, .max = 2,
-     .help = "the loss takes the distance (1) or its square (2)", .automatic = "1 for softmax and similarities, else 2"},
-    {"temperature", SETS(OPTION_REAL, train.temperature), .value_name = "T", .above_min = true,
-     .help = "the scale of distances in the loss", .automatic = "by loss and space; see docs/training.md"},
-    {"threshold", SETS(OPTION_REAL, train.threshold), .value_name = "X", .min = -HUGE_VAL,
-     .help = "the distance, to that power, that parts edges from non-edges; not for softmax",
-     .automatic = "by loss and space"},
-    {0}}};
-
-const option_group sampling_options = {"Sampling", (const cli_option[]){
-    {"sampler", SETS(OPTION_CHOICE, train.sampler), .value_name = "NAME", .choice_name = gembed_sampler_name,
-     .help = "how pairs are drawn", .automatic = "auto; simple with --samples"},
-    {"negatives", SETS(OPTION_INT32, train.negatives), .value_name = "N", .min = 1,
-     .max = GEMBED_MAX_NEGATIVES, .help = "negative pairs in a sample"},
-    {"hard-negatives", SETS(OPTION_INT32, train.hard_negatives), .value_name = "N",
-     .max = GEMBED_MAX_NEGATIVES, .help = "how many of those are nearby nodes, with the auto sampler",
-     .automatic = "4 in 15 if directed, else 0"},
-    {"positives", SETS(OPTION_INT32, train.positives), .value_name = "N", .min = 1,
-     .max = GEMBED_MAX_POSITIVES, .help = "positive pairs in a sample, with simple and not softmax"},
-    {"alpha", SETS(OPTION_REAL, train.alpha), .value_name = "A",
-     .help = "skipgram draws negatives by degree to this power", .automatic = "0.75"},
-    {"noise-pos", SETS(OPTION_REAL, train.noise_positive), .value_name = "R", .max = 1,
-     .help = "how likely a non-edge is as a positive, relative to an edge, with simple or skipgram"},
-    {"noise-neg", SETS(OPTION_REAL, train.noise_negative), .value_name = "R", .max = 1,
-     .help = "how likely an edge is as a negative, relative to a non-edge, with simple"},
-    {"samples", SETS(OPTION_UINT64, train.fixed_samples), .value_name = "M", .min = 1,
-     .help = "draw one fixed sample of M sequences and make --epochs passes over it; "
-             "to train for longer, use --epochs instead",
-     .automatic = "fresh samples throughout"},
-    {0}}};
-
-const option_group schedule_options = {"The schedule", (const cli_option[]){
-    {"epochs", SETS(OPTION_REAL, train.epochs), .value_name = "E", .above_min = true,
-     .help = "how long to train; an epoch is one sample for each edge",
-     .automatic = "about 100, or 1000 with a preset; more on small graphs, fewer on large ones"},
-    {"lr", SETS(OPTION_REAL, train.learning_rate), .value_name = "RATE", .above_min = true,
-     .help = "the learning rate, before warm-up and decay", .automatic = "by loss and space"},
-    {0}}};
-
-const option_group device_options = {"Running", (const cli_option[]){
-    {"device", SETS(OPTION_TEXT, device), .value_name = "NAME", .suggestions = "auto cpu cuda",
-     .help = "auto, cpu, cuda or cuda:N; auto takes a GPU when the job is large enough to gain",
-     .automatic = "auto"},
-    {0}}};
-
-const option_group thread_options = {"Running", (const cli_option[]){
-    {"threads", SETS(OPTION_INT32, threads), .value_name = "N", .min = 1, .help = "CPU threads",
-     .automatic = "as many as the job can use"},
-    {0}}};
-
-const option_group seed_options = {"Running", (const cli_option[]){
-    {"seed", SETS(OPTION_UINT64, train.seed), .value_name = "N",
-     .help = "fixes the random choices"},
-    {0}}};
-
-const option_group deterministic_options = {"Running", (const cli_option[]){
-    {"deterministic", SETS(OPTION_FLAG, train.deterministic),
-     .help = "the same model, byte for byte, for the same seed: with any number of threads, and from run to run on a GPU"},
-    {0}}};
+const option_group embedding_options = {"The space", (const cli_option[]){SECTION(TRAIN, "space"), {0}}};
+const option_group loss_options = {"The loss", (const cli_option[]){SECTION(TRAIN, "loss"), {0}}};
+const option_group sampling_options = {"Sampling", (const cli_option[]){SECTION(TRAIN, "sampling"), {0}}};
+const option_group schedule_options = {"The schedule", (const cli_option[]){SECTION(TRAIN, "schedule"), {0}}};
+const option_group device_options = {"Running", (const cli_option[]){{TRAIN_OPTION(device), .suggestions = "auto cpu cuda"}, {0}}};
+const option_group thread_options = {"Running", (const cli_option[]){SECTION(TRAIN, "threads"), {0}}};
+const option_group seed_options = {"Running", (const cli_option[]){SECTION(TRAIN, "seed"), {0}}};
+const option_group deterministic_options = {"Running", (const cli_option[]){SECTION(TRAIN, "deterministic"), {0}}};
 
 const option_group checkpoint_options = {"Checkpoints", (const cli_option[]){
     {"checkpoint-every", SETS(OPTION_REAL, checkpoints.seconds), .value_name = "SECONDS",

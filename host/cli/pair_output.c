@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "base/tsv.h"
+#include "cli/settings.h"
 
 pair_output pair_output_start(const gembed_model *model, bool json, const char *list_key, gembed_error *err) {
     gembed_train_options options;
@@ -15,7 +16,7 @@ pair_output pair_output_start(const gembed_model *model, bool json, const char *
     return (pair_output){model,
                          model,
                          gembed_space_name(options.space),
-                         options.space == GEMBED_SPACE_HYPERBOLIC,
+                         describe_space(options.space).curvature < 0,
                          json,
                          list_key,
                          0,

@@ -144,64 +144,72 @@ void report_spectrum(report *result, const gembed_model *model) {
     report_reals(result, "eigenvalues", gembed_model_eigenvalues(model), (size_t)options.dim);
 }
 
-static void report_training_options(report *result, const gembed_model *model) {
-    gembed_train_options options;
-    gembed_model_options(model, &options, sizeof options);
-    report_text(result, "preset", gembed_preset_name(options.preset));
-    report_text(result, "space", gembed_space_name(options.space));
-    report_count(result, "dim", (uint64_t)options.dim);
-    if (options.space == GEMBED_SPACE_IPDS)
-        report_count(result, "negative_dims", (uint64_t)options.negative_dims);
+static void report_option(report *result, const gembed_option *option, const gembed_train_options *options,
+                          gembed_method method) {
+    const char *key =
+        strcmp(option->name, "loss") == 0 ? "loss_function" : option->name; /* "loss" is its value */
+    const void *member = (const char *)options + option->offset;
+    const bool recorded = method != GEMBED_METHOD_CDMCA || option->methods >> method & 1 ||
+                          option->recording == GEMBED_RECORDED_AS_TENSOR;
+    if (!recorded || (option->has_effect && !option->has_effect(options)))
+        report_text(result, key, NULL);
+    else if (option->type == GEMBED_OPTION_BOOL)
+        report_flag(result, key, *(const bool *)member);
+    else if (option->type == GEMBED_OPTION_CHOICE)
+        report_text(result, key, option->choice_name(*(const int32_t *)member));
+    else if (option->type == GEMBED_OPTION_REAL)
+        report_real(result, key, *(const double *)member);
     else
-        report_text(result, "negative_dims", NULL);
-    add_floats(result, "lambda", gembed_model_lambda(model), (size_t)options.dim);
-    report_real(result, "radius", options.radius);
-    report_flag(result, "context", options.context);
-    /* "loss" is the key of its value. */
-    report_text(result, "loss_function", gembed_loss_name(options.loss));
-    report_count(result, "power", (uint64_t)options.power);
-    report_real(result, "temperature", options.temperature);
-    report_real(result, "threshold", options.threshold);
-    report_text(result, "sampler", gembed_sampler_name(options.sampler));
-    report_count(result, "positives", (uint64_t)options.positives);
-    report_count(result, "negatives", (uint64_t)options.negatives);
-    report_count(result, "hard_negatives", (uint64_t)options.hard_negatives);
-    report_real(result, "alpha", options.alpha);
-    report_real(result, "noise_positive", options.noise_positive);
-    report_real(result, "noise_negative", options.noise_negative);
-    const bool walks = options.window > 1, skipgram = options.sampler == GEMBED_SAMPLER_SKIPGRAM;
-    const bool can_decay = options.space == GEMBED_SPACE_INNER && isinf(options.radius);
-    report_count(result, "window", (uint64_t)options.window);
-    report_real(result, "p", walks ? options.p : (double)NAN);
-    report_real(result, "q", walks ? options.q : (double)NAN);
-    report_real(result, "negative_weight", skipgram ? options.negative_weight : (double)NAN);
-    report_count_if_any(result, "shared_negatives", skipgram ? (uint64_t)options.shared_negatives : 0);
-    report_count_if_any(result, "fixed_samples", options.fixed_samples);
-    report_real(result, "epochs", options.epochs);
-    report_real(result, "learning_rate", options.learning_rate);
-    report_real(result, "warm_up", options.warm_up);
-    report_real(result, "weight_decay", can_decay ? options.weight_decay : (double)NAN);
-    report_count(result, "seed", options.seed);
-    report_flag(result, "deterministic", options.deterministic);
+        report_count(result, key,
+                     option->type == GEMBED_OPTION_INT32 ? (uint64_t) * (const int32_t *)member
+                                                         : *(const uint64_t *)member);
 }
 
-/* A CDMCA model has the same keys, null for the options of gradient descent. */
 void report_model_options(report *result, const gembed_model *model) {
+    /* These keep the places that they had in release 0.1.0, and any other follows them. */
+    static const char *const first_keys[] = {"method",
+                                             "preset",
+                                             "space",
+                                             "dim",
+                                             "negative_dims",
+                                             "lambda",
+                                             "radius",
+                                             "context",
+                                             "loss_function",
+                                             "power",
+                                             "temperature",
+                                             "threshold",
+                                             "sampler",
+                                             "positives",
+                                             "negatives",
+                                             "hard_negatives",
+                                             "alpha",
+                                             "noise_positive",
+                                             "noise_negative",
+                                             "window",
+                                             "p",
+                                             "q",
+                                             "negative_weight",
+                                             "shared_negatives",
+                                             "fixed_samples",
+                                             "epochs",
+                                             "learning_rate",
+                                             "warm_up",
+                                             "weight_decay",
+                                             "seed"};
+    for (size_t i = 0; i < sizeof first_keys / sizeof *first_keys; i++)
+        report_text(result, first_keys[i], NULL);
     gembed_model_info info = {.struct_size = sizeof info};
     gembed_model_describe(model, &info);
+    gembed_train_options options;
+    gembed_model_options(model, &options, sizeof options);
     report_text(result, "method", gembed_method_name(info.method));
-    report options = {0};
-    report_training_options(&options, model);
-    const char *key = NULL;
-    json_t *value = NULL;
-    json_object_foreach(options.values, key, value) {
-        const bool applies = info.method != GEMBED_METHOD_CDMCA || strcmp(key, "space") == 0 ||
-                             strcmp(key, "dim") == 0 || strcmp(key, "context") == 0 ||
-                             strcmp(key, "seed") == 0;
-        add(result, key, applies ? json_incref(value) : json_null());
+    add_floats(result, "lambda", gembed_model_lambda(model), (size_t)options.dim);
+    for (size_t i = 0; gembed_option_at(GEMBED_OPTIONS_TRAIN, i); i++) {
+        const gembed_option *option = gembed_option_at(GEMBED_OPTIONS_TRAIN, i);
+        if (option->recording != GEMBED_RECORDED_IN_CHECKPOINTS && option->recording != GEMBED_RECORDED_NEVER)
+            report_option(result, option, &options, info.method);
     }
-    if (options.incomplete) result->incomplete = true;
-    report_free(&options);
 }
 
 static bool is_list_of_numbers(const json_t *value) {

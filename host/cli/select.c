@@ -25,7 +25,7 @@ static const char *trimmed(char *text) {
 static gembed_status parse_list(const char *name, const char *text, void *values, size_t size, size_t *count,
                                 gembed_error *err) {
     if (!text) return GEMBED_OK;
-    const cli_option *option = embedding_options.options;
+    const cli_option *option = group_options(&embedding_options);
     while (strcmp(option->name, name) != 0) option++;
     char *copy = strdup(text), *rest = copy;
     gembed_status status = copy ? GEMBED_OK : OUT_OF_MEMORY(err, "the options");
@@ -78,8 +78,6 @@ static gembed_status select_and_save(const cli_settings *settings, const gembed_
 static gembed_status run_select(const cli_settings *settings, const gembed_monitor *monitor, report *result,
                                 gembed_error *err) {
     gembed_train_options train = settings->train;
-    train.device = settings->device;
-    train.threads = settings->threads;
     gembed_checkpoint_options checkpoints;
     train.checkpoints = &checkpoints;
     gembed_select_options options = settings->select;

@@ -60,10 +60,10 @@ static void say_train_command(report *result, const gembed_candidate *best, cons
         say_shell_word(result, edges);
     }
     report_say(result, " --space %s --dim %" PRId32, gembed_space_name(best->space), best->dim);
-    if (best->space != GEMBED_SPACE_SPHERE || best->radius < M_PI)
+    if (isinf(best->radius) || best->radius < describe_space(best->space).diameter)
         say_real_option(result, "radius", best->radius);
     for (const option_group *const *group = train_command.groups; *group; group++)
-        for (const cli_option *option = (*group)->options;
+        for (const cli_option *option = group_options(*group);
              *group != &common_options && *group != &checkpoint_options && option->name; option++)
             if (is_given(settings, option->offset)) say_option(result, option, settings);
     if (!settings->output) say_unused_output(result);

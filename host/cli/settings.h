@@ -40,8 +40,6 @@ typedef struct {
     const char *space_list, *dim_list, *radius_list;
     gembed_plot_options plot;
     text_list edges;
-    const char *device;
-    int32_t threads;
     /* 0 or 1 to overrule a model, else GEMBED_DEFAULT. */
     int32_t directed;
     int32_t closure;
@@ -61,7 +59,7 @@ typedef struct {
     gembed_check_options check;
     gembed_bound_options bound;
     const char *bound_model;
-    int32_t bound_loss, bound_sampler, bound_negatives;
+    int32_t bound_loss, bound_sampler;
     uint64_t fresh_samples;
     const char *second_output;
     const char *output;
@@ -74,6 +72,12 @@ typedef struct {
     const char *inputs[MAX_INPUTS]; /* the files to read that options have named */
     size_t input_count;
 } cli_settings;
+
+static inline gembed_space_info describe_space(gembed_space space) {
+    gembed_space_info info = {.struct_size = sizeof info};
+    gembed_space_describe(space, &info);
+    return info;
+}
 
 #define IS_GIVEN(settings, member) is_given((settings), offsetof(cli_settings, member))
 bool is_given(const cli_settings *settings, size_t offset);

@@ -71,7 +71,7 @@ static const option_group split_options = {"Splitting", (const cli_option[]){
      .help = "the share of the edges, or of the nodes, to hold out"},
     {"by", SETS(OPTION_CHOICE, split.by), .value_name = "UNIT", .choice_name = gembed_split_unit_name,
      .help = "what is held out"},
-    {"seed", SETS(OPTION_UINT64, train.seed), .value_name = "N", .help = "fixes the split"},
+    {TRAIN_OPTION(seed), .help = "fixes the split"},
     {0}}};
 /* clang-format on */
 

@@ -66,14 +66,8 @@ static gembed_train_options options_after_preset(const cli_settings *settings, c
     gembed_train_options options = settings->train, trained = options;
     if (earlier && !IS_GIVEN(settings, train.preset)) gembed_model_options(earlier, &trained, sizeof trained);
     gembed_train_options_preset(&options, trained.preset);
-    if (IS_GIVEN(settings, train.space)) options.space = settings->train.space;
-    if (IS_GIVEN(settings, train.dim)) options.dim = settings->train.dim;
-    if (IS_GIVEN(settings, train.loss)) options.loss = settings->train.loss;
-    if (IS_GIVEN(settings, train.sampler)) options.sampler = settings->train.sampler;
-    if (IS_GIVEN(settings, train.negatives)) options.negatives = settings->train.negatives;
+    copy_given_options(settings, &options);
     if (settings->no_context) options.context = false;
-    options.device = settings->device;
-    options.threads = settings->threads;
     return options;
 }
 
@@ -147,44 +141,17 @@ static gembed_status run_train(const cli_settings *settings, const gembed_monito
 }
 
 /* clang-format off */
-static const option_group in_flight_options = {"Running", (const cli_option[]){
-    {"in-flight", SETS(OPTION_INT32, train.in_flight), .value_name = "N", .min = 1,
-     .help = "the most samples worked on at once; more is faster and less accurate",
-     .automatic = "by the node count"},
-    {0}}};
+static const option_group in_flight_options = {"Running", (const cli_option[]){SECTION(TRAIN, "concurrency"), {0}}};
 
 static const option_group scaling_options = {"Large graphs", (const cli_option[]){
-    {"memory", SETS(OPTION_SIZE, train.memory), .value_name = "SIZE",
-     .help = "the most rows and edges to train at once, such as 8G; the other parts wait in host memory",
-     .automatic = "what the device has free"},
+    SECTION(TRAIN, "memory"),
     {"mpi", SETS(OPTION_FLAG, mpi), .help = "join the job that mpirun or srun started, with a GPU or threads for each rank"},
     {0}}};
 
 static const option_group walk_options = {"Walks and published methods", (const cli_option[]){
-    {"preset", SETS(OPTION_CHOICE, train.preset), .value_name = "NAME", .choice_name = gembed_preset_name,
-     .help = "start from that method's settings, which other options overrule: inner products in 128 "
-             "dimensions, a context table, the logistic loss and one skipgram negative",
-     .automatic = "none"},
-    {"window", SETS(OPTION_INT32, train.window), .value_name = "N", .min = 1, .max = GEMBED_MAX_WINDOW,
-     .help = "pair a node with the end of a random walk of 1 to N steps",
-     .automatic = "1, the edges; by the mean degree for deepwalk and node2vec"},
-    {"p", SETS(OPTION_REAL, train.p), .value_name = "P", .min = 0.01, .max = 100,
-     .help = "a walk steps back with weight 1/P", .automatic = "1"},
-    {"q", SETS(OPTION_REAL, train.q), .value_name = "Q", .min = 0.01, .max = 100,
-     .help = "a walk steps away from its last node with weight 1/Q", .automatic = "1; 0.5 for node2vec"},
-    {"context", SETS(OPTION_FLAG, train.context), .help = "give each node a second vector, for when it is a target"},
+    SECTION(TRAIN, "preset"),
+    SECTION(TRAIN, "walks"),
     {"no-context", SETS(OPTION_FLAG, no_context), .help = "one vector for each node, even with a preset"},
-    {"negative-weight", SETS(OPTION_REAL, train.negative_weight), .value_name = "W", .above_min = true,
-     .help = "how much each skipgram negative counts", .automatic = "1; with a preset, 5 in all, or 1 in a short run"},
-    {"shared-negatives", SETS(OPTION_INT32, train.shared_negatives), .value_name = "N", .min = 1,
-     .max = GEMBED_MAX_SHARED_NEGATIVES, .automatic = "1; with a preset, 8",
-     .help = "N skipgram samples in a row have the same negatives, which spares memory traffic; a power of 2"},
-    {"weight-decay", SETS(OPTION_REAL, train.weight_decay), .value_name = "L",
-     .help = "hold inner products in by a penalty on their vectors, in place of a radius; with --features, "
-             "shrink the weights, in any space",
-     .automatic = "0; with a preset, 0.008; with wide, dense --features, 0.2"},
-    {"warm-up", SETS(OPTION_REAL, train.warm_up), .value_name = "F", .max = 0.4,
-     .help = "the share of the run in which the learning rate rises", .automatic = "0.2; with a preset, 0; with --features, 0.02"},
     {0}}};
 
 static const option_group output_options = {"Output", (const cli_option[]){

@@ -9,16 +9,7 @@
 const option_group encoder_options = {"Features", (const cli_option[]){
     {"hidden", SETS(OPTION_TEXT, hidden), .value_name = "LIST", .suggestions = "none",
      .help = "the units in each hidden layer, with commas between; none for a linear map", .automatic = "256"},
-    {"scaling", SETS(OPTION_CHOICE, encoder.scaling), .value_name = "NAME", .choice_name = gembed_scaling_name,
-     .help = "bring each column to a like spread, or each row to unit length; auto does the second for words"},
-    {"dropout", SETS(OPTION_REAL, encoder.dropout), .value_name = "F", .max = 0.99,
-     .help = "the share of the features that each step leaves out", .automatic = "0 to 0.8, by the features"},
-    {"batch", SETS(OPTION_INT32, encoder.batch), .value_name = "N", .min = 1, .max = GEMBED_MAX_BATCH,
-     .help = "links in a step, which also draws --negatives nodes: as many, and 64 at least, unless given",
-     .automatic = "64; up to 512 on large graphs"},
-    {"validation", SETS(OPTION_REAL, encoder.validation), .value_name = "F", .max = 0.5,
-     .help = "choose the number of steps on this share of the nodes, held out, and then fit all of them",
-     .automatic = "0.15; 0 with --epochs"},
+    SECTION(ENCODER, "features"),
     {0}}};
 /* clang-format on */
 

@@ -2,33 +2,10 @@
  * is changed. The library does this for the scale of the loss, the radius and the walks. */
 #include "cli/train_init.h"
 
-#include <string.h>
+#include <limits.h>
+#include <stdio.h>
 
 #include "cli/files.h"
-
-enum { LOSS = 1, SAMPLER = 2, NEGATIVES = 4, POSITIVES = 8, RADIUS = 16 };
-
-#define MEMBER(name) offsetof(gembed_train_options, name), sizeof(((gembed_train_options *)0)->name)
-
-static const struct {
-    size_t offset, size;
-    unsigned depends_on;
-} inherited[] = {{MEMBER(space), 0},
-                 {MEMBER(dim), 0},
-                 {MEMBER(loss), 0},
-                 {MEMBER(seed), 0},
-                 {MEMBER(sampler), SAMPLER},
-                 {MEMBER(negatives), SAMPLER},
-                 {MEMBER(alpha), SAMPLER},
-                 {MEMBER(noise_positive), SAMPLER},
-                 {MEMBER(noise_negative), SAMPLER},
-                 {MEMBER(shared_negatives), SAMPLER},
-                 {MEMBER(warm_up), SAMPLER},
-                 {MEMBER(positives), SAMPLER | LOSS},
-                 {MEMBER(negative_weight), SAMPLER | LOSS | NEGATIVES},
-                 {MEMBER(hard_negatives), SAMPLER | NEGATIVES | POSITIVES},
-                 {MEMBER(learning_rate), SAMPLER | LOSS | RADIUS},
-                 {MEMBER(weight_decay), SAMPLER | RADIUS}};
 
 #define CHANGES(name) (IS_GIVEN(settings, train.name) && settings->train.name != was->name)
 
@@ -36,9 +13,35 @@ static unsigned changes(const cli_settings *settings, const gembed_train_options
     const bool samples_otherwise =
         CHANGES(preset) || CHANGES(sampler) ||
         (IS_GIVEN(settings, train.fixed_samples) && was->sampler == GEMBED_SAMPLER_AUTO);
-    return (CHANGES(loss) || CHANGES(power) ? LOSS : 0) | (samples_otherwise ? SAMPLER : 0) |
-           (CHANGES(negatives) ? NEGATIVES : 0) | (CHANGES(window) || turns ? POSITIVES : 0) |
-           (CHANGES(radius) ? RADIUS : 0);
+    return (CHANGES(loss) || CHANGES(power) ? GEMBED_DEPENDS_ON_LOSS : 0) |
+           (samples_otherwise ? GEMBED_DEPENDS_ON_SAMPLER : 0) |
+           (CHANGES(negatives) ? GEMBED_DEPENDS_ON_NEGATIVES : 0) |
+           (CHANGES(window) || turns ? GEMBED_DEPENDS_ON_POSITIVES : 0) |
+           (CHANGES(radius) ? GEMBED_DEPENDS_ON_RADIUS : 0);
+}
+
+static gembed_train_options inherit(gembed_train_options options, const gembed_train_options *was,
+                                    unsigned changed, const cli_settings *settings) {
+    for (size_t i = 0; gembed_option_at(GEMBED_OPTIONS_TRAIN, i); i++) {
+        const gembed_option *option = gembed_option_at(GEMBED_OPTIONS_TRAIN, i);
+        if (option->inheritance && !(option->inheritance & changed))
+            gembed_option_copy(option, &options, was);
+    }
+    copy_given_options(settings, &options);
+    return options;
+}
+
+/* A run goes on with what it inherited when it began. In release 0.1.0 that was less. */
+static bool take_resumed_options(const cli_settings *settings, gembed_train_options *options) {
+    char path[PATH_MAX];
+    gembed_model *checkpoint = NULL;
+    if (!settings->checkpoints.resume ||
+        snprintf(path, sizeof path, "%s.checkpoint", settings->output) >= PATH_MAX ||
+        !gembed_is_model_file(path) || gembed_model_load(path, &checkpoint, NULL) != GEMBED_OK)
+        return false;
+    gembed_model_options(checkpoint, options, sizeof *options);
+    gembed_model_free(checkpoint);
+    return true;
 }
 
 void follow_earlier_model(const gembed_model *earlier, const cli_settings *settings,
@@ -53,23 +56,21 @@ void follow_earlier_model(const gembed_model *earlier, const cli_settings *setti
         read->closure = settings->read.closure;
         read->bipartite &= settings->read.bipartite || !read->closure;
     }
-    const unsigned changed = changes(settings, &was, read->directed != info.directed);
-    for (size_t i = 0; info.method == GEMBED_METHOD_FREE && i < sizeof inherited / sizeof *inherited; i++)
-        if (!(inherited[i].depends_on & changed) &&
-            !is_given(settings, offsetof(cli_settings, train) + inherited[i].offset))
-            memcpy((char *)options + inherited[i].offset, (char *)&was + inherited[i].offset,
-                   inherited[i].size);
     options->init = earlier;
-    options->deterministic |= was.deterministic && !settings->not_deterministic;
     if (!settings->train.context && !settings->no_context) options->context = was.context;
+    unsigned changed = changes(settings, &was, read->directed != info.directed);
+    if (take_resumed_options(settings, &was)) changed = 0;
+    options->deterministic |= was.deterministic && !settings->not_deterministic;
+    if (info.method != GEMBED_METHOD_FREE) return;
+    gembed_train_options followed = inherit(*options, &was, changed, settings);
+    if (gembed_train_options_check(&followed, NULL) != GEMBED_OK) /* a given option needs other sampling */
+        followed = inherit(*options, &was, changed | GEMBED_DEPENDS_ON_SAMPLER, settings);
+    *options = followed;
 }
 
 /* clang-format off */
 const option_group init_options = {"Starting from a model", (const cli_option[]){
-    {"init", SETS(OPTION_TEXT, init), .file = FILE_READ, .value_name = "MODEL",
-     .help = "start its nodes where they are, and new ones beside a neighbour; the options that you leave out, "
-             "but for --epochs and --samples, then follow it"},
-    {"freeze", SETS(OPTION_FLAG, train.freeze), .help = "keep its nodes fixed, and train only the new ones"},
+    SECTION(TRAIN, "init"),
     {"undirected", SETS(OPTION_CONSTANT, directed), .constant = 0, .help = "even if it was trained with --directed"},
     {"no-deterministic", SETS(OPTION_FLAG, not_deterministic), .help = "even if it was trained with --deterministic"},
     {0}}};

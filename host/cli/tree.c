@@ -135,7 +135,7 @@ static gembed_status embed_and_describe(const gembed_graph *graph, const cli_set
     if (settings->output && is_terminal(settings->output)) watcher.progress = NULL;
     if (settings->output) prepare_to_write(settings->output);
     gembed_tree_options options = settings->tree;
-    options.threads = settings->threads;
+    options.threads = settings->train.threads;
     const gembed_status status = gembed_embed_tree(graph, settings->output, &options, &watcher, &tree, err);
     if (status == GEMBED_ERROR_INPUT) name_the_file(settings->operands[0], err);
     if (status != GEMBED_OK) return status;

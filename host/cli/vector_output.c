@@ -40,7 +40,7 @@ gembed_status write_vectors(const gembed_model *model, const gembed_labels *labe
                             const gembed_monitor *monitor, report *result, gembed_error *err) {
     const char *path = output_path(settings);
     gembed_export_options options = settings->export;
-    options.threads = settings->threads;
+    options.threads = settings->train.threads;
     options.labels = labels;
     gembed_monitor watcher = *monitor;
     if (is_terminal(path)) watcher.progress = NULL; /* its line would cut into the rows */

@@ -21,12 +21,12 @@ static long double tail_squared(const point *p, uint32_t from) {
 /* The origin if `row` is NULL. */
 static void lift(const gembed_model *model, const float *row, point *p) {
     const gembed_space space = model->options.space;
-    const uint32_t shift = space == GEMBED_SPACE_HYPERBOLIC;
-    *p = (point){.x = {shift || space == GEMBED_SPACE_SPHERE}, .size = model->width + shift};
+    const uint32_t shift = curves_negatively(space);
+    *p = (point){.x = {(long double)geometry_of(space)->origin_head}, .size = model->width + shift};
     if (!row) return;
     for (uint32_t i = 0; i < model->width; i++) p->x[i + shift] = (long double)row[i];
     const long double squares = tail_squared(p, shift);
-    if (space == GEMBED_SPACE_SPHERE)
+    if (curves_positively(space))
         for (uint32_t i = 0; i < p->size; i++) p->x[i] /= sqrtl(squares);
     if (!shift) return;
     p->x[0] = (squares + 1) / 2;
@@ -36,7 +36,7 @@ static void lift(const gembed_model *model, const float *row, point *p) {
 
 /* A hyperbolic point past the radius comes back to it, since a row cannot hold one much farther out. */
 static void lower(const gembed_model *model, point *p, float *row) {
-    if (model->options.space != GEMBED_SPACE_HYPERBOLIC) {
+    if (!curves_negatively(model->options.space)) {
         for (uint32_t i = 0; i < p->size; i++) row[i] = (float)p->x[i];
         return;
     }
@@ -52,14 +52,14 @@ static void lower(const gembed_model *model, point *p, float *row) {
 static long double cosine_between(gembed_space space, const point *a, const point *b) {
     long double tails = 0;
     for (uint32_t i = 1; i < a->size; i++) tails += a->x[i] * b->x[i];
-    return a->x[0] * b->x[0] + (space == GEMBED_SPACE_SPHERE ? tails : -tails);
+    return a->x[0] * b->x[0] + (curves_positively(space) ? tails : -tails);
 }
 
 /* Applies to `plus` the translation that takes `minus` to `at`, and leaves the result in `at`. False where
  * there is no such translation, between opposite points of the sphere. */
 static bool translate(gembed_space space, const point *minus, const point *plus, point *at) {
     long double minus_share = -1, at_share = 1;
-    if (space == GEMBED_SPACE_HYPERBOLIC || space == GEMBED_SPACE_SPHERE) {
+    if (geometry_of(space)->curvature != 0) {
         const long double apart = 1 + cosine_between(space, minus, at),
                           step = cosine_between(space, minus, plus);
         if (apart < 1e-12L) return false;

@@ -1,9 +1,10 @@
-/* The nodes that a ranking or a search chooses among: all, or those of one view. A back end sees only their
- * rows, and numbers them by their place among these, which keeps the model's order. */
+/* The nodes that a ranking or a search chooses among: all, or those of one view or side. A back end sees only
+ * their rows, and numbers them by their place among these, which keeps the model's order. */
 #ifndef GEMBED_EVAL_CANDIDATES_H
 #define GEMBED_EVAL_CANDIDATES_H
 
 #include "common/rank_job.h"
+#include "graph/sides.h"
 #include "model/model.h"
 
 /* A zeroed one has every node. */
@@ -17,6 +18,14 @@ typedef struct {
  * view in messages. Safe to free after a failure. */
 gembed_status candidates_narrow(const gembed_model *model, int32_t view, const char *option, rank_job *job,
                                 candidate_set *set, gembed_error *err);
+gembed_status candidates_of_side(const gembed_model *model, side which, rank_job *job, candidate_set *set,
+                                 gembed_error *err);
+
+/* Whether links can only cross between the sides, so that a node's own side is no rival of its targets. */
+static inline bool links_cross_sides(const gembed_model *model, const gembed_graph *links, int32_t view) {
+    return links && links->info.bipartite && view == GEMBED_DEFAULT && model->info.views == 0;
+}
+
 void candidates_free(candidate_set *set);
 
 /* Turns a node into its place. False if it is no candidate. */

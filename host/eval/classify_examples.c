@@ -20,7 +20,9 @@ static gembed_status refuse_few_nodes(const gembed_model *model, const gembed_la
                    " labelled nodes, of which the first is \"%.60s\", "
                    "and classification needs 2; %s",
                    found, labels->nodes.count, name_table_name(&labels->nodes, 0),
-                   swapped ? "if the labels come first, pass --columns 2,1" : "names must match exactly");
+                   swapped                 ? "if the labels come first, pass --columns 2,1"
+                   : model->info.bipartite ? "its nodes are named left:ID and right:ID"
+                                           : "names must match exactly");
 }
 
 /* `listed` starts as the labels' nodes, and ends as those that are examples. */
@@ -156,10 +158,10 @@ static gembed_status make_features(const gembed_model *model, const uint32_t *no
     for (uint32_t example = 0; example < examples->count; example++) {
         double *row = row_of(examples, example);
         model_vector(model, nodes[example], GEMBED_COORDS_DEFAULT, row);
-        if (space == GEMBED_SPACE_HYPERBOLIC)
+        if (curves_negatively(space))
             set_length(row, model->width, row_depth(space, model_row(model, nodes[example]), model->width));
     }
-    if (space == GEMBED_SPACE_SPHERE) flatten_sphere(examples);
+    if (curves_positively(space)) flatten_sphere(examples);
     for (uint32_t example = 0; normalize && example < examples->count; example++)
         set_length(row_of(examples, example), model->width, 1);
     standardize(examples);

@@ -112,72 +112,116 @@ static gembed_status fill_block(const search_task *task, size_t first, uint32_t 
     return status;
 }
 
-static gembed_status hand_on(const search_task *task, size_t first, uint32_t count,
-                             const search_buffer *buffer, gembed_error *err) {
+/* The search among one set of candidates. Suggested links that must cross have one for each side. */
+typedef struct {
+    search_task task;
+    search_buffer buffer;
+    void *ranker;
+} search_pass;
+
+static gembed_status hand_on(const search_pass *pass, size_t first, uint32_t query, gembed_error *err) {
+    const search_task *task = &pass->task;
+    const search_buffer *buffer = &pass->buffer;
     const gembed_model *model = task->model;
-    for (uint32_t query = 0; query < count; query++) {
-        candidate *best = buffer->best + (size_t)query * buffer->k;
-        qsort(best, buffer->k, sizeof *best, compare_candidates);
-        gembed_neighbours neighbours = {query_node(task, first + query), 0, buffer->nodes,
-                                        buffer->dissimilarities, task->on.info.name};
-        for (size_t i = 0; i < buffer->k && best[i].node != UINT64_MAX; i++, neighbours.count++) {
-            buffer->nodes[i] = candidates_node(&task->candidates, best[i].node);
-            buffer->dissimilarities[i] = row_dissimilarity(model, buffer->rows + (size_t)query * model->width,
-                                                           task->job.rows + best[i].node * model->width);
-        }
-        if (!task->found(task->user, &neighbours))
-            return FAILURE(err, GEMBED_CANCELLED, "interrupted while searching");
+    candidate *best = buffer->best + (size_t)query * buffer->k;
+    qsort(best, buffer->k, sizeof *best, compare_candidates);
+    gembed_neighbours neighbours = {query_node(task, first + query), 0, buffer->nodes,
+                                    buffer->dissimilarities, task->on.info.name};
+    for (size_t i = 0; i < buffer->k && best[i].node != UINT64_MAX; i++, neighbours.count++) {
+        buffer->nodes[i] = candidates_node(&task->candidates, best[i].node);
+        buffer->dissimilarities[i] = row_dissimilarity(model, buffer->rows + (size_t)query * model->width,
+                                                       task->job.rows + best[i].node * model->width);
     }
-    return GEMBED_OK;
+    return task->found(task->user, &neighbours)
+               ? GEMBED_OK
+               : FAILURE(err, GEMBED_CANCELLED, "interrupted while searching");
 }
 
-static gembed_status search_blocks(const search_task *task, search_buffer *buffer,
-                                   const gembed_monitor *monitor, gembed_error *err) {
-    const backend *on = task->on.backend;
-    void *ranker = NULL;
-    gembed_status status = on->rank_open(&task->on.settings, &task->job, &ranker, err);
+static gembed_status search_blocks(search_pass *passes, size_t pass_count, const gembed_monitor *monitor,
+                                   gembed_error *err) {
+    const search_task *task = &passes->task;
+    gembed_status status = GEMBED_OK;
     const double started = clock_seconds();
     gembed_progress progress = {
         .stage = "searching", .unit = "nodes", .total = task->query_count, .loss = (double)NAN};
     while (status == GEMBED_OK && progress.done < progress.total) {
-        const uint32_t count = (uint32_t)fmin(buffer->most_queries, (double)(progress.total - progress.done));
-        search_block block;
-        status = fill_block(task, progress.done, count, buffer, &block, err);
-        if (status == GEMBED_OK) status = on->rank_search(ranker, &block, err);
-        if (status == GEMBED_OK) status = hand_on(task, progress.done, count, buffer, err);
+        const uint32_t count =
+            (uint32_t)fmin(passes->buffer.most_queries, (double)(progress.total - progress.done));
+        for (search_pass *pass = passes; status == GEMBED_OK && pass < passes + pass_count; pass++) {
+            search_block block;
+            status = fill_block(&pass->task, progress.done, count, &pass->buffer, &block, err);
+            if (status == GEMBED_OK) status = task->on.backend->rank_search(pass->ranker, &block, err);
+        }
+        for (uint32_t query = 0; status == GEMBED_OK && query < count; query++) {
+            const bool wants_right =
+                pass_count > 1 &&
+                side_of_node(&task->from->names, query_node(task, progress.done + query)) != SIDE_RIGHT;
+            status = hand_on(&passes[wants_right], progress.done, query, err);
+        }
         progress.done += count;
         progress.seconds = clock_seconds() - started;
         if (status == GEMBED_OK) status = monitor_progress(monitor, &progress, err);
     }
-    on->rank_close(ranker);
     return status;
 }
 
-static gembed_status search_all(const search_task *task, const gembed_monitor *monitor, gembed_error *err) {
+static gembed_status open_pass(search_pass *pass, uint32_t queries, gembed_error *err) {
+    const search_task *task = &pass->task;
     const rank_job *job = &task->job;
     const uint32_t k = (uint32_t)fmin((double)task->options.k, job->node_count);
+    const search_buffer b = pass->buffer =
+        (search_buffer){.most_queries = queries,
+                        .k = k,
+                        .rows = allocate(queries, job->width * sizeof(float)),
+                        .query_rows = allocate(queries, job->width * sizeof(float)),
+                        .excluded_offsets = allocate_zeroed((size_t)queries + 1, sizeof(uint64_t)),
+                        .depth_limits = allocate(queries, sizeof(double)),
+                        .best = allocate(queries, k * sizeof(candidate)),
+                        .nodes = allocate(k, sizeof(uint64_t)),
+                        .dissimilarities = allocate(k, sizeof(double))};
+    if (!b.rows || !b.query_rows || !b.excluded_offsets || !b.depth_limits || !b.best || !b.nodes ||
+        !b.dissimilarities)
+        return OUT_OF_MEMORY(err, "searching");
+    return task->on.backend->rank_open(&task->on.settings, job, &pass->ranker, err);
+}
+
+static void close_pass(const search_pass *pass) {
+    const search_buffer *b = &pass->buffer;
+    pass->task.on.backend->rank_close(pass->ranker);
+    free(b->rows);
+    free(b->query_rows);
+    free(b->excluded_offsets);
+    free(b->excluded);
+    free(b->depth_limits);
+    free(b->best);
+    free(b->nodes);
+    free(b->dissimilarities);
+}
+
+static gembed_status search_all(const search_task *task, const gembed_monitor *monitor, gembed_error *err) {
+    const double k = fmin((double)task->options.k, task->job.node_count);
     const uint32_t queries = (uint32_t)fmin(
-        fmin(queries_per_block(job, &task->on), (double)task->query_count), ceil((double)BLOCK_RESULTS / k));
-    search_buffer b = {.most_queries = queries,
-                       .k = k,
-                       .rows = allocate(queries, job->width * sizeof(float)),
-                       .query_rows = allocate(queries, job->width * sizeof(float)),
-                       .excluded_offsets = allocate_zeroed((size_t)queries + 1, sizeof(uint64_t)),
-                       .depth_limits = allocate(queries, sizeof(double)),
-                       .best = allocate(queries, k * sizeof(candidate)),
-                       .nodes = allocate(k, sizeof(uint64_t)),
-                       .dissimilarities = allocate(k, sizeof(double))};
-    const bool has_room = b.rows && b.query_rows && b.excluded_offsets && b.depth_limits && b.best &&
-                          b.nodes && b.dissimilarities;
-    gembed_status status = has_room ? search_blocks(task, &b, monitor, err) : OUT_OF_MEMORY(err, "searching");
-    free(b.rows);
-    free(b.query_rows);
-    free(b.excluded_offsets);
-    free(b.excluded);
-    free(b.depth_limits);
-    free(b.best);
-    free(b.nodes);
-    free(b.dissimilarities);
+        fmin(queries_per_block(&task->job, &task->on), (double)task->query_count), ceil(BLOCK_RESULTS / k));
+    const bool by_side = task->model->info.bipartite &&
+                         links_cross_sides(task->model, task->options.known, task->options.view);
+    search_pass passes[] = {{.task = *task}, {.task = *task}};
+    const size_t count = by_side ? 2 : 1;
+    gembed_status status = GEMBED_OK;
+    for (size_t i = 0; status == GEMBED_OK && i < count; i++) {
+        search_task *own = &passes[i].task;
+        if (by_side)
+            status =
+                candidates_of_side(task->model, i ? SIDE_RIGHT : SIDE_LEFT, &own->job, &own->candidates, err);
+        if (status == GEMBED_OK && own->job.node_count == 0)
+            status = FAILURE(err, GEMBED_ERROR_INPUT,
+                             "the model has nodes of only one side, so no link can be suggested");
+        if (status == GEMBED_OK) status = open_pass(&passes[i], queries, err);
+    }
+    if (status == GEMBED_OK) status = search_blocks(passes, count, monitor, err);
+    for (size_t i = 0; i < count; i++) {
+        close_pass(&passes[i]);
+        if (by_side) candidates_free(&passes[i].task.candidates);
+    }
     return status;
 }
 
@@ -193,7 +237,7 @@ static gembed_status check_task(const search_task *task, gembed_error *err) {
     if (options->k == 0) return FAILURE(err, GEMBED_ERROR_ARGUMENT, "-k must be at least 1");
     if (task->from->options.space != model->options.space || task->from->width != model->width)
         return FAILURE(err, GEMBED_ERROR_ARGUMENT, "the queries are in another space than the model");
-    if (options->parents && model->options.space != GEMBED_SPACE_HYPERBOLIC)
+    if (options->parents && !curves_negatively(model->options.space))
         return FAILURE(err, GEMBED_ERROR_ARGUMENT,
                        "--parents needs a hyperbolic model, and this one's space is %s",
                        gembed_space_name(model->options.space));

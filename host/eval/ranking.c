@@ -185,6 +185,18 @@ static gembed_status rank_all(const ranking_task *task, const device *on, const 
     return status;
 }
 
+static gembed_status rank_each_side(const ranking_task *whole, const device *on,
+                                    const gembed_monitor *monitor, metric_sums *sums, gembed_error *err) {
+    gembed_status status = GEMBED_OK;
+    for (side targets = SIDE_LEFT; status == GEMBED_OK && targets <= SIDE_RIGHT; targets++) {
+        ranking_task task = *whole;
+        status = candidates_of_side(task.model, targets, &task.job, &task.candidates, err);
+        if (status == GEMBED_OK && task.job.node_count > 0) status = rank_all(&task, on, monitor, sums, err);
+        candidates_free(&task.candidates);
+    }
+    return status;
+}
+
 /* Keeps as queries the first `count` nodes of a shuffle that have a target. */
 static gembed_status sample_queries(ranking_task *task, uint64_t count, uint64_t seed, gembed_error *err) {
     task->passed_over = allocate_zeroed(task->model->names.count, sizeof(bool));
@@ -220,7 +232,8 @@ static gembed_status rank_edges(const gembed_model *model, const bool *tested, c
     if (status == GEMBED_OK && options->known) status = match_graph(model, options->known, &task.known, err);
     if (status == GEMBED_OK && options->queries)
         status = sample_queries(&task, options->queries, options->seed, err);
-    if (status == GEMBED_OK) status = rank_all(&task, &on, monitor, sums, err);
+    const bool by_side = links_cross_sides(model, edges, options->target_view);
+    if (status == GEMBED_OK) status = (by_side ? rank_each_side : rank_all)(&task, &on, monitor, sums, err);
     result->unknown_nodes = task.edges.unknown_nodes;
     matched_graph_free(&task.edges);
     matched_graph_free(&task.known);
@@ -258,10 +271,13 @@ gembed_status evaluate_by_query(const gembed_model *model, const gembed_graph *e
     if (status != GEMBED_OK) return status;
     if (sums.queries == 0)
         return FAILURE(err, GEMBED_ERROR_INPUT,
-                       "no edge joins %s of the model%s; it lacks %" PRIu64 " of the %u names",
+                       "no edge joins %s of the model%s; it lacks %" PRIu64 " of the %u names%s",
                        settings.features ? "a tested row to a node" : "two nodes",
                        settings.target_view == GEMBED_DEFAULT ? "" : " with its target in that view",
-                       result.unknown_nodes, edges->names.count);
+                       result.unknown_nodes, edges->names.count,
+                       *name_table_name(&model->names, 0) == '"'
+                           ? ". Its names are in quotes, which --no-quotes keeps"
+                           : "");
     if (sums.known_pairs > 0)
         monitor_note(monitor,
                      "warning: %" PRIu64 " of the %" PRIu64

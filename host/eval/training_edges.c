@@ -75,20 +75,21 @@ gembed_status warn_of_other_training(const gembed_model *model, const gembed_gra
         monitor_note(monitor,
                      "warning: these are the model's training edges, but from target to source; exchange "
                      "the two with --columns");
-    if (status != GEMBED_OK || !known || found != OTHER_EDGES) return status;
+    if (status != GEMBED_OK || !known || (found != OTHER_EDGES && !trained->earlier_edges)) return status;
     /* Read in another direction, the same file has another count. */
     const uint64_t listed =
         known->info.edges + (trained->directed && !known->info.directed ? known->listed_both_ways : 0);
-    if (trained->edges > listed)
+    const uint64_t seen = model_edges_seen(model);
+    if (seen > listed)
         monitor_note(monitor,
-                     "warning: the model was trained on %" PRIu64 " edges, and --known has only %" PRIu64
+                     "warning: the model%s was trained on %" PRIu64 " edges, and --known has only %" PRIu64
                      "%s; if it saw "
                      "the held-out edges, the scores flatter it, so train it on the known ones alone",
-                     trained->edges, listed,
-                     trained->edges == listed + edges->info.edges
-                         ? ", which with the held-out ones make exactly that"
-                         : "");
-    else if (trained->edges == known->info.edges && trained->graph_checksum != 0)
+                     trained->earlier_edges ? " that it started from" : "", seen, listed,
+                     seen == listed + edges->info.edges ? ", which with the held-out ones make exactly that"
+                                                        : "");
+    else if (trained->edges == known->info.edges && trained->graph_checksum != 0 && found == OTHER_EDGES &&
+             known->info.unweighted == trained->unweighted)
         monitor_note(monitor,
                      "warning: the model was trained on as many edges as --known has, but on other edges or "
                      "weights; if that was another split, it saw held-out edges and the scores flatter it");

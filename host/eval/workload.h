@@ -10,8 +10,7 @@
 /* `candidates` is one of the model's tables. The job's queries come from model_query_row(). */
 static inline rank_job model_rank_job(const gembed_model *model, const float *candidates) {
     const gembed_space space = model->options.space;
-    return (rank_job){space_has_form(space) ? GEMBED_SPACE_INNER : space, model->width, model->names.count,
-                      candidates, model->lambda};
+    return (rank_job){kernel_space(space), model->width, model->names.count, candidates, model->lambda};
 }
 
 /* An estimate: with fewer coordinates to compare, the CPU is done before a GPU and cuBLAS have started. */

@@ -40,6 +40,8 @@ gembed_status graph_measure(gembed_graph *graph, shared_work *work, gembed_error
 
 void graph_copy_reading(gembed_graph *copy, const gembed_graph *graph) {
     copy->info.closure = graph->info.closure;
+    copy->info.unweighted = graph->info.unweighted;
+    copy->info.integer_ids = graph->info.integer_ids;
     memcpy(copy->info.columns, graph->info.columns, sizeof copy->info.columns);
 }
 

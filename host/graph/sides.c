@@ -5,10 +5,6 @@
 #include "base/bits.h"
 #include "base/error.h"
 
-static side side_of_node(const name_table *names, uint32_t node) {
-    return side_of(name_table_name(names, node), name_table_length(names, node));
-}
-
 gembed_status sides_detect(gembed_graph *graph, gembed_error *err) {
     const name_table *names = &graph->names;
     const adjacency *arcs = &graph->arcs;

@@ -20,6 +20,10 @@ static inline side side_of(const char *name, size_t length) {
     return length > 6 && memcmp(name, "right:", 6) == 0 ? SIDE_RIGHT : SIDE_NONE;
 }
 
+static inline side side_of_node(const name_table *names, uint32_t node) {
+    return side_of(name_table_name(names, node), name_table_length(names, node));
+}
+
 static inline size_t side_prefix_length(const char *name, size_t length) {
     return strlen(side_prefix(side_of(name, length)));
 }

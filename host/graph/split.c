@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/error.h"
 #include "base/monitor.h"
@@ -156,6 +157,7 @@ static gembed_status build_side(const splitter *self, bool held_out, gembed_grap
                     "every edge touches a held-out node, so none is left to train on; lower --fraction or "
                     "try another --seed");
     if (status == GEMBED_OK) status = graph_from_edges(&names, &edges, graph->info.directed, side, err);
+    if (status == GEMBED_OK) memcpy((*side)->info.columns, graph->info.columns, sizeof graph->info.columns);
     name_table_free(&names);
     edge_list_free(&edges);
     return status;

@@ -8,7 +8,7 @@
 static const char CHOICE_FORM[] = "SOURCE,TARGET[,WEIGHT]";
 
 typedef struct {
-    column_choice given, inherited;
+    column_choice given, inherited, earlier;
     const table_row *known_header;
     bool lists_neighbours;
 } header_clues;
@@ -27,6 +27,7 @@ static header_words judge_edge_header(const table_row *row, const void *context)
     if (clues->given.by_name) return column_choice_judge(&clues->given, row);
     const column_name second = split_words(row_field(row, 1));
     if ((clues->known_header->count > 0 && rows_equal(row, clues->known_header)) ||
+        (clues->earlier.by_name && column_choice_judge(&clues->earlier, row) == WORDS_SURE) ||
         (clues->inherited.by_name && column_choice_judge(&clues->inherited, row) == WORDS_SURE) ||
         (clues->lists_neighbours && row->count == 2 &&
          holds_word(&second, "neighbours neighbors adjacent friends")))
@@ -113,15 +114,43 @@ static void inherit_choice(const gembed_read_options *options, column_choice *ch
         *choice = (column_choice){.count = 0};
 }
 
+/* The first file's two columns, by name. */
+static column_choice earlier_choice(const known_layout *known) {
+    const table_field source = row_field(&known->header, known->columns.source),
+                      target = row_field(&known->header, known->columns.target);
+    const bool named = is_column_name(source) && is_column_name(target);
+    return (column_choice){.names = {source, target}, .count = named ? 2 : 0, .by_name = named};
+}
+
+/* Takes a later file's columns from the first file's: by their names, or by place if it is a part that has no
+ * header of its own. */
+static void follow_first_file(const table_reader *table, const header_clues *clues, const known_layout *known,
+                              edge_columns *columns) {
+    size_t found[MAX_CHOSEN];
+    if (table->header.count == 0) {
+        columns->target_is_parent = known->columns.target_is_parent &&
+                                    columns->target == known->columns.target &&
+                                    table->separator == known->separator;
+    } else if (!columns->chosen && clues->earlier.by_name &&
+               column_choice_find(table, &clues->earlier, found, NULL) == GEMBED_OK) {
+        columns->source = found[0];
+        columns->target = found[1];
+        if (columns->weight == found[0] || columns->weight == found[1]) columns->weight = NO_COLUMN;
+    }
+}
+
 gembed_status edge_columns_begin(table_reader *table, const gembed_read_options *options,
-                                 const table_row *known_header, edge_columns *columns, gembed_error *err) {
-    header_clues clues = {.known_header = known_header,
+                                 const known_layout *known, edge_columns *columns, gembed_error *err) {
+    const bool later = known->header.count > 0;
+    header_clues clues = {.known_header = &known->header,
+                          .earlier = earlier_choice(known),
                           .lists_neighbours = options->layout == GEMBED_LAYOUT_ADJACENCY};
     gembed_status status = column_choice_parse(options, CHOICE_FORM, MAX_CHOSEN, &clues.given, err);
     if (status != GEMBED_OK) return status;
     inherit_choice(options, &clues.inherited);
     gembed_read_options implied = *options;
     if (clues.given.by_name) implied.header = GEMBED_HEADER_PRESENT;
+    if (later && implied.header == GEMBED_HEADER_PRESENT) implied.header = GEMBED_HEADER_DETECT;
     status = table_begin(table, &implied,
                          (header_judge){.judge = judge_edge_header, .context = &clues, .allows_tuples = true},
                          err);
@@ -132,7 +161,10 @@ gembed_status edge_columns_begin(table_reader *table, const gembed_read_options 
     if (clues.inherited.count == MAX_CHOSEN && !inherits_columns(table, &clues.inherited))
         clues.inherited.count--; /* held-out edges often have no weights */
     if (inherits_columns(table, &clues.inherited)) choice = &clues.inherited;
-    if (choice->count > 0 && table->sample->count > 0) {
+    if (later && known->columns.chosen && table->header.count == 0 &&
+        table->usual_count == known->header.count) {
+        *columns = known->columns;
+    } else if (choice->count > 0 && table->sample->count > 0) {
         size_t found[MAX_CHOSEN];
         status = column_choice_find(table, choice, found, err);
         *columns = (edge_columns){.source = found[0], .target = found[1], .weight = found[2], .chosen = true};
@@ -147,6 +179,7 @@ gembed_status edge_columns_begin(table_reader *table, const gembed_read_options 
     if (status != GEMBED_OK) return status;
     if (options->unweighted) columns->weight = NO_COLUMN;
     columns->target_is_parent = names_a_parent(row_field(&table->header, columns->target));
+    if (later) follow_first_file(table, &clues, known, columns);
     return GEMBED_OK;
 }
 
@@ -158,7 +191,7 @@ static bool can_choose_by_name(const table_row *header, size_t column) {
            !memchr(name.text, ',', name.length);
 }
 
-void edge_columns_spell(const table_reader *table, const edge_columns *columns,
+bool edge_columns_spell(const table_reader *table, const edge_columns *columns,
                         char text[GEMBED_COLUMNS_BYTES]) {
     const size_t chosen[] = {columns->source, columns->target, columns->weight};
     const size_t count = columns->weight == NO_COLUMN ? 2 : 3;
@@ -170,4 +203,5 @@ void edge_columns_spell(const table_reader *table, const edge_columns *columns,
         used += by_name ? snprintf(text + used, room, "%s%.*s", i ? "," : "", (int)name.length, name.text)
                         : snprintf(text + used, room, "%s%zu", i ? "," : "", chosen[i] + 1);
     }
+    return by_name;
 }

@@ -17,18 +17,26 @@ typedef struct {
     bool first_weight_may_be_split;
 } edge_columns;
 
+/* The first file that had a header, by which the later ones are read. Zeroed until there is one. */
+typedef struct {
+    table_row header;
+    char *text;
+    char separator;
+    edge_columns columns;
+} known_layout;
+
 /* Whether the row ends in two whole numbers from this column on, as a comma-separated "1,5" would. */
 bool may_hold_split_weight(const table_row *row, size_t column);
 
 gembed_status edge_columns_check(const gembed_read_options *options, gembed_error *err);
 
-/* Begins an open table as an edge list, and finds its columns. `known_header` is an earlier file's, and may
- * be empty. */
+/* Begins an open table as an edge list, and finds its columns. */
 gembed_status edge_columns_begin(table_reader *table, const gembed_read_options *options,
-                                 const table_row *known_header, edge_columns *columns, gembed_error *err);
+                                 const known_layout *known, edge_columns *columns, gembed_error *err);
 
-/* As --columns takes them: by name where the header allows, so that another file may order them otherwise. */
-void edge_columns_spell(const table_reader *table, const edge_columns *columns,
+/* As --columns takes them: by name where the header allows, so that another file may order them otherwise.
+ * Returns whether they are by name. */
+bool edge_columns_spell(const table_reader *table, const edge_columns *columns,
                         char text[GEMBED_COLUMNS_BYTES]);
 
 #endif

@@ -63,12 +63,51 @@ static bool doubt_zero_weights(const table_profile *profile, const edge_columns 
 bool doubt_the_weights(const table_profile *profile, const edge_columns *guess, edge_doubt *doubt) {
     if (guess->weight >= profile->width || names_a_weight(profile->columns[guess->weight].name)) return false;
     const column_profile *weights = &profile->columns[guess->weight];
+    if (field_is_one_of(weights->name, "pvalue p_value p.value p-value pval padj fdr qvalue q_value")) {
+        doubt_raise(
+            doubt, "column %zu is read as weights, but holds p-values, so the weakest links would weigh most",
+            guess->weight + 1);
+        doubt_advise(doubt, "pass --unweighted");
+        return true;
+    }
     const bool numbers_rows = weights->counts_rows && weights->zeros > 0;
     if (!weights->times && !numbers_rows) return doubt_zero_weights(profile, guess, doubt);
     doubt_raise(doubt, "column %zu is read as weights, but %s", guess->weight + 1,
                 weights->times ? "looks like times" : "counts the rows");
     doubt_advise(doubt, "pass --unweighted");
     return true;
+}
+
+static bool all_rows_have_pipes(const table_profile *profile) {
+    for (const table_row *row = profile->rows; row < profile->rows + profile->count; row++)
+        if (!memchr(row->start, '|', (size_t)(row->next - row->start))) return false;
+    return profile->separator == ' ' || profile->separator == ',';
+}
+
+/* As "7:0.5" is a neighbour and its weight. */
+static bool is_numbered_pair(table_field field) {
+    const char *colon = memchr(field.text, ':', field.length);
+    uint64_t number = 0;
+    return colon && whole_number((table_field){field.text, (uint32_t)(colon - field.text), false}, &number);
+}
+
+/* Without the weights, such rows would pass for edges. */
+static void advise_on_odd_rows(const table_profile *profile, edge_doubt *doubt) {
+    const table_field first = row_field(profile->rows, 0), second = row_field(profile->rows, 1),
+                      third = row_field(profile->rows, 2);
+    const bool nested = profile->widest > 3 && first.length > 0 && strchr("[(", first.text[0]);
+    const bool pairs =
+        profile->columns[1].numbers == 0 && is_numbered_pair(second) && is_numbered_pair(third);
+    const bool ragged =
+        profile->widest > 3 && profile->narrowest < profile->widest && column_is_whole(&profile->columns[2]);
+    if (*doubt->cause && all_rows_have_pipes(profile)) {
+        const edge_doubt before = *doubt;
+        doubt_advise(doubt, "pass --separator pipe if pipes part the columns, or else %s", before.advice);
+    } else if (nested || pairs || (ragged && !*doubt->advice)) {
+        doubt_advise(
+            doubt,
+            "the rows do not seem to be one edge each; write a source, a target and any weight in each row");
+    }
 }
 
 gembed_status edge_doubt_find(const table_reader *table, const edge_columns *guess, edge_doubt *doubt,
@@ -78,6 +117,7 @@ gembed_status edge_doubt_find(const table_reader *table, const edge_columns *gue
     if (!profile) return OUT_OF_MEMORY(err, "reading");
     if (!doubt_the_layout(table, profile, doubt) && !doubt_the_nodes(table, profile, guess, doubt))
         doubt_the_weights(profile, guess, doubt);
+    advise_on_odd_rows(profile, doubt);
     show_first_row(profile, doubt);
     free(profile);
     if (!doubt->certain) return GEMBED_OK;

@@ -50,6 +50,15 @@ bool first_row_names_the_others(const table_sample *sample, size_t index);
  * user said that rows have such lists. */
 char neighbour_list_mark(const table_profile *profile, bool expected);
 
+/* What parts a node from its first neighbour within the first field, as in "a: b, c"; or NULL. */
+const char *node_mark(const table_profile *profile);
+
+/* Whether the row is 0, 1, 2 and so on from this column, as pandas names columns. */
+bool row_counts_columns(const table_row *row, size_t first);
+
+/* Whether the first fields of two rows name them as the sources and the targets. */
+bool rows_are_labelled(const table_row *sources, const table_row *targets);
+
 /* Takes the first item off such a list, without brackets and quotes; false if none is left. */
 bool take_list_item(table_field *list, char mark, table_field *item);
 

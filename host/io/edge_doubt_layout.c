@@ -48,6 +48,19 @@ bool first_row_names_the_others(const table_sample *sample, size_t index) {
     return first + rows == top->count || sample->count == SAMPLE_ROWS;
 }
 
+bool row_counts_columns(const table_row *row, size_t first) {
+    for (size_t at = first; at < inspected(row); at++) {
+        uint64_t number = 0;
+        if (!whole_number(row->fields[at], &number) || number != at - first) return false;
+    }
+    return row->count >= first + 4;
+}
+
+bool rows_are_labelled(const table_row *sources, const table_row *targets) {
+    table_field labels[] = {row_field(sources, 0), row_field(targets, 0)};
+    return edge_header_read(&(table_row){.fields = labels, .count = 2, .width = 2}).words == WORDS_SURE;
+}
+
 static bool doubt_matrix(const table_reader *table, const table_profile *profile, edge_doubt *doubt) {
     const size_t width = profile->widest, rows = profile->count;
     if (width < 3) return false;
@@ -68,7 +81,8 @@ static bool doubt_matrix(const table_reader *table, const table_profile *profile
                               share_of_new_edges(profile, 1, 2) <= 0.5 && profile->columns[1].largest <= 100;
     if (!doubt->certain && !mostly_zeros) return false;
     doubt_raise(doubt, "these %zu columns look like a matrix, and not like an edge to each row", width);
-    const bool one_kind = doubt->certain || square || width == rows + 1;
+    const bool one_kind = doubt->certain || square || width == rows + 1 ||
+                          (rows == width + 1 && row_counts_columns(profile->rows, 0));
     doubt_advise(doubt, "pass --matrix%s", one_kind ? "" : " --bipartite");
     return true;
 }
@@ -77,9 +91,10 @@ static bool doubt_two_rows(const table_reader *table, const table_profile *profi
     const table_sample *sample = table->sample;
     const size_t width = profile->widest;
     const bool numbers = sample->count == profile->count && profile->columns[0].numbers == profile->count;
-    if (profile->count < 2 || profile->count > 3 || width != profile->narrowest ||
-        width < (numbers ? 5 : 8) || table->header.count > 0)
-        return false;
+    if (profile->count < 2 || profile->count > 3 || width != profile->narrowest) return false;
+    const bool labelled = (width > 3 && rows_are_labelled(profile->rows, profile->rows + 1)) ||
+                          (width >= 8 && row_counts_columns(&table->header, 1));
+    if (!labelled && (width < (numbers ? 5 : 8) || table->header.count > 0)) return false;
     size_t shared = 0, whole = 0;
     for (size_t at = 0; at < inspected(&profile->rows[1]); at++) {
         uint64_t value = 0;
@@ -89,7 +104,7 @@ static bool doubt_two_rows(const table_reader *table, const table_profile *profi
             shared +=
                 other != at && fields_equal(profile->rows[1].fields[at], profile->rows[0].fields[other]);
     }
-    if (width < 24 && (shared < 3 || (numbers && whole < width))) return false;
+    if (!labelled && width < 24 && (shared < 3 || (numbers && whole < width))) return false;
     doubt_raise(doubt, "there are %zu rows of %zu unnamed columns, as if each column were an edge",
                 profile->count, width);
     doubt_advise(doubt, "pass --transposed");
@@ -139,6 +154,31 @@ char neighbour_list_mark(const table_profile *profile, bool expected) {
     return 0;
 }
 
+static bool parts_node_from_list(const table_profile *profile, const char *mark) {
+    size_t lists = 0, likely = 0;
+    for (const table_row *row = profile->rows; row < profile->rows + profile->count; row++) {
+        if (row->count < 2) continue;
+        const table_field first = row->fields[0], second = row->fields[1];
+        const char *at = memmem(first.text, first.length, mark, strlen(mark));
+        if (!at || first.quoted || memmem(second.text, second.length, mark, strlen(mark))) return false;
+        const table_field neighbour = {at + strlen(mark),
+                                       (uint32_t)(first.text + first.length - at - strlen(mark)), false};
+        uint64_t number = 0;
+        lists++;
+        likely += strcmp(mark, " ") != 0 || column_has_value(&profile->columns[1], neighbour) ||
+                  (whole_number(neighbour, &number) &&
+                   whole_number((table_field){first.text, (uint32_t)(at - first.text), false}, &number));
+    }
+    return lists >= 2 && 4 * likely > lists;
+}
+
+const char *node_mark(const table_profile *profile) {
+    static const char *const marks[] = {": ", " -> ", " => ", " "};
+    for (size_t i = 0; strchr(",;", profile->separator) && i < sizeof marks / sizeof *marks; i++)
+        if (parts_node_from_list(profile, marks[i])) return marks[i];
+    return NULL;
+}
+
 /* The share of the fields after column `first` that are like those in it, or are some row's first. */
 static double share_like_nodes(const table_profile *profile, size_t first) {
     const column_profile *sources = profile->columns, *targets = &profile->columns[first];
@@ -172,6 +212,18 @@ static bool all_columns_alike(const table_profile *profile) {
         const bool whole = column_is_whole(column);
         if (whole ? !columns_alike(column, &profile->columns[1]) || column->largest <= 10 || column->times
                   : column->numbers > 0 || columns_shared(column, profile->columns) < 0.5)
+            return false;
+    }
+    return true;
+}
+
+/* As in "node,n1,n2,n3". */
+static bool numbers_its_columns(const table_row *header) {
+    for (size_t at = 2; at < header->count && at < 10; at++) {
+        const table_field name = header->fields[at], before = header->fields[at - 1];
+        if (name.length == 0 || name.length != before.length ||
+            memcmp(name.text, before.text, name.length - 1) != 0 ||
+            name.text[name.length - 1] != before.text[name.length - 1] + 1)
             return false;
     }
     return true;
@@ -216,8 +268,10 @@ static bool doubt_ragged_rows(const table_reader *table, const table_profile *pr
 static bool doubt_lists(const table_reader *table, const table_profile *profile, edge_doubt *doubt) {
     if (table->header.count < profile->widest && doubt_ragged_rows(table, profile, doubt)) return true;
     if (profile->widest < 2 || profile->columns[0].distinct < profile->count) return false;
-    if (!sources_end_in_colons(profile) && !neighbour_list_mark(profile, false) &&
-        !(profile->narrowest == profile->widest && table->header.count == 0 && all_columns_alike(profile)))
+    if (!sources_end_in_colons(profile) && !(profile->narrowest < profile->widest && node_mark(profile)) &&
+        !neighbour_list_mark(profile, false) &&
+        !(profile->narrowest == profile->widest && numbers_its_columns(&table->header) &&
+          all_columns_alike(profile)))
         return false;
     doubt_raise(doubt, "each row is read as one edge, but looks like a node and a list of its neighbours");
     doubt_advise(doubt, "pass --adjacency");

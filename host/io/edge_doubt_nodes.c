@@ -29,7 +29,8 @@ static bool holds(const column_pair *pair, size_t column) {
 
 static bool identifies_rows(const table_profile *profile, const column_profile *column) {
     return column->counts_rows ||
-           (column->distinct == profile->count && profile->count >= 2 && names_the_row(column->name));
+           (column->distinct == profile->count && profile->count >= 2 && names_the_row(column->name)) ||
+           (column->increases && profile->count >= 50);
 }
 
 static bool could_hold_nodes(const table_profile *profile, const column_profile *column) {
@@ -136,6 +137,15 @@ static bool describe_one_node(const table_profile *profile, const column_pair *g
            (holds(rival, guess->at[0]) || holds(rival, guess->at[1]));
 }
 
+/* As in "duration,start_station,end_station". */
+static bool weights_are_nodes(const table_profile *profile, const column_pair *guess,
+                              const column_pair *rival) {
+    return profile->count >= 20 && holds(rival, guess->at[1]) && !holds(rival, guess->at[0]) &&
+           rival->shared >= 0.5 && guess->shared < 0.25 &&
+           names_share_a_word(rival->first->name, rival->second->name) &&
+           !names_share_a_word(guess->first->name, guess->second->name);
+}
+
 static void raise_for_label(const column_pair *guess, int end, edge_doubt *doubt) {
     const size_t values = (end ? guess->second : guess->first)->distinct;
     doubt_raise(doubt,
@@ -156,6 +166,9 @@ static bool find_sign(const table_profile *profile, const column_pair *guess, co
         else if (column->times && !profile->columns[guess->at[!end]].times && !holds(rival, guess->at[end]) &&
                  two_ends)
             doubt_raise(doubt, "column %zu is read as nodes, but looks like times", guess->at[end] + 1);
+        else if (column->numbers == profile->count && 2 * column->whole < column->numbers &&
+                 column->zeros == 0 && are_related(rival) && !are_related(guess))
+            doubt_raise(doubt, "column %zu is read as nodes, but holds fractions", guess->at[end] + 1);
     }
     if (*doubt->cause) return true;
     if (only_numbers_the_rows(profile, guess, rival))
@@ -165,6 +178,9 @@ static bool find_sign(const table_profile *profile, const column_pair *guess, co
         raise_for_label(guess, 1, doubt);
     else if (is_a_label(profile, guess, rival, 0))
         raise_for_label(guess, 0, doubt);
+    else if (weights_are_nodes(profile, guess, rival))
+        doubt_raise(doubt, "column %zu is read as the source, but two later columns hold the same nodes",
+                    guess->at[0] + 1);
     else if (describe_one_node(profile, guess, rival))
         doubt_raise(doubt, "columns %zu and %zu are read as an edge, but seem to describe one node",
                     guess->at[0] + 1, guess->at[1] + 1);

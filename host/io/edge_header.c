@@ -180,6 +180,18 @@ bool names_the_row(table_field name) {
                    .count == 0;
 }
 
+bool name_is_id(table_field name) {
+    const column_name words = split_words(name);
+    return is_id(&words);
+}
+
+bool names_share_a_word(table_field a, table_field b) {
+    const column_name first = split_words(a), second = split_words(b);
+    return first.count >= 2 && first.count == second.count &&
+           (fields_match(first.words[0], second.words[0]) ||
+            fields_match(first.words[first.count - 1], second.words[first.count - 1]));
+}
+
 bool name_two_ends(table_field a, table_field b) {
     const column_name first = split_words(a), second = split_words(b);
     return (is_id(&first) && is_id(&second) &&

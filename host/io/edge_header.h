@@ -32,4 +32,8 @@ bool names_a_parent(table_field name);
 /* Whether a column of this name holds numbers that are no weights, such as times. */
 bool names_no_weight(table_field name);
 
+/* As "user_id" is, and as "start_station" and "end_station" do. */
+bool name_is_id(table_field name);
+bool names_share_a_word(table_field a, table_field b);
+
 #endif

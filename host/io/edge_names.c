@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/bits.h"
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/monitor.h"
@@ -123,14 +124,41 @@ static void warn_of_missing(const edge_reader *reader, const missing_nodes *foun
     }
 }
 
+/* Ids that both columns use are what makes two kinds of node a fault. */
+static gembed_status warn_of_two_kinds(const edge_reader *reader, const char *label,
+                                       const gembed_monitor *monitor, gembed_error *err) {
+    const table_field source = row_field(&reader->known.header, reader->known.columns.source),
+                      target = row_field(&reader->known.header, reader->known.columns.target);
+    if (reader->options->bipartite || reader->options->one_kind || !name_two_kinds(source, target))
+        return GEMBED_OK;
+    const edge_list *edges = &reader->edges;
+    uint8_t *is_source = allocate_bits(reader->names.count);
+    if (!is_source) return OUT_OF_MEMORY(err, "reading");
+    for (uint64_t edge = 0; edge < edges->count; edge++)
+        bit_set_if(is_source, edges->ends[edge].source, true);
+    uint64_t edge = 0;
+    while (edge < edges->count && !bit_is_set(is_source, edges->ends[edge].target)) edge++;
+    free(is_source);
+    if (edge < edges->count)
+        monitor_note(monitor,
+                     "warning: %s: \"%.*s\" and \"%.*s\" name two kinds of node, but an id in both, such as "
+                     "\"%.60s\", is "
+                     "read as one node; pass --bipartite to keep them apart",
+                     label, SHOW_FIELD(source), SHOW_FIELD(target),
+                     name_table_name(&reader->names, edges->ends[edge].target));
+    return GEMBED_OK;
+}
+
 gembed_status settle_names(edge_reader *reader, const char *label, const gembed_monitor *monitor,
                            summary *account, gembed_error *err) {
     const missing_nodes found = find_missing(reader);
     warn_of_missing(reader, &found, label, monitor);
-    const gembed_status status = rename_nodes(reader, &found, account, err);
+    warn_of_lookalikes(&reader->names, label,
+                       reader->options->integer_ids ? NULL : "pass --integer-ids if they are one", monitor);
+    gembed_status status = warn_of_two_kinds(reader, label, monitor, err);
+    if (status == GEMBED_OK) status = rename_nodes(reader, &found, account, err);
     if (status != GEMBED_OK) return status;
     summary_count(account, reader->roots, reader->has_parent_column ? "root" : "row",
                   reader->has_parent_column ? "declared" : "with no edge");
-    warn_of_lookalikes(&reader->names, label, "pass --integer-ids if they are one", monitor);
     return GEMBED_OK;
 }

@@ -21,12 +21,9 @@ typedef struct {
     uint64_t roots; /* rows that list a node alone */
     bool has_parent_column;
     bool missing_value_is_root; /* a node with a name such as NA was declared, so that is a name */
-    table_row known_header;     /* of the first file that had one, for the later files */
-    char *known_header_text;
-    char known_separator;
+    known_layout known;
     bool header_moves_columns; /* so a later file without it is in doubt */
     size_t checked_width;      /* of the last file whose guess was checked */
-    bool warned_of_two_kinds;
     char columns[GEMBED_COLUMNS_BYTES];
 
     /* Of the current file. */

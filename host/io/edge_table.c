@@ -2,7 +2,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "base/bits.h"
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/monitor.h"
@@ -80,7 +79,9 @@ gembed_status edge_row_add(edge_reader *reader, const edge_columns *columns, edg
         return add_root(reader, columns, source, target, batch, err);
     edge_weight weight = {.value = 1};
     /* settle_names() will drop the edge to a missing value, which needs no weight. */
-    if (!reader->renames || !(is_missing(reader, columns, target) || is_missing(reader, columns, source)) ||
+    if (!reader->renames ||
+        !(is_missing(reader, columns, target) ||
+          (reader->options->missing && is_missing(reader, columns, source))) ||
         (number.length > 0 && !is_missing_value(number)))
         status = edge_weight_read(reader, number, &weight, err);
     return status == GEMBED_OK ? edge_batch_add(batch, source, target, &weight, err) : status;
@@ -152,7 +153,7 @@ static void summarize_columns(edge_reader *reader, const edge_columns *columns) 
     table_field source = row_field(header, columns->source);
     table_field target = row_field(header, columns->target);
     table_field weight = row_field(header, columns->weight);
-    if (columns->chosen && !reader->options->columns)
+    if (columns->chosen && !reader->options->columns && reader->known.header.count == 0)
         summary_add(&reader->account, "columns as the model was trained");
     if (header->count > 0 && (columns->header_bounds_rows || reader->table.separator != ' '))
         summary_add(&reader->account, "edges from \"%.*s\" to \"%.*s\"", SHOW_FIELD(source),
@@ -168,46 +169,18 @@ static void summarize_columns(edge_reader *reader, const edge_columns *columns) 
         summary_add(&reader->account, "weights in column %zu", columns->weight + 1);
 }
 
-/* Ids that both columns use are what makes two kinds of node a fault. */
-static gembed_status warn_of_two_kinds(edge_reader *reader, const edge_columns *columns, uint64_t first_edge,
-                                       gembed_error *err) {
-    const table_reader *table = &reader->table;
-    const table_field source = row_field(&table->header, columns->source),
-                      target = row_field(&table->header, columns->target);
-    if (reader->options->bipartite || reader->options->one_kind || reader->warned_of_two_kinds ||
-        !name_two_kinds(source, target))
-        return GEMBED_OK;
-    const edge_list *edges = &reader->edges;
-    uint8_t *is_source = allocate_bits(reader->names.count);
-    if (!is_source) return OUT_OF_MEMORY(err, "reading");
-    for (uint64_t edge = first_edge; edge < edges->count; edge++)
-        bit_set_if(is_source, edges->ends[edge].source, true);
-    uint64_t edge = first_edge;
-    while (edge < edges->count && !bit_is_set(is_source, edges->ends[edge].target)) edge++;
-    free(is_source);
-    if (edge >= edges->count) return GEMBED_OK;
-    reader->warned_of_two_kinds = true;
-    monitor_note(
-        table->monitor,
-        "warning: %s: \"%.*s\" and \"%.*s\" name two kinds of node, but an id in both, such as \"%.60s\", is "
-        "read as one node; pass --bipartite to keep them apart",
-        table->text.bytes.name, SHOW_FIELD(source), SHOW_FIELD(target),
-        name_table_name(&reader->names, edges->ends[edge].target));
-    return GEMBED_OK;
-}
-
 /* The parts of one table are read by the first one's header, and only that one's guess is checked. */
 static gembed_status check_guess(edge_reader *reader, const edge_columns *columns, gembed_error *err) {
     table_reader *table = &reader->table;
     if (columns->chosen || table->usual_count == 0) return GEMBED_OK;
     if (table->header.count == 0 && reader->header_moves_columns &&
-        table->usual_count == reader->known_header.count && table->separator == reader->known_separator)
+        table->usual_count == reader->known.header.count && table->separator == reader->known.separator)
         return BAD_LINE(
             &table->text, table->sample->rows[0].line, err,
             "there is no header, and an earlier file's put the edges in other columns than the first; add it "
             "here, or choose the columns by number with --columns");
     if (table->usual_count == reader->checked_width &&
-        (table->header.count == 0 || rows_equal(&table->header, &reader->known_header)))
+        (table->header.count == 0 || rows_equal(&table->header, &reader->known.header)))
         return GEMBED_OK;
     reader->checked_width = table->usual_count;
     return edge_doubt_find(table, columns, &reader->doubt, err);
@@ -215,10 +188,11 @@ static gembed_status check_guess(edge_reader *reader, const edge_columns *column
 
 static void keep_header(edge_reader *reader, const edge_columns *columns) {
     table_reader *table = &reader->table;
-    if (reader->known_header.count > 0 || table->header.count == 0) return;
-    reader->known_header = table->header;
-    reader->known_header_text = table->header_text;
-    reader->known_separator = table->separator;
+    if (reader->known.header.count > 0 || table->header.count == 0) return;
+    reader->known.header = table->header;
+    reader->known.text = table->header_text;
+    reader->known.separator = table->separator;
+    reader->known.columns = *columns;
     reader->header_moves_columns =
         columns->source != 0 || columns->target != 1 ||
         (!reader->options->unweighted && table->header.count > 2 && columns->weight != 2);
@@ -240,16 +214,18 @@ gembed_status read_edge_table(edge_reader *reader, gembed_error *err) {
     table_reader *table = &reader->table;
     const uint64_t first_edge = reader->ranks ? 0 : reader->edges.count;
     edge_columns columns;
-    gembed_status status = edge_columns_begin(table, reader->options, &reader->known_header, &columns, err);
+    gembed_status status = edge_columns_begin(table, reader->options, &reader->known, &columns, err);
     if (status == GEMBED_OK) status = check_guess(reader, &columns, err);
     if (status != GEMBED_OK) return status;
-    if (columns.chosen && !*reader->columns) edge_columns_spell(table, &columns, reader->columns);
+    /* By their names, a model keeps the two sides apart in a file that orders them otherwise. */
+    if ((columns.chosen || reader->options->bipartite) && !*reader->columns &&
+        !edge_columns_spell(table, &columns, reader->columns) && !columns.chosen)
+        *reader->columns = '\0';
     reader->has_parent_column |= columns.target_is_parent;
     reader->renames |= columns.target_is_parent && reader->kept.count == 0;
     status = read_rows(reader, &columns, err);
     if (status == GEMBED_OK || status == GEMBED_ERROR_INPUT)
         edge_doubt_warn(&reader->doubt, table, &reader->edges, first_edge);
-    if (status == GEMBED_OK) status = warn_of_two_kinds(reader, &columns, first_edge, err);
     if (status != GEMBED_OK) return status;
     table_summarize(table, &reader->account);
     summarize_columns(reader, &columns);

@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "base/monitor.h"
 #include "graph/listed_edges.h"
+#include "io/ascii.h"
 #include "io/edge_doubt.h"
 #include "io/foreign_format.h"
 #include "io/text_sink.h"
@@ -150,7 +151,11 @@ static gembed_status write_lines(edge_writer *writer, const gembed_monitor *moni
     fill_block(writer);
     bool plain;
     gembed_status status = reads_without_header(writer, &plain, err);
-    if (status == GEMBED_OK && !plain) status = write_header(writer, err);
+    /* A model of the whole file takes its columns by number in any file without a header. */
+    const char *columns = writer->edge.graph->info.columns;
+    const bool moved =
+        ascii_is_digit(*columns) && strcmp(columns, "1,2") != 0 && strcmp(columns, "1,2,3") != 0;
+    if (status == GEMBED_OK && (!plain || moved)) status = write_header(writer, err);
     for (; status == GEMBED_OK && writer->used > 0; fill_block(writer)) {
         status = text_sink_write(&writer->sink, writer->block, writer->used, err);
         progress.done = writer->edge.next_number;

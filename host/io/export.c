@@ -200,7 +200,7 @@ static gembed_status export_planned(const gembed_model *model, const char *path,
         .rows = plan->options.context ? model->context : model->rows,
         .plan = plan,
         .vector_size = gembed_model_vector_size(model, plan->options.coords),
-        .hyperbolic = model->options.space == GEMBED_SPACE_HYPERBOLIC,
+        .hyperbolic = curves_negatively(model->options.space),
         .threads = (int)affordable_threads(wanted < omp_get_max_threads() ? wanted : GEMBED_DEFAULT),
         .c_locale = newlocale(LC_ALL_MASK, "C", (locale_t)0),
     };

@@ -94,6 +94,8 @@ static gembed_status build_graph(edge_input *input, gembed_graph **graph, gembed
     if (info->edges == 0) return refuse_empty(input, info, err);
     info->comment_lines = input->comment_lines;
     info->files = input->files;
+    info->unweighted = reader->options->unweighted;
+    info->integer_ids = reader->options->integer_ids;
     memcpy(info->columns, reader->columns, sizeof info->columns);
     report(input, info);
     return GEMBED_OK;
@@ -167,8 +169,8 @@ void edge_reader_close(edge_reader *reader) {
     name_table_free(&reader->names);
     edge_list_free(&reader->edges);
     edge_list_free(&reader->kept);
-    row_free(&reader->known_header);
-    free(reader->known_header_text);
+    row_free(&reader->known.header);
+    free(reader->known.text);
 }
 
 gembed_status graph_read_share(team *ranks, const char *path, const gembed_read_options *options,

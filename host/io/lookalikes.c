@@ -43,11 +43,20 @@ size_t spell_as_integer(const char *name, size_t length, char plain[INTEGER_ID_B
     return whole + shift;
 }
 
-/* A spreadsheet writes a long id as 1.23457E+11, and the other digits are gone. */
+/* A spreadsheet writes a long id as 1.23457E+11, and a double holds 16 digits. The others are gone. */
 static bool was_rounded(const char *name) {
-    const char *exponent = strstr(name, "E+"), *point = strchr(name, '.');
-    return exponent && point && exponent - point == 6 && strlen(exponent) == 4 &&
-           strcmp(exponent + 2, "11") >= 0;
+    const char *exponent = strpbrk(name + side_prefix_length(name, strlen(name)), "Ee"),
+               *point = strchr(name, '.');
+    return exponent && point && strlen(exponent) == 4 &&
+           strcmp(exponent + 2, *exponent == 'E' && exponent - point == 6 ? "11" : "16") >= 0;
+}
+
+/* The node that has this id without its leading zeros, or -1. */
+static int64_t find_unpadded(const name_table *names, const char *name, size_t length) {
+    const size_t zeros = strspn(name, "0");
+    return zeros > 0 && zeros < length && strspn(name, "0123456789") == length
+               ? name_table_find(names, name + zeros, length - zeros)
+               : -1;
 }
 
 typedef struct {
@@ -63,7 +72,7 @@ static void add_twin(twins *found, const name_table *names, int64_t plain, const
 void warn_of_lookalikes(const name_table *names, const char *file, const char *number_advice,
                         const gembed_monitor *monitor) {
     if (!monitor || !monitor->note) return;
-    twins numbers = {0}, forms = {0}, rounded = {0};
+    twins numbers = {0}, forms = {0}, rounded = {0}, padded = {0};
     for (uint32_t node = 0; node < names->count; node++) {
         const char *name = name_table_name(names, node);
         const size_t length = name_table_length(names, node);
@@ -73,9 +82,15 @@ void warn_of_lookalikes(const name_table *names, const char *file, const char *n
                                         : 0;
         if (plain_length > 0) add_twin(&numbers, names, name_table_find(names, plain, plain_length), name);
         if (plain_length > 0 && was_rounded(name)) add_twin(&rounded, names, node, name);
+        if (*name == '0') add_twin(&padded, names, find_unpadded(names, name, length), name);
         if (!is_ascii(name, length)) add_twin(&forms, names, find_plain_form(names, name, length), name);
     }
-    if (numbers.count > 0)
+    if (padded.count >= 10 && 10 * padded.count >= names->count) /* a few may be codes such as 007 */
+        monitor_note(monitor,
+                     "warning: %s: %" PRIu64 " ids stand with and without leading zeros, so \"%.60s\" and "
+                     "\"%.60s\" are two nodes; spell them alike if they are one",
+                     file, padded.count, padded.plain, padded.other);
+    if (numbers.count > 0 && number_advice)
         monitor_note(monitor,
                      "warning: %s: %" PRIu64
                      " id%s spelled in two ways, so \"%.60s\" and \"%.60s\" are two nodes; %s",
@@ -83,7 +98,7 @@ void warn_of_lookalikes(const name_table *names, const char *file, const char *n
                      number_advice);
     if (rounded.count > 0)
         monitor_note(monitor,
-                     "warning: %s: a spreadsheet seems to have rounded %" PRIu64
+                     "warning: %s: a spreadsheet or a float seems to have rounded %" PRIu64
                      " of the ids, such as \"%.60s\", which "
                      "may have merged nodes; export them again as text",
                      file, rounded.count, rounded.other);

@@ -211,7 +211,7 @@ static gembed_status unpack_context(safetensors_reader *reader, gembed_model *mo
 }
 
 static gembed_status unpack_lambda(safetensors_reader *reader, gembed_model *model, gembed_error *err) {
-    if (model->options.space != GEMBED_SPACE_WIPS) return GEMBED_OK;
+    if (!traits_of(model->options.space)->weighted) return GEMBED_OK;
     tensor *lambda = NULL;
     const gembed_status status = require_tensor(reader, LAMBDA, "F32", 1, &lambda, err);
     if (status != GEMBED_OK) return status;

@@ -10,6 +10,7 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "schema/options.h"
 
 static const char FORMAT_NAME[] = "gembed";
 static const char RUN_CHECKSUM[] = "run_checksum";
@@ -17,82 +18,36 @@ static const double MILLION = 1e6;
 
 enum { VALUE_BYTES = 32 };
 
-typedef enum { FIELD_BOOL, FIELD_CHOICE, FIELD_INT32, FIELD_UINT64, FIELD_REAL, FIELD_TEXT } field_kind;
+#define INFO(member, type) #member, offsetof(model_metadata, info.member), GEMBED_OPTION_##type
 
-typedef struct {
-    const char *key;
-    size_t offset;
-    field_kind kind;
-    double min, max; /* of an int32, a real that has a `usual`, or a text's bytes; choices count from `min` */
-    const char *usual; /* NULL, or the value at which the key is left out */
-    const char *(*choice_name)(int32_t);
-} field;
+/* The keys before and after the options'. Text lies in its member, and has at most `max` bytes. */
+static const gembed_option method_keys[] = {
+    {INFO(method, CHOICE), .choice_name = gembed_method_name, .usual = GEMBED_METHOD_FREE},
+    {INFO(views, INT32), .max = GEMBED_MAX_VIEWS},
+    {0}};
 
-static const char *preset_name(int32_t preset) {
-    return preset == GEMBED_PRESET_NONE ? "none" : gembed_preset_name(preset);
-}
+static const gembed_option graph_keys[] = {
+    {INFO(directed, BOOL), .recording = GEMBED_RECORDED_ALWAYS},
+    {INFO(closure, BOOL), .recording = GEMBED_RECORDED_ALWAYS},
+    {INFO(bipartite, BOOL), .usual = false},
+    {INFO(columns, TEXT), .max = GEMBED_COLUMNS_BYTES},
+    {INFO(unweighted, BOOL), .usual = false},
+    {INFO(integer_ids, BOOL), .usual = false},
+    {INFO(earlier_edges, UINT64), .usual = 0},
+    {INFO(edges, UINT64), .recording = GEMBED_RECORDED_ALWAYS},
+    {INFO(isolated_nodes, UINT64), .usual = 0},
+    {INFO(samples, UINT64), .recording = GEMBED_RECORDED_ALWAYS},
+    {INFO(graph_checksum, UINT64), .usual = 0},
+    {RUN_CHECKSUM, offsetof(model_metadata, run_checksum), GEMBED_OPTION_UINT64, .usual = 0},
+    {0}};
 
-#define OPTION(member) .key = #member, .offset = offsetof(model_metadata, options.member)
-#define INFO(member) .key = #member, .offset = offsetof(model_metadata, info.member)
-
-static const field fields[] = {
-    {INFO(method), .kind = FIELD_CHOICE, .choice_name = gembed_method_name, .usual = "free"},
-    {INFO(views), .kind = FIELD_INT32, .max = GEMBED_MAX_VIEWS, .usual = "0"},
-    {OPTION(space), .kind = FIELD_CHOICE, .choice_name = gembed_space_name},
-    {OPTION(dim), .kind = FIELD_INT32, .min = 1, .max = GEMBED_MAX_DIM},
-    {OPTION(negative_dims), .kind = FIELD_INT32, .max = GEMBED_MAX_DIM, .usual = "0"},
-    {OPTION(radius), .kind = FIELD_REAL},
-    {OPTION(loss), .kind = FIELD_CHOICE, .choice_name = gembed_loss_name},
-    {OPTION(power), .kind = FIELD_INT32, .min = 1, .max = 2},
-    {OPTION(temperature), .kind = FIELD_REAL},
-    {OPTION(threshold), .kind = FIELD_REAL},
-    {OPTION(sampler), .kind = FIELD_CHOICE, .choice_name = gembed_sampler_name},
-    {OPTION(positives), .kind = FIELD_INT32, .min = 1, .max = GEMBED_MAX_POSITIVES},
-    {OPTION(negatives), .kind = FIELD_INT32, .max = GEMBED_MAX_NEGATIVES},
-    {OPTION(hard_negatives), .kind = FIELD_INT32, .max = GEMBED_MAX_NEGATIVES},
-    {OPTION(alpha), .kind = FIELD_REAL},
-    {OPTION(noise_positive), .kind = FIELD_REAL},
-    {OPTION(noise_negative), .kind = FIELD_REAL},
-    {OPTION(epochs), .kind = FIELD_REAL},
-    {OPTION(learning_rate), .kind = FIELD_REAL},
-    {OPTION(fixed_samples), .kind = FIELD_UINT64},
-    {OPTION(seed), .kind = FIELD_UINT64},
-    {OPTION(window), .kind = FIELD_INT32, .min = 1, .max = GEMBED_MAX_WINDOW, .usual = "1"},
-    {OPTION(p), .kind = FIELD_REAL, .min = DBL_MIN, .max = DBL_MAX, .usual = "1"},
-    {OPTION(q), .kind = FIELD_REAL, .min = DBL_MIN, .max = DBL_MAX, .usual = "1"},
-    {OPTION(negative_weight), .kind = FIELD_REAL, .max = DBL_MAX, .usual = "1"},
-    {OPTION(shared_negatives), .kind = FIELD_INT32, .min = 1, .max = GEMBED_MAX_SHARED_NEGATIVES,
-     .usual = "1"},
-    {OPTION(weight_decay), .kind = FIELD_REAL, .max = DBL_MAX, .usual = "0"},
-    {OPTION(warm_up), .kind = FIELD_REAL, .max = 1, .usual = "0.2"},
-    {OPTION(preset), .kind = FIELD_CHOICE, .choice_name = preset_name, .min = GEMBED_PRESET_NONE,
-     .usual = "none"},
-    {OPTION(deterministic), .kind = FIELD_BOOL, .usual = "false"},
-    {INFO(directed), .kind = FIELD_BOOL},
-    {INFO(closure), .kind = FIELD_BOOL},
-    {INFO(bipartite), .kind = FIELD_BOOL, .usual = "false"},
-    {INFO(columns), .kind = FIELD_TEXT, .max = GEMBED_COLUMNS_BYTES, .usual = ""},
-    {INFO(edges), .kind = FIELD_UINT64},
-    {INFO(isolated_nodes), .kind = FIELD_UINT64, .usual = "0"},
-    {INFO(samples), .kind = FIELD_UINT64},
-    {INFO(graph_checksum), .kind = FIELD_UINT64, .usual = "0"},
-    {RUN_CHECKSUM, offsetof(model_metadata, run_checksum), .kind = FIELD_UINT64, .usual = "0"},
-};
-
-enum { FIELD_COUNT = sizeof fields / sizeof *fields };
+_Static_assert(offsetof(model_metadata, options) == 0, "the options' offsets hold for the metadata too");
+static const gembed_option *const key_tables[] = {method_keys, train_schema, graph_keys, NULL};
 
 /* CDMCA solves for its maps, so the options of gradient descent mean nothing there. */
-static bool applies(const field *entry, const model_metadata *metadata) {
-    return metadata->info.method != GEMBED_METHOD_CDMCA || entry->offset >= sizeof metadata->options ||
-           entry->offset == offsetof(model_metadata, options.space) ||
-           entry->offset == offsetof(model_metadata, options.dim) ||
-           entry->offset == offsetof(model_metadata, options.seed);
-}
-
-static const char *coordinates_name(gembed_space space) {
-    return space == GEMBED_SPACE_HYPERBOLIC ? "half-space"
-           : space == GEMBED_SPACE_SPHERE   ? "unit-vector"
-                                            : "cartesian";
+static bool applies(const gembed_option *key, const model_metadata *metadata) {
+    return is_model_key(key) && (!key->methods || metadata->info.method != GEMBED_METHOD_CDMCA ||
+                                 method_takes(GEMBED_METHOD_CDMCA, key));
 }
 
 /* With 15 digits a number looks as it was typed; more are used only where those lose something. */
@@ -105,37 +60,34 @@ static const char *format_real(double value, char text[VALUE_BYTES]) {
     return text;
 }
 
-static const char *format_field(const field *entry, const void *value, char text[VALUE_BYTES]) {
-    switch (entry->kind) {
-    case FIELD_BOOL:
-        return *(const bool *)value ? "true" : "false";
-    case FIELD_CHOICE:
-        return entry->choice_name(*(const int32_t *)value);
-    case FIELD_TEXT:
-        return value;
-    case FIELD_REAL:
-        return format_real(*(const double *)value, text);
-    case FIELD_INT32:
+static const char *format_value(const gembed_option *key, const void *value, char text[VALUE_BYTES]) {
+    if (key->type == GEMBED_OPTION_BOOL) return *(const bool *)value ? "true" : "false";
+    if (key->type == GEMBED_OPTION_CHOICE) return key->choice_name(*(const int32_t *)value);
+    if (key->type == GEMBED_OPTION_TEXT) return value;
+    if (key->type == GEMBED_OPTION_REAL) return format_real(*(const double *)value, text);
+    if (key->type == GEMBED_OPTION_INT32)
         snprintf(text, VALUE_BYTES, "%" PRId32, *(const int32_t *)value);
-        break;
-    case FIELD_UINT64:
+    else
         snprintf(text, VALUE_BYTES, "%" PRIu64, *(const uint64_t *)value);
-        break;
-    }
     return text;
 }
 
-/* Adds the fields that lie before `end`. Takes over `strings`, which may be NULL. */
-static json_t *with_fields(json_t *strings, const model_metadata *metadata, size_t end) {
+static bool is_written(const gembed_option *key, const model_metadata *metadata) {
+    if (!applies(key, metadata)) return false;
+    if (key->type == GEMBED_OPTION_TEXT) return *((const char *)metadata + key->offset) != '\0';
+    return key->recording == GEMBED_RECORDED_ALWAYS || option_value(key, metadata) != key->usual;
+}
+
+/* Takes over `strings`, which may be NULL. */
+static json_t *with_keys(json_t *strings, const gembed_option *keys, const model_metadata *metadata) {
     locale_t c_locale = newlocale(LC_ALL_MASK, "C", (locale_t)0);
     bool complete = strings && c_locale;
     locale_t callers_locale = uselocale(c_locale);
-    for (size_t i = 0; complete && i < FIELD_COUNT; i++) {
-        if (fields[i].offset >= end || !applies(&fields[i], metadata)) continue;
+    for (const gembed_option *key = keys; complete && key->name; key++) {
+        if (!is_written(key, metadata)) continue;
         char buffer[VALUE_BYTES];
-        const char *text = format_field(&fields[i], (const char *)metadata + fields[i].offset, buffer);
-        if (fields[i].usual && strcmp(text, fields[i].usual) == 0) continue;
-        complete = json_object_set_new(strings, fields[i].key, json_string(text)) == 0;
+        const char *text = format_value(key, (const char *)metadata + key->offset, buffer);
+        complete = json_object_set_new(strings, key->name, json_string(text)) == 0;
     }
     uselocale(callers_locale);
     if (c_locale) freelocale(c_locale);
@@ -150,15 +102,18 @@ json_t *model_metadata_format_version(void) {
 
 json_t *model_metadata_format(const model_metadata *metadata) {
     json_t *strings = model_metadata_format_version();
-    if (json_object_set_new(strings, "coordinates", json_string(coordinates_name(metadata->options.space))) ==
-        0)
-        return with_fields(strings, metadata, sizeof *metadata);
-    json_decref(strings);
-    return NULL;
+    const char *coordinates = geometry_of(metadata->options.space)->coordinates;
+    if (json_object_set_new(strings, "coordinates", json_string(coordinates)) != 0) {
+        json_decref(strings);
+        return NULL;
+    }
+    for (const gembed_option *const *keys = key_tables; *keys; keys++)
+        strings = with_keys(strings, *keys, metadata);
+    return strings;
 }
 
 json_t *model_metadata_format_options(const gembed_train_options *options) {
-    return with_fields(json_object(), &(model_metadata){.options = *options}, sizeof *options);
+    return with_keys(json_object(), train_schema, &(model_metadata){.options = *options});
 }
 
 json_t *model_metadata_format_checkpoint(double done) {
@@ -195,36 +150,41 @@ double model_metadata_done(const json_t *strings) {
                                                                       : 1;
 }
 
-static bool parse_choice(const field *entry, const char *text, int32_t *value) {
-    for (*value = (int32_t)entry->min; entry->choice_name(*value); ++*value)
-        if (strcmp(text, entry->choice_name(*value)) == 0) return true;
+static bool parse_choice(const gembed_option *key, const char *text, int32_t *value) {
+    for (*value = 0; key->choice_name(*value); ++*value)
+        if (strcmp(text, key->choice_name(*value)) == 0) return true;
     return false;
 }
 
-static bool parse_field(const field *entry, const char *text, locale_t c_locale, void *value) {
-    uint64_t count = 0;
+/* A real that is always written may be NaN, or a default that lies outside the range which users may give. */
+static bool parse_real(const gembed_option *key, const char *text, locale_t c_locale, double *value) {
     char *end = NULL;
-    switch (entry->kind) {
-    case FIELD_BOOL:
+    *value = strtod_l(text, &end, c_locale);
+    return end != text && !*end &&
+           (key->recording == GEMBED_RECORDED_ALWAYS || (*value >= key->min && *value <= key->max));
+}
+
+static bool parse_value(const gembed_option *key, const char *text, locale_t c_locale, void *value) {
+    if (key->type == GEMBED_OPTION_CHOICE) return parse_choice(key, text, value);
+    if (key->type == GEMBED_OPTION_TEXT) return memccpy(value, text, '\0', (size_t)key->max) != NULL;
+    if (key->type == GEMBED_OPTION_REAL) return parse_real(key, text, c_locale, value);
+    if (key->type == GEMBED_OPTION_BOOL) {
         *(bool *)value = strcmp(text, "true") == 0;
         return *(bool *)value || strcmp(text, "false") == 0;
-    case FIELD_CHOICE:
-        return parse_choice(entry, text, value);
-    case FIELD_TEXT:
-        return memccpy(value, text, '\0', (size_t)entry->max) != NULL;
-    case FIELD_UINT64:
-        return parse_count(text, value);
-    case FIELD_INT32:
-        if (!parse_count(text, &count) || count < (uint64_t)entry->min || count > (uint64_t)entry->max)
-            return false;
-        *(int32_t *)value = (int32_t)count;
-        return true;
-    case FIELD_REAL:
-        *(double *)value = strtod_l(text, &end, c_locale);
-        return end != text && !*end &&
-               (!entry->usual || (*(double *)value >= entry->min && *(double *)value <= entry->max));
     }
-    return false;
+    if (key->type != GEMBED_OPTION_INT32) return parse_count(text, value);
+    uint64_t count = 0;
+    if (!parse_count(text, &count) || count < (uint64_t)key->min || count > (uint64_t)key->max) return false;
+    *(int32_t *)value = (int32_t)count;
+    return true;
+}
+
+static bool parse_key(const json_t *strings, const gembed_option *key, locale_t c_locale,
+                      model_metadata *metadata) {
+    if (key->recording == GEMBED_RECORDED_ALWAYS || json_object_get(strings, key->name))
+        return parse_value(key, text_of(strings, key->name), c_locale, (char *)metadata + key->offset);
+    if (key->type != GEMBED_OPTION_TEXT) option_store(key, metadata, key->usual);
+    return true;
 }
 
 gembed_status model_metadata_check_version(const json_t *strings, const char *label, gembed_error *err) {
@@ -243,12 +203,9 @@ gembed_status model_metadata_check_version(const json_t *strings, const char *la
 
 /* The key of the first value that is missing or wrong, or NULL. */
 static const char *parse_fields(const json_t *strings, locale_t c_locale, model_metadata *metadata) {
-    for (const field *entry = fields; entry < fields + FIELD_COUNT; entry++) {
-        if (!applies(entry, metadata)) continue;
-        const bool left_out = entry->usual && !json_object_get(strings, entry->key);
-        const char *text = left_out ? entry->usual : text_of(strings, entry->key);
-        if (!parse_field(entry, text, c_locale, (char *)metadata + entry->offset)) return entry->key;
-    }
+    for (const gembed_option *const *keys = key_tables; *keys; keys++)
+        for (const gembed_option *key = *keys; key->name; key++)
+            if (applies(key, metadata) && !parse_key(strings, key, c_locale, metadata)) return key->name;
     if (metadata->info.method == GEMBED_METHOD_CDMCA) {
         if (metadata->options.space != GEMBED_SPACE_EUCLIDEAN) return "space";
         metadata->options.radius = (double)INFINITY;
@@ -257,9 +214,9 @@ static const char *parse_fields(const json_t *strings, locale_t c_locale, model_
     if ((metadata->info.method == GEMBED_METHOD_FREE) != (metadata->info.views == 0)) return "views";
     if (!(metadata->options.radius > 0)) return "radius";
     if (metadata->options.negative_dims >
-        (metadata->options.space == GEMBED_SPACE_IPDS ? metadata->options.dim : 0))
+        (traits_of(metadata->options.space)->indefinite ? metadata->options.dim : 0))
         return "negative_dims";
-    if (strcmp(text_of(strings, "coordinates"), coordinates_name(metadata->options.space)) != 0)
+    if (strcmp(text_of(strings, "coordinates"), geometry_of(metadata->options.space)->coordinates) != 0)
         return "coordinates";
     return NULL;
 }

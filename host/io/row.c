@@ -39,6 +39,13 @@ static bool ends_field(const char *at, char separator) {
     return *at == separator || *at == '\n' || (separator == ' ' && *at == '\t');
 }
 
+/* The quote that closes a field on its own line by RFC 4180, or NULL. */
+static const char *closing_after_doubles(const char *inside, char separator) {
+    const char *at = inside + strcspn(inside, "\"\n");
+    while (at[0] == '"' && at[1] == '"') at += 2 + strcspn(at + 2, "\"\n");
+    return *at == '"' && ends_field(at + 1, separator) ? at : NULL;
+}
+
 /* Spark and R write \" for a quote. The quote that closes such a field, or NULL if this is none. */
 static const char *closing_after_backslashes(const char *inside, char separator) {
     bool escapes_quote = false;
@@ -48,7 +55,9 @@ static const char *closing_after_backslashes(const char *inside, char separator)
         at++;
         escapes_quote |= *at == '"';
     }
-    return escapes_quote && *at == '"' && ends_field(at + 1, separator) ? at : NULL;
+    if (!escapes_quote || *at != '"' || !ends_field(at + 1, separator)) return NULL;
+    const char *standard = closing_after_doubles(inside, separator);
+    return standard && standard > at ? NULL : at;
 }
 
 static char *find_closing(table_row *row, char *inside, const char *end, char separator) {
@@ -89,7 +98,7 @@ static row_outcome split_quoted(table_row *row, char **at, const char *end, char
 
 /* The line under the header of a table that Markdown or a database's shell drew. */
 static bool is_ruled_line(const char *start) {
-    const size_t length = strspn(start, "|-+: ");
+    const size_t length = strspn(start, "|-+: ,;\t");
     return start[length] == '\n' && memmem(start, length, "--", 2);
 }
 
@@ -125,7 +134,7 @@ row_outcome row_split(table_row *row, char *start, const char *end, char separat
         if (field->length > 0) row->count = row->width;
         if (*at == '\n') {
             row->next = at + 1;
-            if (separator == '|' && is_ruled_line(start)) row->count = 0;
+            if ((separator == '|' || strncmp(start, "---", 3) == 0) && is_ruled_line(start)) row->count = 0;
             return ROW_SPLIT;
         }
     }

@@ -7,6 +7,7 @@
 #include "base/checksum.h"
 #include "base/error.h"
 #include "io/model_metadata.h"
+#include "schema/options.h"
 
 static const char PREFIX[] = "checkpoint.run.";
 
@@ -31,18 +32,6 @@ void identity_add(run_identity *run, const char *name, const char *format, ...) 
     if (json_object_set_new(run->values, name, value) != 0) identity_free(run);
 }
 
-static const char *flag_of(const char *key, char flag[NAME_BYTES]) {
-    static const char *const renamed[][2] = {{"learning_rate", "--lr"},
-                                             {"noise_positive", "--noise-pos"},
-                                             {"noise_negative", "--noise-neg"},
-                                             {"fixed_samples", "--samples"}};
-    for (size_t i = 0; i < sizeof renamed / sizeof *renamed; i++)
-        if (strcmp(key, renamed[i][0]) == 0) return renamed[i][1];
-    snprintf(flag, NAME_BYTES, "--%s", key);
-    for (char *letter = flag; (letter = strchr(letter, '_'));) *letter = '-';
-    return flag;
-}
-
 uint32_t names_checksum(const name_table *names) {
     return checksum_add(0, names->bytes, names->offsets[names->count]);
 }
@@ -55,16 +44,18 @@ static uint32_t rows_checksum(const gembed_model *model) {
 }
 
 void identity_add_options(run_identity *run, const gembed_train_options *options) {
-    json_t *strings = model_metadata_format_options(options), *value = NULL;
-    const char *key = NULL;
-    char flag[NAME_BYTES];
+    json_t *strings = model_metadata_format_options(options);
     if (!strings) identity_free(run);
-    json_object_foreach(strings, key, value) {
-        identity_add(run, flag_of(key, flag), "%s", json_string_value(value));
+    for (const gembed_option *option = train_schema; option->name; option++) {
+        const char *text = json_string_value(json_object_get(strings, option->name));
+        if (option->type == GEMBED_OPTION_BOOL && option->recording != GEMBED_RECORDED_NEVER &&
+            option_is_set(option, options))
+            text = "true";
+        char flag[NAME_BYTES];
+        snprintf(flag, sizeof flag, "--%s", option->flag);
+        if (text) identity_add(run, flag, "%s", text);
     }
     json_decref(strings);
-    if (options->context) identity_add(run, "--context", "true");
-    if (options->freeze) identity_add(run, "--freeze", "true");
     if (options->init) identity_add(run, "vectors of --init", "%08" PRIx32, rows_checksum(options->init));
 }
 

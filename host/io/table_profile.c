@@ -6,6 +6,7 @@
 #include "base/checksum.h"
 #include "base/memory.h"
 #include "io/ascii.h"
+#include "io/edge_header.h"
 
 static uint64_t hash_of(table_field field) {
     return (uint64_t)field.length << 32 | checksum_add(0, field.text, field.length);
@@ -61,6 +62,7 @@ static void add_field(column_profile *column, table_field field, char separator,
     const table_field prefix = before_first_digit(field);
     uint64_t value = 0;
     const bool whole = whole_number(field, &value);
+    column->increases &= whole && (column->filled == 0 || value > *last);
     if (column->filled == 0) column->prefix = prefix;
     if (!fields_equal(prefix, column->prefix)) column->prefix.length = 0;
     column->counts_rows &= whole && (column->filled == 0 || value == *last + 1);
@@ -89,11 +91,14 @@ static void profile_columns(table_profile *profile, const table_row *header) {
     profile->width = profile->widest < PROFILED_COLUMNS ? profile->widest : PROFILED_COLUMNS;
     for (size_t at = 0; at < profile->width; at++) {
         column_profile *column = &profile->columns[at];
-        *column = (column_profile){row_field(header, at), .times = true, .symbols = true, .has_digits = true,
-                                   .counts_rows = true};
+        *column = (column_profile){row_field(header, at), .times = true,       .symbols = true,
+                                   .has_digits = true,    .counts_rows = true, .increases = true};
         uint64_t last = 0;
         for (size_t row = 0; row < profile->count; row++) {
-            const table_field field = row_field(&profile->rows[row], at);
+            table_field field = row_field(&profile->rows[row], at);
+            if (field.length > 2 && memcmp(field.text + field.length - 2, ".0", 2) == 0 &&
+                name_is_id(column->name))
+                field.length -= 2; /* pandas makes floats of a column of ids that has a gap */
             column->hashes[row] = hash_of(field);
             if (field.length > 0) add_field(column, field, profile->separator, &last);
         }

@@ -13,6 +13,7 @@ typedef struct {
     bool padded;                         /* a whole number has a leading zero */
     bool times, symbols, has_digits;     /* these three hold for every filled field */
     bool counts_rows;                    /* whole numbers, each 1 more than the last */
+    bool increases;                      /* whole numbers, each more than the last */
     double largest, mean;                /* of the whole numbers */
     table_field prefix;                  /* up to the first digit, if that is the same in every field */
     uint64_t hashes[SAMPLE_ROWS];        /* of each row's field */

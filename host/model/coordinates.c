@@ -13,7 +13,7 @@ gembed_status model_check_coords(const gembed_model *model, gembed_coords coords
     if (coords == GEMBED_COORDS_DEFAULT) return GEMBED_OK;
     if (!gembed_coords_name(coords))
         return FAILURE(err, GEMBED_ERROR_ARGUMENT, "unknown coordinates %d", coords);
-    if (model->options.space == GEMBED_SPACE_HYPERBOLIC) return GEMBED_OK;
+    if (curves_negatively(model->options.space)) return GEMBED_OK;
     return FAILURE(err, GEMBED_ERROR_ARGUMENT,
                    "--coords %s is for hyperbolic models, and this one's space is %s",
                    gembed_coords_name(coords), gembed_space_name(model->options.space));
@@ -43,7 +43,7 @@ static void from_half_space(const float *row, uint32_t dim, gembed_coords coords
 }
 
 void row_vector(const gembed_model *model, const float *row, gembed_coords coords, double *vector) {
-    if (model->options.space == GEMBED_SPACE_HYPERBOLIC)
+    if (curves_negatively(model->options.space))
         from_half_space(row, model->width, coords, vector);
     else
         for (uint32_t i = 0; i < model->width; i++) vector[i] = (double)row[i];

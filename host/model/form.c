@@ -21,7 +21,7 @@ double form_similarity(const gembed_model *model, const float *x, const float *y
 }
 
 void model_query_row(const gembed_model *model, const float *row, float *query) {
-    const bool transforms = space_has_form(model->options.space) && !model->lambda;
+    const bool transforms = space_is_bilinear(model->options.space) && !model->lambda;
     for (uint32_t i = 0; i < model->width; i++)
         query[i] = transforms ? form_weight(model, i) * row[i] + form_bias(model, i) : row[i];
 }

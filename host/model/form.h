@@ -4,18 +4,9 @@
 
 #include "model/model.h"
 
-static inline bool space_has_form(gembed_space space) {
-    return space == GEMBED_SPACE_SIPS || space == GEMBED_SPACE_IPDS || space == GEMBED_SPACE_WIPS;
-}
-
-/* Whether the dissimilarity is minus a similarity, and no distance. */
-static inline bool space_is_similarity(gembed_space space) {
-    return space == GEMBED_SPACE_INNER || space_has_form(space);
-}
-
 /* 1 for the last coordinate of `sips`, and otherwise 0. */
 static inline float form_bias(const gembed_model *model, uint32_t coordinate) {
-    return model->options.space == GEMBED_SPACE_SIPS && coordinate + 1 == model->width ? 1.0f : 0.0f;
+    return traits_of(model->options.space)->biased && coordinate + 1 == model->width ? 1.0f : 0.0f;
 }
 
 static inline float form_weight(const gembed_model *model, uint32_t coordinate) {

@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/sized.h"
+#include "schema/options.h"
 
 gembed_status model_create(const name_table *names, const gembed_train_options *options, gembed_model **model,
                            gembed_error *err) {
@@ -14,13 +15,10 @@ gembed_status model_create(const name_table *names, const gembed_train_options *
     if (!created) return OUT_OF_MEMORY(err, "the model");
     created->options = *options;
     created->options.struct_size = sizeof created->options;
-    created->options.init = NULL;
     created->options.checkpoints = NULL;
-    created->options.memory = 0;
-    created->options.freeze = false;
-    created->options.device = NULL;
-    created->options.threads = GEMBED_DEFAULT;
-    created->options.in_flight = GEMBED_DEFAULT;
+    for (const gembed_option *option = train_schema; option->name; option++)
+        if (!is_model_key(option) && option->recording != GEMBED_RECORDED_AS_TENSOR)
+            option_store(option, &created->options, option->default_value);
     created->options.negative_dims = negative_dims_of(options);
     created->info = (gembed_model_info){.struct_size = sizeof created->info,
                                         .nodes = names->count,
@@ -29,7 +27,7 @@ gembed_status model_create(const name_table *names, const gembed_train_options *
     created->width = row_width(options->space, options->dim);
     created->rows = allocate_table(names->count, created->width * sizeof(float));
     if (options->context) created->context = allocate_table(names->count, created->width * sizeof(float));
-    const bool weighted = options->space == GEMBED_SPACE_WIPS;
+    const bool weighted = traits_of(options->space)->weighted;
     if (weighted) created->lambda = allocate_zeroed(created->width, sizeof(float));
     gembed_status status =
         created->rows && (created->context || !options->context) && (created->lambda || !weighted)
@@ -44,11 +42,6 @@ gembed_status model_create(const name_table *names, const gembed_train_options *
 
 void gembed_model_describe(const gembed_model *model, gembed_model_info *info) {
     sized_export(info, &model->info);
-}
-
-const char *gembed_method_name(int32_t method) {
-    static const char *const names[] = {"free", "pmvge", "cdmca"};
-    return (size_t)method < sizeof names / sizeof *names ? names[method] : NULL;
 }
 
 uint32_t gembed_model_node_view(const gembed_model *model, uint64_t node) {
@@ -94,6 +87,8 @@ void model_record_graph(gembed_model *model, const gembed_graph_info *graph, uin
     info->directed = graph->directed;
     info->closure = graph->closure;
     info->bipartite = graph->bipartite;
+    info->unweighted = graph->unweighted;
+    info->integer_ids = graph->integer_ids;
     memcpy(info->columns, graph->columns, sizeof info->columns);
     info->graph_checksum = checksum;
 }

@@ -5,6 +5,7 @@
 #include "gembed/model.h"
 #include "graph/names.h"
 #include "model/encoder.h"
+#include "schema/spaces.h"
 
 enum { MODEL_FORMAT_VERSION = 1 };
 
@@ -25,14 +26,15 @@ struct gembed_model {
     uint64_t run_checksum; /* of the finished run that made it, as it is; else 0 */
 };
 
-static inline uint32_t row_width(gembed_space space, int32_t dim) {
-    return (uint32_t)dim + (space == GEMBED_SPACE_SPHERE);
-}
-
 /* With the default resolved; 0 in every space but `ipds`. */
 static inline int32_t negative_dims_of(const gembed_train_options *options) {
-    if (options->space != GEMBED_SPACE_IPDS) return 0;
+    if (!traits_of(options->space)->indefinite) return 0;
     return options->negative_dims == GEMBED_DEFAULT ? options->dim / 2 : options->negative_dims;
+}
+
+/* At least this many edges have shaped it. */
+static inline uint64_t model_edges_seen(const gembed_model *model) {
+    return model->info.earlier_edges ? model->info.earlier_edges : model->info.edges;
 }
 
 static inline const float *model_row(const gembed_model *model, uint32_t node) {

@@ -4,23 +4,18 @@
 
 #include "base/error.h"
 
-static const double UNIT_LENGTH_TOLERANCE = 1e-3;
-
 enum { MIN_NUMBERS_FOR_THREADS = 1 << 22 };
 
 /* Why a row is no point of its space, or NULL. */
 static const char *row_fault(const gembed_model *model, const float *rows, uint32_t node) {
-    const gembed_space space = model->options.space;
+    const geometry *shape = geometry_of(model->options.space);
     const size_t width = model->width;
     const float *row = rows + node * width;
     double norm2 = 0;
 #pragma omp simd reduction(+ : norm2)
     for (size_t i = 0; i < width; i++) norm2 += (double)row[i] * (double)row[i];
     if (!isfinite(norm2)) return "is not finite";
-    if (space == GEMBED_SPACE_HYPERBOLIC && row[0] <= 0) return "lies outside the half-space";
-    if (space == GEMBED_SPACE_SPHERE && fabs(norm2 - 1) > UNIT_LENGTH_TOLERANCE)
-        return "is not of unit length";
-    return NULL;
+    return shape->row_fault ? shape->row_fault((double)row[0], norm2) : NULL;
 }
 
 /* The node count if there is none. */

@@ -241,7 +241,7 @@ static void describe_plan(pmvge_run *self) {
     gembed_encoder_report *report = &self->report;
     report->batch = self->run.in_flight = plan->links;
     report->free_nodes = plan->views.names.count - plan->views.first_node[plan->views.count];
-    report->parameters = plan->options.training.space == GEMBED_SPACE_WIPS ? plan->options.training.dim : 0;
+    report->parameters = traits_of(plan->options.training.space)->weighted ? plan->options.training.dim : 0;
     for (uint32_t node = 0; node < plan->views.names.count; node++)
         report->unlinked_rows += !plan->trained[node];
     for (uint32_t view = 0; view < plan->views.count; view++)

@@ -31,7 +31,7 @@ void pmvge_start_parameters(const pmvge_trainer *self, float *parameters) {
     const pmvge_plan *plan = self->plan;
     gembed_model form = {.options = plan->options.training, .width = (uint32_t)plan->options.training.dim};
     /* Lambda seldom crosses 0, so it starts with both signs. */
-    if (form.options.space == GEMBED_SPACE_WIPS) form.options.negative_dims = (2 * form.options.dim + 2) / 5;
+    if (traits_of(form.options.space)->weighted) form.options.negative_dims = (2 * form.options.dim + 2) / 5;
     for (uint32_t i = 0; i < form.width; i++) parameters[i] = form_weight(&form, i);
     for (uint32_t group = 0; group < plan->group_count; group++)
         for (uint32_t layer = 0; layer < plan->groups[group].layers; layer++)

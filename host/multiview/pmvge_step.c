@@ -111,7 +111,7 @@ static point_job points_of(const batch_pass *pass) {
     return (point_job){lift_rule_of(options, pass->width),
                        pass->stride,
                        self->plan->slots,
-                       space_is_similarity(options->space) ? self->parameters : NULL,
+                       traits_of(options->space)->similarity ? self->parameters : NULL,
                        self->outputs,
                        self->points,
                        self->facing,
@@ -130,7 +130,7 @@ static pair_job pairs_of(const batch_pass *pass, uint32_t number) {
     return (pair_job){.block = block,
                       .space = options->space,
                       .loss = pass->loss,
-                      .distances = !space_is_similarity(options->space),
+                      .distances = !traits_of(options->space)->similarity,
                       .squared = options->power == 2,
                       .ranking = pass->validating,
                       .width = pass->width,
@@ -176,10 +176,10 @@ static void score_block(const batch_pass *pass, uint32_t number) {
                                    plain(self->points + targets, stride), self->pulls + sources, stride});
     multiply(pass, (float_product){block.targets, stride, rows, turned(job.slopes, job.stride),
                                    plain(self->points + sources, stride), self->pulls + targets, stride});
-    if (job.distances || job.space == GEMBED_SPACE_SIPS)
+    if (job.distances || traits_of(job.space)->biased)
         sum_columns(pass, (column_job){rows, block.targets, job.stride, 1, job.slopes, NULL,
                                        self->slope_sums + block.first_target});
-    if (job.space == GEMBED_SPACE_HYPERBOLIC)
+    if (curves_negatively(job.space))
         sum_columns(pass, (column_job){rows, block.targets, job.stride, 1, job.slopes, job.measures,
                                        self->measure_sums + block.first_target});
 }
@@ -282,7 +282,7 @@ void pmvge_step(pmvge_trainer *self, gembed_loss loss, double rate) {
     pass.rate = rate;
     score_batch(&pass);
     RUN(&pass, pull_point, plan->slots, 4 * (size_t)pass.stride, .point = points_of(&pass));
-    if (plan->options.training.space == GEMBED_SPACE_WIPS) {
+    if (traits_of(plan->options.training.space)->weighted) {
         /* Each pair is in the pulls of both its ends. */
         sum_columns(&pass, (column_job){plan->slots, pass.stride, pass.stride, 0.5f, self->points,
                                         self->pulls, self->lambda_gradients});

@@ -54,16 +54,9 @@ static void describe_plane(const scene *picture, caption *words) {
 }
 
 static void describe_nodes(const scene *picture, caption *words) {
-    static const char *const places[] = {[GEMBED_SPACE_HYPERBOLIC] = "in hyperbolic space",
-                                         [GEMBED_SPACE_EUCLIDEAN] = "in Euclidean space",
-                                         [GEMBED_SPACE_SPHERE] = "on a sphere",
-                                         [GEMBED_SPACE_INNER] = "in inner-product space",
-                                         [GEMBED_SPACE_SIPS] = "in shifted inner-product space",
-                                         [GEMBED_SPACE_IPDS] = "in indefinite inner-product space",
-                                         [GEMBED_SPACE_WIPS] = "in weighted inner-product space"};
     const gembed_model *model = picture->model;
     say(words, "%" PRIu32 " node%s %s of dimension %" PRId32, model->names.count, plural(model->names.count),
-        places[model->options.space], model->options.dim);
+        traits_of(model->options.space)->phrase, model->options.dim);
     if (scene_is_hyperbolic(picture))
         describe_disk(picture, words);
     else if (scene_is_map(picture))

@@ -59,12 +59,12 @@ gembed_status scene_colour(scene *picture, gembed_error *err);
 gembed_status scene_project(scene *picture, const gembed_monitor *monitor, gembed_error *err);
 
 static inline bool scene_is_hyperbolic(const scene *picture) {
-    return picture->model->options.space == GEMBED_SPACE_HYPERBOLIC;
+    return curves_negatively(picture->model->options.space);
 }
 
 /* A sphere is drawn as a map inside a circle, but one of dimension 1 is itself a circle in the plane. */
 static inline bool scene_is_map(const scene *picture) {
-    return picture->model->options.space == GEMBED_SPACE_SPHERE && picture->model->options.dim > 1;
+    return curves_positively(picture->model->options.space) && picture->model->options.dim > 1;
 }
 
 static inline bool scene_is_line(const scene *picture) {

@@ -64,6 +64,7 @@ gembed_status trial_rank(stage *within, const select_request *request, const gem
                                          .device = request->train.device,
                                          .threads = request->train.threads,
                                          .known = known,
+                                         .target_view = GEMBED_DEFAULT,
                                          .queries = request->options.queries,
                                          .seed = request->train.seed};
     *ranking = (gembed_ranking){.struct_size = sizeof *ranking};

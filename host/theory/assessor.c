@@ -20,8 +20,8 @@ gembed_status assessor_open(assessor *self, const gembed_graph *graph, const dou
                        .monitor = monitor};
     gembed_train_options sampling = setting->model;
     sampling.epochs = 1;
-    sampling.dim += sampling.space == GEMBED_SPACE_SIPS;
-    if (space_has_form(sampling.space)) sampling.space = GEMBED_SPACE_INNER;
+    sampling.dim += traits_of(sampling.space)->biased;
+    sampling.space = kernel_space(sampling.space);
     gembed_status status = train_plan_build(self->arcs, graph->info.edges, &sampling, NULL, &self->plan, err);
     if (status == GEMBED_OK) status = slot_laws_build(graph, &sampling, &self->laws, err);
     self->job =

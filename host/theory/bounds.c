@@ -35,7 +35,7 @@ static double lipschitz_constant(const exact_loss *loss) {
  */
 static bool is_lipschitz_in_a_ball(const theory_setting *setting) {
     return !setting->loss.zero_one && isfinite(setting->model.radius) &&
-           !space_has_form(setting->model.space);
+           traits_of(setting->model.space)->has_theorem;
 }
 
 /* A loss on the distance has no bounded slope in the entries of a Gram matrix. */
@@ -185,8 +185,8 @@ static gembed_status find_imbalance(const bounding *self, const slot_law *law, c
                                ? euclidean_imbalance(self, law, monitor, &euclidean, err)
                                : GEMBED_OK;
     *own = space == GEMBED_SPACE_EUCLIDEAN ? euclidean
-           : space_has_form(space)         ? no_nu
-                                           : imbalance_diagonal(law, space);
+           : traits_of(space)->has_theorem ? imbalance_diagonal(law, space)
+                                           : no_nu;
     *metric = metric_route_applies(&self->setting) ? euclidean : no_nu;
     return status;
 }

@@ -14,7 +14,7 @@ const char *gembed_nu_method_name(int32_t method) {
 
 gembed_nu imbalance_diagonal(const slot_law *law, gembed_space space) {
     /* The marginals give a self-pair 1/2, where E_ii^2 is 1 for inner products and otherwise 0. */
-    const double self_pair = !law->independent ? 0 : space == GEMBED_SPACE_INNER ? 0.5 : -0.5;
+    const double self_pair = !law->independent ? 0 : traits_of(space)->similarity ? 0.5 : -0.5;
     double most = 0;
     for (uint32_t node = 0; node < law->graph->arcs.node_count; node++) {
         const double source = law->source[node], target = law->target[node];
@@ -51,7 +51,7 @@ double imbalance_closed_form(const gembed_graph *graph, const gembed_train_optio
                              bool is_positive) {
     const bool skipgram = options->sampler == GEMBED_SAMPLER_SKIPGRAM;
     const bool euclidean = options->space == GEMBED_SPACE_EUCLIDEAN;
-    if (space_has_form(options->space)) return (double)NAN;
+    if (!traits_of(options->space)->has_theorem) return (double)NAN;
     if (graph->arcs.weights || graph->info.directed || (skipgram && options->alpha != 1)) return (double)NAN;
     const double nodes = graph->arcs.node_count, pairs = nodes * (nodes - 1);
     const double arcs = (double)adjacency_arc_count(&graph->arcs),

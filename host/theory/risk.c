@@ -30,7 +30,7 @@ typedef struct {
 } placed_graph;
 
 static bool has_two_tables(const gembed_model *model) {
-    return model->context || space_has_form(model->options.space);
+    return model->context || space_is_bilinear(model->options.space);
 }
 
 /* Negatives are drawn only between two groups that some edge joins. */
@@ -41,7 +41,7 @@ static uint8_t group_of_node(const gembed_model *model, const gembed_graph *grap
 }
 
 static size_t placed_width(const gembed_model *model) {
-    return (size_t)model->width + (model->options.space == GEMBED_SPACE_SIPS);
+    return (size_t)model->width + traits_of(model->options.space)->biased;
 }
 
 /* Sources take up a form's weights, so that it becomes an inner product: with `sips`, of (y, 1, u) and
@@ -52,10 +52,10 @@ static void place_row(const gembed_model *model, const float *row, bool is_sourc
     double *own = placed->rows + place * placed_width(model);
     for (uint32_t i = 0; i < model->width; i++) {
         own[i] = (double)row[i];
-        if (is_source && space_has_form(space))
+        if (is_source && space_is_bilinear(space))
             own[i] = (double)form_weight(model, i) * own[i] + (double)form_bias(model, i);
     }
-    if (space == GEMBED_SPACE_SIPS) own[model->width] = is_source ? (double)row[model->width - 1] : 1;
+    if (traits_of(space)->biased) own[model->width] = is_source ? (double)row[model->width - 1] : 1;
     const double stretch = model->lambda ? sqrt(form_largest_weight(model)) : 1;
     placed->radius = fmax(placed->radius, stretch * row_depth(space, row, model->width));
 }

@@ -28,10 +28,10 @@ void gembed_bound_setting_init(gembed_train_options *setting, size_t size) {
 
 /* The flag of an option that changes the risk in a way that the theory lacks, or NULL. */
 static const char *flag_outside_theory(const gembed_train_options *o) {
-    if (o->context) return "--context";
-    if (o->window != GEMBED_DEFAULT && o->window != 1) return "--window";
-    if (!isnan(o->negative_weight) && o->negative_weight != 1) return "--negative-weight";
-    if (o->shared_negatives > 1) return "--shared-negatives";
+    for (const gembed_option *option = train_schema; option->name; option++)
+        if (option->theory == GEMBED_THEORY_LACKS && option_is_set(option, o) &&
+            option_value(option, o) != option->usual)
+            return option->flag;
     return NULL;
 }
 
@@ -42,10 +42,8 @@ bool theory_describes_run(const gembed_train_options *trained) {
 
 /* Those options, and the ones that only steer the descent and so are no part of a risk. */
 static void keep_to_theory(gembed_train_options *o) {
-    o->context = false;
-    o->window = o->shared_negatives = GEMBED_DEFAULT;
-    o->p = o->q = o->negative_weight = o->weight_decay = o->warm_up = (double)NAN;
-    o->preset = GEMBED_PRESET_NONE;
+    for (const gembed_option *option = train_schema; option->name; option++)
+        if (option->theory != GEMBED_THEORY_COVERS) option_store(option, o, option->default_value);
 }
 
 bool gembed_bound_setting_of_model(const gembed_model *model, gembed_train_options *setting, size_t size) {
@@ -76,13 +74,12 @@ static gembed_status check_request(const gembed_bound_options *request, gembed_e
 }
 
 static gembed_status refuse_outside_theory(const gembed_train_options *o, gembed_error *err) {
-    const char *flag = o->preset != GEMBED_PRESET_NONE ? "--preset" : flag_outside_theory(o);
-    if (!flag && fabs(o->p - 1) > 0) flag = "--p";
-    if (!flag && fabs(o->q - 1) > 0) flag = "--q";
+    const char *flag = o->preset != GEMBED_PRESET_NONE ? "preset" : flag_outside_theory(o);
     if (!flag) return GEMBED_OK;
     return FAILURE(
         err, GEMBED_ERROR_ARGUMENT,
-        "a bound cannot take %s: the theory has no walks, no context table and no weight on negatives", flag);
+        "a bound cannot take --%s: the theory has no walks, no context table and no weight on negatives",
+        flag);
 }
 
 static gembed_status import_model(const gembed_bound_options *request, gembed_train_options *model,
@@ -101,12 +98,14 @@ static gembed_status import_model(const gembed_bound_options *request, gembed_tr
         return FAILURE(
             err, GEMBED_ERROR_ARGUMENT,
             "a bound cannot take the Poisson loss, whose range is exponential: choose another --loss");
-    model->init = NULL;
-    model->freeze = false;
-    /* Training limits the hyperbolic radius because of single precision, which plays no part here. */
-    gembed_train_options flat = *model, unused;
-    if (flat.space == GEMBED_SPACE_HYPERBOLIC) flat.space = GEMBED_SPACE_EUCLIDEAN;
-    return train_options_import(&flat, &unused, err);
+    status = options_check_ranges(train_schema, model, err);
+    if (status != GEMBED_OK) return status;
+    const space_traits *space = traits_of(model->space);
+    /* Training limits the radius because of single precision, which plays no part here. */
+    gembed_train_options limited = *model, unused;
+    if (limited.radius > space->geometry->max_radius) limited.radius = space->geometry->max_radius;
+    if (space->has_risk) return train_options_import(&limited, &unused, err);
+    return FAILURE(err, GEMBED_ERROR_ARGUMENT, "a bound cannot take --space %s", space->name);
 }
 
 static gembed_status import_options(const gembed_bound_options *options, theory_setting *setting,
@@ -158,14 +157,14 @@ gembed_status theory_setting_resolve(const gembed_bound_options *options, const 
 }
 
 interval dissimilarity_range(const theory_setting *setting, double radius) {
-    if (space_is_similarity(setting->model.space)) {
+    if (traits_of(setting->model.space)->similarity) {
         /* With a bias u, the most is that of R^2 - u^2 + 2u. Training keeps each weight of `wips` within 1.
          */
-        const double bias = setting->model.space == GEMBED_SPACE_SIPS ? fmin(1, radius) : 0;
+        const double bias = traits_of(setting->model.space)->biased ? fmin(1, radius) : 0;
         const double most = radius * radius + bias * (2 - bias);
         return (interval){-most, most};
     }
-    const double diameter = setting->model.space == GEMBED_SPACE_SPHERE ? fmin(2 * radius, M_PI) : 2 * radius;
+    const double diameter = fmin(2 * radius, geometry_of(setting->model.space)->diameter);
     return (interval){0, setting->loss.squared ? diameter * diameter : diameter};
 }
 

@@ -26,7 +26,7 @@ train_range course_range(const train_course *course, uint64_t end) {
 
 train_rows course_rows(train_course *course) {
     return (train_rows){course->model->rows, course->model->context,
-                        space_has_form(course->plan.job.space) ? course->fit.form : NULL,
+                        space_is_bilinear(course->plan.job.space) ? course->fit.form : NULL,
                         course->fit.lambda ? course->fit.pulls : NULL, course->negative_cache};
 }
 

@@ -16,32 +16,14 @@ typedef struct {
 
 static const run_length tuned_length = {100, 1e8, 500}, preset_length = {1000, 4e8, 1000};
 
-typedef struct {
-    double rate, temperature, threshold;
-} loss_scale;
-
-/* Softmax on the distance, and the separable losses on its square. Undirected values were tuned on held-out
- * links, and directed ones on reconstructing hierarchies, which wants sharper losses and smaller steps. */
-static const struct {
-    double radius;
-    loss_scale softmax[2], separable[2]; /* undirected, directed */
-} tuned[] = {
-    [GEMBED_SPACE_HYPERBOLIC] = {14, {{0.3, 0.35, 0}, {0.8, 0.28, 0}}, {{0.5, 2, 6}, {0.08, 2.5, 25}}},
-    [GEMBED_SPACE_EUCLIDEAN] = {14, {{0.25, 0.55, 0}, {0.2, 0.3, 0}}, {{0.5, 2, 4}, {0.05, 2, 2}}},
-    [GEMBED_SPACE_SPHERE] = {M_PI, {{0.4, 0.18, 0}, {0.15, 0.08, 0}}, {{0.5, 0.15, 0.2}, {0.05, 0.05, 0.04}}},
-    [GEMBED_SPACE_INNER] = {1.5, {{0.7, 0.38, 0}, {0.1, 0.04, 0}}, {{0.4, 0.2, -1.7}, {0.1, 0.04, -1}}},
-    [GEMBED_SPACE_SIPS] = {2, {{0.5, 0.3, 0}, {0.2, 0.07, 0}}, {{0.4, 0.25, -2.2}, {0.1, 0.07, -1.8}}},
-    [GEMBED_SPACE_IPDS] = {1.5, {{0.1, 0.8, 0}, {0.3, 0.04, 0}}, {{0.08, 0.4, -1.7}, {0.1, 0.04, -0.5}}},
-    [GEMBED_SPACE_WIPS] = {1.5, {{0.7, 0.22, 0}, {0.3, 0.04, 0}}, {{0.4, 0.15, -1.3}, {0.1, 0.04, -0.5}}},
-};
-
 /* Carries the tuned values over to the other power, and shrinks them with a ball too small for them. */
 static loss_scale default_scale(const gembed_train_options *o, bool directed) {
     const bool softmax = o->loss == GEMBED_LOSS_SOFTMAX;
-    const loss_scale separable = tuned[o->space].separable[directed];
-    loss_scale scale = softmax ? tuned[o->space].softmax[directed] : separable;
-    if (space_is_similarity(o->space)) {
-        const double shrink = fmin(1, o->radius / tuned[o->space].radius);
+    const sgd_defaults *tuned = &traits_of(o->space)->sgd;
+    const loss_scale separable = tuned->separable[directed];
+    loss_scale scale = softmax ? tuned->softmax[directed] : separable;
+    if (traits_of(o->space)->similarity) {
+        const double shrink = fmin(1, o->radius / tuned->radius);
         return (loss_scale){scale.rate, scale.temperature * shrink * shrink,
                             scale.threshold * shrink * shrink};
     }
@@ -104,11 +86,11 @@ void train_resolve_defaults(gembed_train_options *o, const gembed_graph_info *gr
     if (o->sampler == GEMBED_SAMPLER_SKIPGRAM) fill_real(&o->alpha, 0.75);
 
     fill_integer(&o->power, softmax ? 1 : 2);
-    if (space_is_similarity(o->space)) o->power = 1;
-    fill_real(&o->radius, tuned[o->space].radius);
-    if (o->space == GEMBED_SPACE_SPHERE) o->radius = fmin(o->radius, M_PI);
+    if (traits_of(o->space)->similarity) o->power = 1;
+    fill_real(&o->radius, traits_of(o->space)->sgd.radius);
+    o->radius = fmin(o->radius, geometry_of(o->space)->diameter);
     loss_scale scale = default_scale(o, graph->directed);
-    if (o->loss == GEMBED_LOSS_POISSON && space_is_similarity(o->space)) /* it is steeper than the others */
+    if (o->loss == GEMBED_LOSS_POISSON && traits_of(o->space)->similarity) /* it is steeper than the others */
         scale = (loss_scale){scale.rate / 4, scale.temperature * 2, scale.threshold};
     fill_real(&o->learning_rate, scale.rate);
     fill_real(&o->temperature, scale.temperature);

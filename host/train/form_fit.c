@@ -28,7 +28,7 @@ void form_fit_start(form_fit *fit, const train_plan *plan, gembed_model *model) 
     const gembed_model *earlier = plan->options.init;
     const uint32_t width = model->width, positive = width - (uint32_t)lround(negative_share * width);
     *fit = (form_fit){0};
-    if (!space_has_form(model->options.space)) return;
+    if (!space_is_bilinear(model->options.space)) return;
     for (uint32_t i = 0; i < width; i++) {
         if (model->lambda)
             model->lambda[i] =

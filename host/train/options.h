@@ -3,21 +3,11 @@
 
 #include <math.h>
 
-#include "gembed/train.h"
-
-enum { DEFAULT_NEGATIVES = 15 };
+#include "schema/options.h"
 
 /* As many of `negatives` as `count` is of the default number, to the nearest. */
 static inline int32_t share_of_negatives(int32_t count, int32_t negatives) {
     return (count * negatives + DEFAULT_NEGATIVES / 2) / DEFAULT_NEGATIVES;
-}
-
-static inline void fill_integer(int32_t *option, int32_t value) {
-    if (*option == GEMBED_DEFAULT) *option = value;
-}
-
-static inline void fill_real(double *option, double value) {
-    if (isnan(*option)) *option = value;
 }
 
 static inline double epoch_steps(const gembed_train_options *options, uint64_t edges) {

@@ -24,6 +24,8 @@ static const double first_temperature = 0.25;
 enum { POPULAR_NEGATIVES = 7 }; /* of the default number */
 static const double popular_weight = 5, nodes_per_uniform_weight = 30;
 static const float least_strength = 0.05f;
+/* What overshoots a hub is the sum of its steps' lengths, so below this rate its load counts less. */
+static const double full_load_rate = 0.3;
 
 /* For more samples in flight on a GPU: a smaller graph is done in a moment anyway, and in a shorter run too
  * few samples would see each other's steps. */
@@ -79,6 +81,9 @@ gembed_status train_plan_outline(graph_size size, const gembed_train_options *op
                             .negative_arc_chance = arc_chance(options->noise_negative * arc_count, nonarcs),
                             .fixed_sample = shuffle_of(options->fixed_samples),
                             .least_strength = options->sampler == GEMBED_SAMPLER_AUTO ? least_strength : 0.0f,
+                            .load_weight = options->sampler == GEMBED_SAMPLER_AUTO
+                                               ? (float)fmin(1, options->learning_rate / full_load_rate)
+                                               : 1.0f,
                             .negative_weight = (float)options->negative_weight,
                             .shared_negatives = (uint32_t)options->shared_negatives,
                             .weight_decay = (float)options->weight_decay,
@@ -146,8 +151,9 @@ uint32_t train_plan_concurrency(const train_plan *plan, uint32_t nodes) {
 static double nodes_per_damped_sample(const gembed_train_options *o) {
     if (o->learning_rate > 1 || o->sampler == GEMBED_SAMPLER_SIMPLE) return (double)INFINITY;
     if (preset_applies(o) && isinf(o->radius)) return 4;
-    if (o->loss != GEMBED_LOSS_SOFTMAX || o->space > GEMBED_SPACE_INNER) return (double)INFINITY;
-    return o->space == GEMBED_SPACE_SPHERE ? 32 : o->space == GEMBED_SPACE_INNER || o->radius < 2 ? 16 : 4;
+    const double usual = traits_of(o->space)->sgd.nodes_per_sample;
+    if (o->loss != GEMBED_LOSS_SOFTMAX || usual == 0) return (double)INFINITY;
+    return o->radius < 2 ? fmax(usual, 16) : usual;
 }
 
 uint32_t train_plan_damped_concurrency(const train_plan *plan, uint32_t nodes) {

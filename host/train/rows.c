@@ -15,15 +15,6 @@ static const double neighbour_distance = 0.1;
 /* In a unit vector's squared length: more than rounding gives, and less than a model file allows. */
 static const double mixed_length_error = 5e-4;
 
-ball ball_of(gembed_space space, double radius) {
-    const double half = radius / 2;
-    if (space == GEMBED_SPACE_HYPERBOLIC)
-        return (ball){(float)sinh(radius), (float)(2 * sinh(half) * sinh(half))};
-    if (space == GEMBED_SPACE_SPHERE)
-        return (ball){radius < M_PI ? (float)sin(radius) : 0.0f, (float)(2 * sin(half) * sin(half))};
-    return (ball){(float)radius, 0.0f};
-}
-
 static double tail_squared(const float *row, uint32_t width) {
     double sum = 0.0;
 #pragma omp simd reduction(+ : sum)
@@ -62,17 +53,17 @@ static void change_row(float *row, uint32_t width, row_change change) {
 
 void rows_start(gembed_model *model, uint32_t first, uint32_t stride, uint32_t threads) {
     const gembed_train_options *options = &model->options;
-    const bool unbounded = space_is_similarity(options->space) && isinf(options->radius);
+    const bool unbounded = traits_of(options->space)->similarity && isinf(options->radius);
     const float length = (float)(unbounded ? free_start_radius : fmin(start_radius, options->radius / 2));
 #pragma omp parallel for num_threads(threads) if (model->names.count > PARALLEL_FROM_NODES)
     for (uint32_t node = 0; node < model->names.count; node++) {
         float *row = model->rows + (size_t)node * model->width;
         const double tail = random_direction(options->seed, first + node * stride, model->width, row);
-        if (options->space == GEMBED_SPACE_SPHERE) {
+        if (curves_positively(options->space)) {
             const double angle = atan2(tail, (double)row[0]) * options->radius / M_PI;
             change_row(row, model->width, (row_change){(float)cos(angle), (float)(sin(angle) / tail)});
         } else {
-            const float origin = options->space == GEMBED_SPACE_HYPERBOLIC ? 1.0f : 0.0f;
+            const float origin = geometry_of(options->space)->origin_head;
             row_change step = space_step(options->space, origin, length * row[0], length * length);
             change_row(row, model->width, (row_change){step.head, length * step.factor});
         }
@@ -112,10 +103,9 @@ void row_follow(gembed_space space, ball limit, uint32_t width, const float *fro
         memcpy(row, to, bytes);
         return;
     }
-    const float scale =
-        space == GEMBED_SPACE_HYPERBOLIC ? row[0] / from[0] : 1.0f; /* keeps the move's length */
+    const float scale = curves_negatively(space) ? row[0] / from[0] : 1.0f; /* keeps the move's length */
     for (uint32_t i = 0; i < width; i++) row[i] += scale * (to[i] - from[i]);
-    if (space == GEMBED_SPACE_HYPERBOLIC) row[0] = scale * to[0];
+    if (curves_negatively(space)) row[0] = scale * to[0];
     project_row(space, limit, row, width);
 }
 
@@ -147,15 +137,15 @@ bool rows_finish(gembed_model *model, const uint8_t *fixed, uint32_t threads) {
 }
 
 void rows_mend(gembed_model *model, uint32_t threads) {
-    if (model->options.space != GEMBED_SPACE_SPHERE) return; /* elsewhere any mixture is a point */
-    const ball limit = ball_of(GEMBED_SPACE_SPHERE, model->options.radius);
+    if (!curves_positively(model->options.space)) return; /* elsewhere any mixture is a point */
+    const ball limit = ball_of(model->options.space, model->options.radius);
     float *const tables[] = {model->rows, model->context, NULL};
     for (float *const *rows = tables; *rows; rows++) {
 #pragma omp parallel for num_threads(threads) if (model->names.count > PARALLEL_FROM_NODES)
         for (size_t node = 0; node < model->names.count; node++) {
             float *row = *rows + node * model->width;
             if (fabs(tail_squared(row, model->width) + (double)(row[0] * row[0]) - 1) > mixed_length_error)
-                project_row(GEMBED_SPACE_SPHERE, limit, row, model->width);
+                project_row(model->options.space, limit, row, model->width);
         }
     }
 }

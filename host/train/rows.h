@@ -5,8 +5,6 @@
 #include "common/train_job.h"
 #include "model/model.h"
 
-ball ball_of(gembed_space space, double radius);
-
 /* Points in random directions just off the origin; on the sphere, spread over all that the radius allows.
  * Row i is that of node `first` + i * `stride`. */
 void rows_start(gembed_model *model, uint32_t first, uint32_t stride, uint32_t threads);

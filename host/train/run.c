@@ -95,6 +95,8 @@ static gembed_status start_course(training *self) {
     course->model = share;
     gembed_model_info *info = &course->model->info;
     model_record_graph(course->model, &self->setting.graph->info, self->checksum);
+    const gembed_model *earlier = course->plan.options.init;
+    if (earlier && model_edges_seen(earlier) > info->edges) info->earlier_edges = model_edges_seen(earlier);
     course->negative_cache = allocate_table(
         (size_t)course->model->names.count * course->plan.job.cached_negatives, sizeof(uint32_t));
     if (!course->negative_cache) return OUT_OF_MEMORY(course->err, "the cache of hard negatives");

@@ -26,6 +26,7 @@
 #include "gembed/graph.h"
 #include "gembed/labels.h"
 #include "gembed/model.h"
+#include "gembed/options.h"
 #include "gembed/plot.h"
 #include "gembed/risk.h"
 #include "gembed/search.h"

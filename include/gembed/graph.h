@@ -55,6 +55,7 @@ typedef struct {
     uint64_t files;                     /* that it was read from */
     bool bipartite;                     /* every edge joins a node named left:ID to one named right:ID */
     char columns[GEMBED_COLUMNS_BYTES]; /* that were chosen, by name if they have names; else empty */
+    bool unweighted, integer_ids;       /* it was read with these options */
 } gembed_graph_info;
 
 /* Sets the defaults. `size` is `sizeof *options`. */

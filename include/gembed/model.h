@@ -25,8 +25,10 @@ typedef struct {
     double done;             /* the share of the run that is behind a checkpoint */
     bool checkpoint;         /* it was loaded from one, and so is unfinished */
     uint64_t isolated_nodes; /* that had no edge in that graph */
-    bool bipartite;          /* these two are as in that graph's info */
+    bool bipartite;          /* these four are as in that graph's info */
     char columns[GEMBED_COLUMNS_BYTES];
+    bool unweighted, integer_ids;
+    uint64_t earlier_edges; /* 0, or the most that a model it started from was trained on, if that is more */
 } gembed_model_info;
 
 enum { GEMBED_MAX_HIDDEN_LAYERS = 8 };

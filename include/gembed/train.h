@@ -12,6 +12,7 @@ enum {
     GEMBED_MAX_DIM = 1024,
     GEMBED_MAX_NEGATIVES = 1024,
     GEMBED_MAX_POSITIVES = 1024,
+    GEMBED_MAX_THREADS = 4096,
     GEMBED_MAX_WINDOW = 100,
     GEMBED_MAX_SHARED_NEGATIVES = 64
 };
@@ -129,6 +130,19 @@ GEMBED_API const char *gembed_space_name(int32_t space);
 GEMBED_API const char *gembed_loss_name(int32_t loss);
 GEMBED_API const char *gembed_sampler_name(int32_t sampler);
 GEMBED_API const char *gembed_preset_name(int32_t preset);
+
+typedef struct {
+    size_t struct_size;
+    const char *name;
+    double diameter;   /* of the whole space; INFINITY for none */
+    int32_t curvature; /* -1, 0 or 1 */
+    bool similarity;   /* pairs are scored by a similarity, and not by a distance */
+    bool has_encoders; /* gembed_train_encoders() can train in it */
+    bool has_theorem;  /* the bounds that use its geometry apply */
+} gembed_space_info;
+
+/* False past the last space. */
+GEMBED_API bool gembed_space_describe(int32_t space, gembed_space_info *info);
 
 /* Sets the defaults. `size` is `sizeof *options`. */
 GEMBED_API void gembed_train_options_init(gembed_train_options *options, size_t size);

@@ -23,7 +23,7 @@ enum { UNCONTENDED_NODES = 100 };
 /* A row keeps between one and two whole steps in flight, and is halfway at this load. Two at every load cost
  * a graph of many moderate hubs a quarter of its precision, and one leaves the top of a large hierarchy
  * behind. */
-#define HALFWAY_LOAD 32.0f
+#define HALFWAY_LOAD 16.0f
 
 /* Past this, steps are dropped at random and not shortened further, which spares the row's cache line. */
 #define LEAST_DAMPING 0.25f
@@ -44,8 +44,12 @@ FORMULA uint64_t counted_step(const train_job *job, uint64_t first, uint64_t cou
     return first + counted * job->shared_negatives;
 }
 
-FORMULA bool all_rows_contended(const train_job *job, uint32_t in_flight) {
-    return in_flight > 1 && job->tables.node_count < (uint64_t)UNCONTENDED_NODES * in_flight;
+/* A row's steps are added to it if its load is above this. In hyperbolic space a separable loss takes such
+ * long steps that their sum can throw a hub far out, which costs more than losing some. */
+FORMULA float load_to_add_from(const train_job *job, uint32_t in_flight) {
+    if (job->space == GEMBED_SPACE_HYPERBOLIC && job->loss != GEMBED_LOSS_SOFTMAX) return INFINITY;
+    return in_flight > 1 && job->tables.node_count < (uint64_t)UNCONTENDED_NODES * in_flight ? -1.0f
+                                                                                             : CONTENDED_LOAD;
 }
 
 /* Uniform on (0, 1), and spread evenly over consecutive steps. */

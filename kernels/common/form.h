@@ -4,10 +4,7 @@
 #define GEMBED_COMMON_FORM_H
 
 #include "common/real.h"
-#include "gembed/train.h"
-
-/* Stands for all three where kernels are instantiated. */
-#define SPACE_WITH_FORM GEMBED_SPACE_WIPS
+#include "common/space_list.h"
 
 /* One coordinate of the similarity's gradient at the row that is not `other`. */
 FORMULA real form_image(real weight, real bias, real other) {

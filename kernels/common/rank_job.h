@@ -34,6 +34,13 @@ FORMULA double rank_weighted(const rank_job *job, const float *row, uint32_t i) 
     return job->weights ? (double)job->weights[i] * (double)row[i] : (double)row[i];
 }
 
+/* Whether the key is a product or a squared chord, which the back ends estimate from dot products. In any
+ * other space they compute every key. */
+FORMULA bool rank_is_estimated(gembed_space space) {
+    return space == GEMBED_SPACE_HYPERBOLIC || space == GEMBED_SPACE_EUCLIDEAN ||
+           space == GEMBED_SPACE_SPHERE || space == GEMBED_SPACE_INNER;
+}
+
 /* For one query, this grows with the distance to the node. */
 FORMULA double rank_key(const rank_job *job, const float *x, uint32_t node) {
     const float *y = job->rows + (size_t)node * job->width;

@@ -8,6 +8,7 @@
 #define GEMBED_COMMON_TRAIN_JOB_H
 
 #include "common/schedule.h"
+#include "common/space_list.h"
 #include "common/walks.h"
 
 /* The radius R, as sinh R and cosh R - 1, as sin R and 1 - cos R, or as R and 0. */
@@ -31,6 +32,7 @@ typedef struct {
     uint64_t negative_arc_chance;
     shuffle fixed_sample; /* of count 0 when every step draws a fresh sequence */
     float least_strength;
+    float load_weight;         /* how much a load counts in damping; see contention.h */
     float negative_weight;     /* with `skipgram` */
     uint32_t shared_negatives; /* the samples that have the same ones; a power of 2 */
     float weight_decay;

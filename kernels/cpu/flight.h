@@ -43,7 +43,7 @@ FORMULA uint32_t row_chunks(const train_job *job) {
 }
 
 FORMULA row_table table_of(gembed_space space, uint32_t chunks, const batch_work *work) {
-    const bool has_form = space == SPACE_WITH_FORM;
+    const bool has_form = space == BILINEAR_SPACES;
     return (row_table){has_form ? GEMBED_SPACE_INNER : space,
                        chunks,
                        (real *)work->state.rows,

@@ -56,7 +56,17 @@ FORMULA void scan_tile(gembed_space space, const rank_job *job, const real *pane
     }
 }
 
+static void visit_every_node(const rank_job *job, const cpu_scan *scan) {
+    for (uint32_t query = 0; query < scan->query_count; query++)
+        for (uint32_t node = 0; node < job->node_count; node++)
+            scan->visit(scan, query, node, -INFINITY, INFINITY);
+}
+
 static void scan_nodes(const rank_job *job, const float *panels, const cpu_scan *scan) {
+    if (!rank_is_estimated(job->space)) {
+        visit_every_node(job, scan);
+        return;
+    }
     const uint32_t panel_count = (job->node_count + REAL_LANES - 1) / REAL_LANES;
     const uint32_t tile = 8 + (uint32_t)(SCAN_TILE_BYTES / ((job->width + 1) * sizeof(real)));
     for (uint32_t first = 0; first < panel_count; first += tile) {

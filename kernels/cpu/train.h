@@ -49,35 +49,28 @@ static size_t train_workspace_bytes(const train_job *job) {
     static __attribute__((noinline)) train_totals name(const batch_work *work) {                             \
         return __VA_ARGS__;                                                                                  \
     }
-#define STEPS_IN(prefix, space)                                                                              \
-    STEPS(prefix##_pairs, take_steps(space, row_chunks(work->job), STEP_PAIRS, work))                        \
-    STEPS(prefix##_one_chunk, take_steps(space, 1, STEP_ANCHORED, work))                                     \
-    STEPS(prefix##_two_chunks, take_steps(space, 2, STEP_ANCHORED, work))                                    \
-    STEPS(prefix##_any_chunks, take_steps(space, row_chunks(work->job), STEP_ANCHORED, work))
-#define STEPS_OF(prefix)                                                                                     \
-    { prefix##_pairs, prefix##_one_chunk, prefix##_two_chunks, prefix##_any_chunks }
+#define STEPS_IN(space)                                                                                      \
+    STEPS(pairs_in_##space, take_steps(space, row_chunks(work->job), STEP_PAIRS, work))                      \
+    STEPS(one_chunk_in_##space, take_steps(space, 1, STEP_ANCHORED, work))                                   \
+    STEPS(two_chunks_in_##space, take_steps(space, 2, STEP_ANCHORED, work))                                  \
+    STEPS(any_chunks_in_##space, take_steps(space, row_chunks(work->job), STEP_ANCHORED, work))
+#define STEPS_OF(space)                                                                                      \
+    [space] = {pairs_in_##space, one_chunk_in_##space, two_chunks_in_##space, any_chunks_in_##space},
 
 enum { USUAL_CHUNKS = 128 / REAL_LANES };
 
-STEPS_IN(hyperbolic, GEMBED_SPACE_HYPERBOLIC)
-STEPS_IN(euclidean, GEMBED_SPACE_EUCLIDEAN)
-STEPS_IN(sphere, GEMBED_SPACE_SPHERE)
-STEPS_IN(inner, GEMBED_SPACE_INNER)
-STEPS(form_pairs, take_steps(SPACE_WITH_FORM, row_chunks(work->job), STEP_PAIRS, work))
-STEPS(form_any_chunks, take_steps(SPACE_WITH_FORM, row_chunks(work->job), STEP_ANCHORED, work))
+EACH_KERNEL_SPACE(STEPS_IN)
+STEPS(form_pairs, take_steps(BILINEAR_SPACES, row_chunks(work->job), STEP_PAIRS, work))
+STEPS(form_any_chunks, take_steps(BILINEAR_SPACES, row_chunks(work->job), STEP_ANCHORED, work))
 STEPS(linear_any_chunks, take_steps(GEMBED_SPACE_INNER, row_chunks(work->job), STEP_LINEAR, work))
 STEPS(skipgram_any_chunks, take_skipgram_steps(row_chunks(work->job), work))
 STEPS(skipgram_usual_chunks, take_skipgram_steps(USUAL_CHUNKS, work))
 
 static train_totals take_batch(const batch_work *work) {
-    static train_totals (*const steps[][4])(const batch_work *) = {
-        [GEMBED_SPACE_HYPERBOLIC] = STEPS_OF(hyperbolic),
-        [GEMBED_SPACE_EUCLIDEAN] = STEPS_OF(euclidean),
-        [GEMBED_SPACE_SPHERE] = STEPS_OF(sphere),
-        [GEMBED_SPACE_INNER] = STEPS_OF(inner)};
+    static train_totals (*const steps[][4])(const batch_work *) = {EACH_KERNEL_SPACE(STEPS_OF)};
     const train_job *job = work->job;
     const uint32_t chunks = row_chunks(job);
-    if (job->space > GEMBED_SPACE_INNER)
+    if (space_is_bilinear(job->space))
         return job->sampler == GEMBED_SAMPLER_SIMPLE ? form_pairs(work) : form_any_chunks(work);
     if (job->sampler == GEMBED_SAMPLER_SIMPLE) return steps[job->space][0](work);
     if (job->space != GEMBED_SPACE_INNER || !isinf(job->limit.sine))
@@ -140,7 +133,7 @@ static train_totals train(const train_job *job, const train_range *range, cpu_tr
         const train_totals taken = take_batch(&work);
         totals.loss += taken.loss;
         totals.rows_written += taken.rows_written;
-        if (job->space > GEMBED_SPACE_INNER) hand_in_pulls(job, workspace.weight_pulls, state.weight_pulls);
+        if (space_is_bilinear(job->space)) hand_in_pulls(job, workspace.weight_pulls, state.weight_pulls);
         if (trace) trace = trace_batch(job, &workspace.batch, work.count, trace);
     }
     swap_float_mode(callers_mode, 0);
@@ -152,7 +145,7 @@ static void settle(const train_job *job, cpu_train_state state, const wave_share
     const train_workspace workspace = lay_out_workspace(job, memory);
     const batch_work work = {.job = job, .state = state, .workspace = &workspace};
     settle_rows(
-        table_of(job->space > GEMBED_SPACE_INNER ? SPACE_WITH_FORM : job->space, row_chunks(job), &work), job,
+        table_of(space_is_bilinear(job->space) ? BILINEAR_SPACES : job->space, row_chunks(job), &work), job,
         share, workspace.room.moved);
     settle_cache(job, share, state.negative_cache);
     swap_float_mode(callers_mode, 0);

@@ -24,20 +24,21 @@ class Loads {
 public:
     DEVICE Loads(const train_job &job, const TrainArguments &arguments)
         : state_(arguments.state), has_hubs_(__ldg(&state_.totals->has_hubs) != 0),
-          all_add_(all_rows_contended(&job, arguments.groups)) {}
+          adds_from_(load_to_add_from(&job, arguments.groups)), weight_(job.load_weight) {}
 
     DEVICE float Read(bool is_target, uint32_t node) const {
         return has_hubs_ ? __ldg((is_target ? state_.target_loads : state_.loads) + node) : 0.0f;
     }
 
     DEVICE Contention Of(float load, float chance) const {
-        const float damping = hub_damping(load, chance);
-        return {all_add_ || load > CONTENDED_LOAD ? -damping : damping};
+        const float damping = hub_damping(weight_ * load, chance);
+        return {load > adds_from_ ? -damping : damping};
     }
 
 private:
     const cuda_train_state &state_;
-    const bool has_hubs_, all_add_;
+    const bool has_hubs_;
+    const float adds_from_, weight_;
 };
 
 #endif

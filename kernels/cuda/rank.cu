@@ -28,6 +28,7 @@ struct KeyBounds {
 
 // `query` and `node` count from the tile's first.
 DEVICE KeyBounds EstimateKey(const rank_job &job, const product_tile &tile, uint32_t query, uint32_t node) {
+    if (!rank_is_estimated(job.space)) return {-DBL_MAX, DBL_MAX};
     const double product = tile.products[(size_t)query * tile.node_count + node];
     const row_summary row = tile.nodes[tile.first_node + node];
     const double squares = tile.queries[tile.first_query + query].squares + row.squares;

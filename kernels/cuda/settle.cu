@@ -14,7 +14,7 @@ constexpr uint32_t kBlockThreads = 128, kLeastGroupSize = 4;
 
 DEVICE void TakeSum(const train_job &job, uint32_t stride, const LaneGroup &group, const fixed_point *sums,
                     float damping, float kept, float *row) {
-    const gembed_space space = job.space > GEMBED_SPACE_INNER ? GEMBED_SPACE_INNER : job.space;
+    const gembed_space space = kernel_space(job.space);
     const auto tangent = [&](uint32_t i) { return damping * float_of(sums[SumIndex(stride, i)]); };
     float squares = 0.0f;
     for (uint32_t i = group.lane; i < job.width; i += group.size) squares += tangent(i) * tangent(i);

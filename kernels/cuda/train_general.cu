@@ -24,7 +24,7 @@ DEVICE void Trace(const train_job &job, const LaneGroup &group, const Sample &sa
 
 // The blocks that a multiprocessor is to hold at least, which sets the registers that a thread may use.
 constexpr int ResidentBlocks(gembed_space space, uint32_t quads) {
-    if (space == SPACE_WITH_FORM) return quads == 1 ? 10 : quads <= 4 ? 6 : 4;
+    if (space == BILINEAR_SPACES) return quads == 1 ? 10 : quads <= 4 ? 6 : 4;
     return quads == 1 ? 12 : quads <= 4 ? 8 : 4;
 }
 
@@ -79,7 +79,7 @@ __global__ void __launch_bounds__(kBlockThreads, ResidentBlocks(kSpace, kQuads))
         totals.written += pairs + (kAnchored ? pairs > 0 : pairs);
         group.Sync();
     }
-    if (kSpace == SPACE_WITH_FORM) form.HandInPulls(group);
+    if (kSpace == BILINEAR_SPACES) form.HandInPulls(group);
     totals.HandIn(arguments.state, group);
 }
 
@@ -99,7 +99,7 @@ template <gembed_space kSpace, bool kAnchored>
 Layout CoarseLayoutIn(const train_job &job) {
     if (job.width <= 16) return LayoutWith<kSpace, 1, 4, kAnchored>(job);
     if (job.width <= 128) return LayoutWith<kSpace, 32, 1, kAnchored>(job);
-    return LayoutWith < kSpace, 32, kSpace == SPACE_WITH_FORM ? kMostQuads - 1 : kMostQuads,
+    return LayoutWith < kSpace, 32, kSpace == BILINEAR_SPACES ? kMostQuads - 1 : kMostQuads,
            kAnchored > (job);
 }
 
@@ -119,8 +119,8 @@ Layout LayoutIn(const train_job &job) {
 } // namespace
 
 Layout GeneralLayout(const train_job &job) {
-    if (job.space <= GEMBED_SPACE_INNER)
+    if (!space_is_bilinear(job.space))
         return InSpace(job.space, [&](auto space) { return LayoutIn<decltype(space)::value>(job); });
-    return job.sampler == GEMBED_SAMPLER_SIMPLE ? CoarseLayoutIn<SPACE_WITH_FORM, false>(job)
-                                                : CoarseLayoutIn<SPACE_WITH_FORM, true>(job);
+    return job.sampler == GEMBED_SAMPLER_SIMPLE ? CoarseLayoutIn<BILINEAR_SPACES, false>(job)
+                                                : CoarseLayoutIn<BILINEAR_SPACES, true>(job);
 }

@@ -31,19 +31,13 @@ Layout GeneralLayout(const train_job &job);
 Layout AutoLayout(const train_job &job);
 Layout SkipgramLayout(const train_job &job);
 
-// Calls `layout` with one of the four basic spaces, as a type.
+// Calls `layout` with one of the spaces that have kernels of their own, as a type.
 template <typename Choose>
 Layout InSpace(gembed_space space, Choose layout) {
-    switch (space) {
-    case GEMBED_SPACE_HYPERBOLIC:
-        return layout(std::integral_constant<gembed_space, GEMBED_SPACE_HYPERBOLIC>());
-    case GEMBED_SPACE_EUCLIDEAN:
-        return layout(std::integral_constant<gembed_space, GEMBED_SPACE_EUCLIDEAN>());
-    case GEMBED_SPACE_SPHERE:
-        return layout(std::integral_constant<gembed_space, GEMBED_SPACE_SPHERE>());
-    default:
-        return layout(std::integral_constant<gembed_space, GEMBED_SPACE_INNER>());
-    }
+#define LAYOUT_IN(kSpace)                                                                                    \
+    if (space == (kSpace)) return layout(std::integral_constant<gembed_space, kSpace>());
+    EACH_KERNEL_SPACE(LAYOUT_IN)
+    return {};
 }
 
 // A copy of the job in which what a specialised kernel may assume is constant, so that the formulas lose

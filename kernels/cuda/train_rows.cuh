@@ -59,7 +59,7 @@ private:
     // Where few rows are read side by side, each lane starts several reads before it waits for one.
     static constexpr uint32_t kMostAhead = kLanes > 1 && kQuads == 1 ? 4 : 1;
 
-    static constexpr bool kHasForm = kFamily == SPACE_WITH_FORM;
+    static constexpr bool kHasForm = kFamily == BILINEAR_SPACES;
     static constexpr gembed_space kSpace = kHasForm ? GEMBED_SPACE_INNER : kFamily;
     static constexpr bool kMayDecay = kFamily == GEMBED_SPACE_INNER && kAnchored;
 

@@ -43,7 +43,7 @@ Graph Star(uint32_t nodes) {
 }
 
 double MeanDamping(double load) {
-    return load <= 1 ? 1 : std::min(1.0, (1 + load / (load + 32)) / load);
+    return load <= 1 ? 1 : std::min(1.0, (1 + load / (load + 16)) / load);
 }
 
 // So short that their order hardly matters, and the CPU gives their sum.
@@ -57,6 +57,7 @@ protected:
         if (job.space == GEMBED_SPACE_INNER) options.negative_weight = 1e-3; // or they cancel a hub's pulls
         Problem problem(graph, options);
         problem.plan.job.least_strength = 0;
+        problem.plan.job.load_weight = 1; // as at a usual rate
         const Space space = {job.space, problem.plan.job.width};
         std::mt19937 random(1);
         const Point centre = space.RandomAt(space.Origin(), 1, random);

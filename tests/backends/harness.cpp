@@ -160,7 +160,7 @@ static std::vector<float> FormOf(const Problem &problem) {
     model.options = problem.plan.options;
     model.width = space.width;
     model.lambda = lambda.empty() ? nullptr : lambda.data();
-    std::vector<float> form(space_has_form(space.kind) ? 2 * space.width : 0);
+    std::vector<float> form(space_is_bilinear(space.kind) ? 2 * space.width : 0);
     for (uint32_t i = 0; i < form.size(); i++)
         form[i] = i < space.width ? form_weight(&model, i) : form_bias(&model, i - space.width);
     return form;

@@ -93,7 +93,7 @@ TEST_F(Cli, AFailureIsOneLineAndLosesNothing) {
         {"train absent -o model --seed 18446744073709551616", 2, "--seed: expected"},
         {"train absent -o model --samples 0", 2, "--samples: expected"},
         {"train absent -o model --threads 0", 2, "--threads: expected"},
-        {"train absent -o model --lr nan", 2, "--lr: expected a number above 0"},
+        {"train absent -o model --lr nan", 2, "--lr: expected a number from 1e-12"},
         {"train absent -o model --lr 0,5", 2, "got \"0,5\""},
         {"train absent -o model --epochs inf", 2, "--epochs: expected"},
         {"train absent -o model --noise-pos 1.5", 2, "a number from 0 to 1"},

@@ -62,7 +62,7 @@ TEST_F(Select, RefusalsSayWhatToDo) {
         {"missing --dim 2,,5", "--dim: expected an integer"},
         {"missing --space sphere,flat", "got \"flat\""},
         {"missing --space hyperbolic --radius 17", "at most 16"},
-        {"missing --radius 5,1e-9", "--radius must be"},
+        {"missing --radius 5,1e-9", "--radius: expected a number from 0.001"},
         {"missing --queries 1", "at least 2"},
         {"missing --threshold 1", "softmax has no threshold"},
         {"missing --dim $(seq -s, 65)", "64 values at most"},

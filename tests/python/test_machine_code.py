@@ -1,4 +1,4 @@
-"""What the simulator cannot see of the kernels: their architectures, their registers and their cache hints."""
+"""What the simulator cannot see of the kernels: their architectures, registers and cache hints."""
 
 import re
 import sysconfig

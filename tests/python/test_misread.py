@@ -1,4 +1,4 @@
-"""Ordinary files whose first two columns are not simply the edges. Each is read rightly, or its advice is right."""
+"""Ordinary files whose first two columns are not simply the edges. Each is read or advised rightly."""
 
 import csv
 import gzip
@@ -18,7 +18,7 @@ KARATE = [
     if line[0].isdigit()
 ]
 NODES = sorted({node for edge in KARATE for node in edge})
-ADVICE = re.compile(r"pass ((?:--[a-z-]+(?: \d[\d,]*\d| '[^']*')? ?)+)")
+ADVICE = re.compile(r"pass ((?:--[a-z-]+(?: pipe| \d[\d,]*\d| '[^']*')? ?)+)")
 
 
 def neighbours(node):
@@ -26,7 +26,7 @@ def neighbours(node):
 
 
 def follow_advice(gembed, *words):
-    """Adds the options that a refusal or a warning gives, until there is none. Returns them and the result."""
+    """Adds the options that refusals and warnings give, until none is left. Returns them and the result."""
     options = []
     for _ in range(3):
         done = subprocess.run(
@@ -218,3 +218,72 @@ def test_a_matrix_keeps_its_weights_and_direction(gembed, tmp_path):
     (tmp_path / "listed").write_text("a b 2.5\nb c 4\nc a 1\n")
     run(gembed, "train", tmp_path / "listed", "--directed", "--epochs", 1, "-o", tmp_path / "l")
     assert (tmp_path / "m").read_bytes() == (tmp_path / "l").read_bytes()
+
+
+def matrix_row(node, separator=","):
+    return separator.join(str(int(other in neighbours(node))) for other in NODES)
+
+
+def listed(node):
+    return ", ".join(map(str, neighbours(node)))
+
+
+SOURCES, TARGETS = (",".join(str(edge[end]) for edge in KARATE) for end in (0, 1))
+NUMBERED = ",".join(map(str, range(len(KARATE))))
+LINES_OF = {
+    "colon and commas": [f"{node}: {listed(node)}" for node in NODES],
+    "arrow and commas": [f"{node} -> {listed(node)}" for node in NODES],
+    "space and commas": [f"{node} {listed(node).replace(' ', '')}" for node in NODES],
+    "printed lists": [f"{node}: [{listed(node)}]" for node in NODES],
+    "labelled rows": [f"source,{SOURCES}", f"target,{TARGETS}"],
+    "rows of a frame": [f",{NUMBERED}", f"0,{SOURCES}", f"1,{TARGETS}"],
+    "matrix without index": [",".join(map(str, range(len(NODES)))), *map(matrix_row, NODES)],
+    "matrix of R": [
+        " ".join(f'"V{node}"' for node in NODES),
+        *(f'"{node}" {matrix_row(node, " ")}' for node in NODES),
+    ],
+    "score first": ["score,protein_x,protein_y", *(f"0.{a}{b}7,n{a},n{b}" for a, b in KARATE)],
+    "duration first": ["duration,start_station,end_station", *(f"{900 + a * b},{a},{b}" for a, b in KARATE)],
+    "keys with gaps": [f"{1000 + 3 * row + row % 2},{a},{b}" for row, (a, b) in enumerate(KARATE)],
+    "p-values": ["gene1,gene2,pvalue", *(f"n{a},n{b},0.00{a + b}" for a, b in KARATE)],
+    "ruled line": ["source,target", "------,-------", *(f"{a},{b}" for a, b in KARATE)],
+    "pipes among spaces": [f"Ann {a}|Ann {b}|2" for a, b in KARATE],
+}
+
+
+@pytest.mark.parametrize("spelling", LINES_OF)
+def test_the_advice_leads_to_the_karate_club(gembed, tmp_path, spelling):
+    (tmp_path / "edges").write_text("\n".join(LINES_OF[spelling]) + "\n")
+    _, found = follow_advice(gembed, tmp_path / "edges")
+    assert (found["nodes"], found["edges"]) == (34, 78)
+
+
+def test_a_pivot_table_names_its_rows_in_its_first_column(gembed, tmp_path):
+    (tmp_path / "pivot.csv").write_text("user,101,102,103\n7,0,1,0\n8,1,1,0\n9,0,0,1\n")
+    found = result_of(gembed, "info", tmp_path / "pivot.csv", "--matrix", "--bipartite")
+    assert (found["nodes"], found["edges"]) == (6, 4)
+
+
+@pytest.mark.parametrize("text", ["[(1, 2), (2, 3), (3, 4)]\n", "0 1:2 2:3\n1 2:1 3:4\n"])
+def test_rows_that_are_no_edges_are_not_told_to_drop_their_weights(gembed, tmp_path, text):
+    (tmp_path / "edges").write_text(text)
+    assert "--unweighted" not in run(gembed, "info", tmp_path / "edges", status=2).stderr
+
+
+@pytest.mark.parametrize("options", [["--header"], ["--columns", "foo,bar"]])
+def test_only_the_first_part_needs_the_header(gembed, tmp_path, options):
+    (tmp_path / "part-0").write_text("foo,bar\na,b\nb,c\n")
+    (tmp_path / "part-1").write_text("c,d\nd,e\n")
+    found = result_of(gembed, "info", tmp_path, *options)
+    assert (found["nodes"], found["edges"]) == (5, 4)
+
+
+def test_two_kinds_of_id_are_noticed_across_parts(gembed, tmp_path):
+    (tmp_path / "part-0").write_text("userId,movieId\n1,7\n2,8\n")
+    (tmp_path / "part-1").write_text("7,9\n")
+    assert "--bipartite" in run(gembed, "info", tmp_path).stderr
+
+
+def test_a_doubled_quote_after_a_backslash_is_a_quote(gembed, tmp_path):
+    (tmp_path / "edges.csv").write_text('"x\\"",y",b\nb,c\n')
+    assert result_of(gembed, "info", tmp_path / "edges.csv")["nodes"] == 3

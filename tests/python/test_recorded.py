@@ -101,6 +101,45 @@ def test_the_files_of_split_are_not_reversed_twice(gembed):
     run(gembed, "split", "reversed", "--columns", "2,1", "--directed", "--train", "a", "--test", "b")
     run(gembed, "train", "a", "--directed", "--dim", 5, "-o", "m")
     assert result_of(gembed, "eval", "m", "b", "--known", "a")["map"] > 0.7
+    run(gembed, "train", "reversed", "--columns", "2,1", "--directed", "--dim", 5, "-o", "whole")
+    assert result_of(gembed, "eval", "whole", "b", "--known", "a")["map"] > 0.9
+
+
+def test_a_model_keeps_how_weights_and_ids_were_read(gembed):
+    write("floats", [(f"{node}.0", f"{(node * 7 + 1) % 30}.0", str(node + 1)) for node in range(30)])
+    run(gembed, "train", "floats", "--integer-ids", "--unweighted", "--epochs", 2, "-o", "m")
+    assert result_of(gembed, "train", "floats", "--init", "m", "--epochs", 2, "-o", "next")["nodes"] == 30
+    assert recorded("next") == recorded("m")
+    assert "differ" not in run(gembed, "bound", "floats", "--model", "m").stderr
+
+
+def test_a_given_option_overrules_inherited_ones_that_contradict_it(gembed):
+    run(gembed, "train", LESMIS, "--sampler", "simple", "--epochs", 2, "-o", "m")
+    update = result_of(gembed, "train", LESMIS, "--init", "m", "--window", 3, "--epochs", 2, "-o", "next")
+    assert (update["sampler"], update["window"]) == ("auto", 3)
+
+
+def test_an_update_that_the_first_release_began_is_resumed(gembed, tmp_path):
+    """That release did not take the seed and the rate from the earlier model."""
+    golden = SOURCE_DIR / "tests/golden"
+    (tmp_path / "m.checkpoint").write_bytes((golden / "format-1-init.checkpoint").read_bytes())
+    options = "--init", golden / "format-1-earlier.safetensors", "--epochs", 20000, "--resume"
+    resumed = result_of(gembed, "train", DATA / "karate.tsv", *options, "-o", "m")
+    assert resumed["resumed_samples"] > 0
+    assert resumed["seed"] == 0
+
+
+def test_eval_warns_when_an_earlier_model_saw_the_held_out_edges(gembed):
+    run(gembed, "split", LESMIS, "--train", "train", "--test", "test")
+    run(gembed, "train", LESMIS, "--epochs", 2, "-o", "whole")
+    run(gembed, "train", "train", "--init", "whole", "--epochs", 2, "-o", "m")
+    assert "flatter" in run(gembed, "eval", "m", "test", "--known", "train").stderr
+
+
+def test_select_keeps_an_input_named_as_its_trials_checkpoint(gembed, tmp_path):
+    (tmp_path / "m.trial.checkpoint").write_bytes(LESMIS.read_bytes())
+    run(gembed, "select", "m.trial.checkpoint", "--dim", 2, "--epochs", 2, "-o", "m", status=2)
+    assert (tmp_path / "m.trial.checkpoint").exists()
 
 
 def test_eval_warns_when_the_model_saw_the_held_out_edges(gembed):

@@ -37,7 +37,7 @@ static void reserve_state(const train_job *job, bool context, cuda_train_state *
     state->sums.places = (uint32_t)(2 * moved); /* the longest search sets the length of a wave */
     staging_reserve(list, &state->rows, nodes * state->stride * sizeof(float));
     if (context) staging_reserve(list, &state->target_rows, nodes * state->stride * sizeof(float));
-    if (job->space > GEMBED_SPACE_INNER) /* with the weight pulls after it */
+    if (space_is_bilinear(job->space)) /* with the weight pulls after it */
         staging_reserve(list, &state->form, (size_t)FORM_ROWS * state->stride * sizeof(float));
     staging_reserve(list, &state->loads, job->wave ? 0 : rows * sizeof *state->loads);
     staging_reserve(list, &state->totals, sizeof *state->totals);

@@ -55,7 +55,7 @@ static void print_command(const cli_command *command) {
     for (const option_group *const *group = command->groups; *group; group++) {
         if (strcmp(title, (*group)->title) != 0) printf(".SS \"%s\"\n", (*group)->title);
         title = (*group)->title;
-        for (const cli_option *option = (*group)->options; option->name; option++) print_option(option);
+        for (const cli_option *option = group_options(*group); option->name; option++) print_option(option);
     }
     printf(".SS Examples\n.nf\n");
     for (const char *const *example = command->examples; *example; example++) {

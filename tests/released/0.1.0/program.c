@@ -65,6 +65,30 @@ static void train_and_save(const gembed_graph *graph, const gembed_monitor *moni
     gembed_model_free(model);
 }
 
+static void resume_a_finished_run(const gembed_graph *graph) {
+    gembed_checkpoint_options *checkpoints = GUARDED(gembed_checkpoint_options);
+    gembed_train_options *options = GUARDED(gembed_train_options);
+    gembed_train_report *report = GUARDED(gembed_train_report);
+    gembed_checkpoint_options_init(checkpoints, sizeof *checkpoints);
+    checkpoints->output = "resumed";
+    checkpoints->resume = true;
+    REQUIRE(gembed_checkpoint_options_check(checkpoints, err) == GEMBED_OK);
+    gembed_train_options_init(options, sizeof *options);
+    options->epochs = 50;
+    options->device = "cpu";
+    options->checkpoints = checkpoints;
+    options->deterministic = true;
+    options->memory = (uint64_t)1 << 30;
+    for (int run = 0; run < 2; run++) {
+        gembed_model *model = NULL;
+        REQUIRE(gembed_train(graph, options, NULL, &model, report, err) == GEMBED_OK);
+        REQUIRE(report->already_finished == (run == 1) && report->parts <= 1);
+        REQUIRE(gembed_model_save(model, checkpoints->output, err) == GEMBED_OK);
+        REQUIRE(gembed_checkpoint_remove(checkpoints->output, err) == GEMBED_OK);
+        gembed_model_free(model);
+    }
+}
+
 static void load_and_evaluate(const gembed_graph *graph, const gembed_monitor *monitor) {
     gembed_eval_options *options = GUARDED(gembed_eval_options);
     gembed_ranking *ranking = GUARDED(gembed_ranking);
@@ -110,6 +134,7 @@ int main(int argc, char **argv) {
     monitor->progress = count_progress;
     gembed_graph *graph = read_karate(argv[1], monitor);
     train_and_save(graph, monitor);
+    resume_a_finished_run(graph);
     load_and_evaluate(graph, monitor);
     gembed_graph_free(graph);
     REQUIRE(progress_calls > 0);
