@@ -62,7 +62,8 @@ FORMULA float hub_damping(float load, float chance) {
     const float kept = 2.0f * load + HALFWAY_LOAD, all = load * (load + HALFWAY_LOAD);
     if (all <= kept) return 1.0f;
     const float mean = kept / all;
-    return LEAST_DAMPING * chance < mean ? fmaxf(mean, LEAST_DAMPING) : 0.0f;
+    const float taken = fmaxf(mean, LEAST_DAMPING);
+    return taken * chance < mean ? taken : 0.0f;
 }
 
 /* A step of a half-space row's head is added to its bits, which is about adding to its logarithm. Added as
