@@ -17,15 +17,19 @@ static const double most_numbers_in_a_wave = 0x1p25, numbers_beside_a_row = 16;
 /* Of a GPU's free memory, what the driver may want for rounding up and for itself. */
 static const double spare_share = 1.0 / 32, most_spare_bytes = 0x1p28;
 
-/* In parts, a pair of them is resident for too few steps to take more at once. */
-static uint32_t default_in_flight(const train_plan *plan, uint32_t nodes, bool whole_on_gpu) {
-    return whole_on_gpu && !plan->options.deterministic ? train_plan_damped_concurrency(plan, nodes)
-                                                        : train_plan_concurrency(plan, nodes);
+/* In parts, a pair of them is resident for too few steps to take more at once. In hyperbolic space a
+ * separable loss takes such long steps that a sum of many can throw a hub far out. */
+static uint32_t default_in_flight(const train_plan *plan, uint32_t nodes, bool on_gpu, bool in_parts) {
+    const gembed_train_options *options = &plan->options;
+    if (!on_gpu || options->deterministic) return train_plan_concurrency(plan, nodes);
+    if (curves_negatively(options->space) && options->loss != GEMBED_LOSS_SOFTMAX)
+        return train_plan_concurrency(plan, nodes / 4);
+    return in_parts ? train_plan_concurrency(plan, nodes) : train_plan_damped_concurrency(plan, nodes);
 }
 
 /* An estimate: with fewer samples in flight, or less work, starting a GPU costs more than it saves. */
 static bool gains_from_gpu(const train_plan *plan) {
-    return default_in_flight(plan, plan->size.nodes, true) >= 256 &&
+    return default_in_flight(plan, plan->size.nodes, true, false) >= 256 &&
            (double)plan->steps * plan->job.slots * plan->job.width >= 2e9;
 }
 
@@ -50,10 +54,9 @@ static void choose_wave(train_job *job, device *on) {
 void set_concurrency(train_course *course, uint32_t nodes) {
     const gembed_train_options *options = &course->plan.options;
     device_settings *settings = &course->on.settings;
-    settings->in_flight =
-        options->in_flight == GEMBED_DEFAULT
-            ? default_in_flight(&course->plan, nodes, course->on.is_gpu && !course->in_parts)
-            : (uint32_t)options->in_flight;
+    settings->in_flight = options->in_flight == GEMBED_DEFAULT
+                              ? default_in_flight(&course->plan, nodes, course->on.is_gpu, course->in_parts)
+                              : (uint32_t)options->in_flight;
     settings->threads = course->threads;
     if (options->threads == GEMBED_DEFAULT) {
         /* On a small graph, threads would spend their time taking rows from each other's caches. */
