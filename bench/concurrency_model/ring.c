@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "backend/bay_calls.h"
+#include "backend/backend.h"
 #include "base/error.h"
 #include "base/memory.h"
 #include "common/contention.h"
@@ -29,10 +29,12 @@ typedef struct {
     size_t load_count;
     sample *ring;
     float *rows;
+    train_totals totals;
 } ring_model;
 
 static void close_model(void *trainer) {
     ring_model *self = trainer;
+    if (!self) return;
     free(self->state.loads);
     free(self->ring);
     free(self->rows);
@@ -60,9 +62,9 @@ static void share_out_rows(const ring_model *self) {
     }
 }
 
-static gembed_status open_model(device_settings *settings, const train_job *job, train_rows rows,
+static gembed_status open_model(device_settings *settings, const train_job *job, const train_memory *memory,
                                 void **trainer, gembed_error *err) {
-    if (job->sampler == GEMBED_SAMPLER_SIMPLE || job->space > GEMBED_SPACE_INNER || job->slots > MOST_SLOTS ||
+    if (job->sampler == GEMBED_SAMPLER_SIMPLE || space_is_bilinear(job->space) || job->slots > MOST_SLOTS ||
         job->wave || job->fixed)
         return FAILURE(err, GEMBED_ERROR_ARGUMENT,
                        "the model has no simple sampler, forms, waves or --init, and at most 15 negatives");
@@ -72,10 +74,14 @@ static gembed_status open_model(device_settings *settings, const train_job *job,
     ring_model *self = allocate(1, sizeof *self);
     if (!self) return OUT_OF_MEMORY(err, "the model");
     const size_t nodes = job->tables.node_count, in_flight = settings->in_flight;
-    *self = (ring_model){{*job, rows, writes, .adds_from = load_to_add_from(job, settings->in_flight)},
+    void *const *rows = memory->tables.rows;
+    *self = (ring_model){{*job,
+                          {rows[TABLE_VECTORS], rows[TABLE_CONTEXT], rows[TABLE_NEGATIVE_CACHE]},
+                          writes,
+                          .adds_from = load_to_add_from(job, settings->in_flight)},
                          in_flight > 1 && !getenv("GEMBED_MODEL_UNDAMPED"),
                          settings->in_flight,
-                         .load_count = rows.context ? 2 * nodes : nodes,
+                         .load_count = rows[TABLE_CONTEXT] ? 2 * nodes : nodes,
                          .ring = allocate_zeroed(in_flight, sizeof(sample)),
                          .rows = allocate(in_flight * (2 * job->slots + 3), job->width * sizeof(float))};
     self->state.loads = allocate_zeroed(self->load_count, sizeof(float));
@@ -125,11 +131,11 @@ static uint64_t step_in_turn(const ring_model *self, uint64_t step) {
     return step - turn + turn % places * run + turn / places;
 }
 
-static gembed_status run_model(void *trainer, const train_range *range, train_totals *totals,
-                               node_pair *trace, gembed_error *err) {
+static gembed_status run_model(void *trainer, const train_range *range, node_pair *trace, gembed_error *err) {
     (void)trace, (void)err;
     ring_model *self = trainer;
     const uint64_t between_counts = (uint64_t)16 * COUNTED_SAMPLES * self->in_flight;
+    train_totals *totals = &self->totals;
     *totals = (train_totals){0};
     for (train_range left = *range; left.count > 0; left.first++, left.count--) {
         if (self->damps && self->tick % between_counts == 0) count_loads(self, &left);
@@ -141,8 +147,16 @@ static gembed_status run_model(void *trainer, const train_range *range, train_to
     return GEMBED_OK;
 }
 
-static gembed_status empty_ring(void *trainer, gembed_error *err) {
+static gembed_status give_totals(void *trainer, train_totals *totals, gembed_error *err) {
     (void)err;
+    *totals = ((const ring_model *)trainer)->totals;
+    return GEMBED_OK;
+}
+
+/* The rows are trained where they are. */
+static gembed_status empty_ring(void *trainer, row_range rows, copy_direction direction, void *other,
+                                gembed_error *err) {
+    (void)rows, (void)direction, (void)other, (void)err;
     ring_model *self = trainer;
     for (uint32_t i = 0; i < self->in_flight; i++) end_tick(self);
     return GEMBED_OK;
@@ -161,26 +175,26 @@ static gembed_status describe(int32_t ordinal, gembed_device_info *info, gembed_
 }
 
 /* These two keep the job whole. */
-static gembed_status free_memory(const device_settings *settings, uint64_t *bytes, gembed_error *err) {
+static gembed_status inspect(const device_settings *settings, gpu_state *state, gembed_error *err) {
     (void)settings, (void)err;
-    *bytes = UINT32_MAX;
+    *state = (gpu_state){0, UINT64_MAX};
     return GEMBED_OK;
 }
 
-static uint64_t device_bytes(const train_job *job, const bay_shape *shape) {
-    (void)job, (void)shape;
-    return 0;
+static train_footprint no_footprint(const device_settings *settings, const train_job *job,
+                                    const train_memory *memory) {
+    (void)settings, (void)job, (void)memory;
+    return (train_footprint){0, 0};
 }
-
-static const bay_calls bays = {.bytes = device_bytes};
 
 extern __attribute__((visibility("default"))) const backend gembed_cuda_backend;
 const backend gembed_cuda_backend = {.version = GEMBED_VERSION,
                                      .count_devices = count_devices,
                                      .describe = describe,
-                                     .free_memory = free_memory,
+                                     .inspect = inspect,
+                                     .train_bytes = no_footprint,
                                      .train_open = open_model,
-                                     .train_run = run_model,
-                                     .train_read = empty_ring,
-                                     .train_close = close_model,
-                                     .bays = &bays};
+                                     .train_start = run_model,
+                                     .train_finish = give_totals,
+                                     .train_copy = empty_ring,
+                                     .train_close = close_model};

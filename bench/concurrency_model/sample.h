@@ -14,7 +14,10 @@ typedef enum {
 
 typedef struct {
     train_job job;
-    train_rows rows;
+    struct {
+        float *vectors, *context;
+        uint32_t *negative_cache;
+    } rows;
     write_rule writes;
     float adds_from;
     float *loads, *target_loads;

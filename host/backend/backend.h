@@ -2,11 +2,14 @@
 #ifndef GEMBED_BACKEND_BACKEND_H
 #define GEMBED_BACKEND_BACKEND_H
 
+#include "common/algebra_job.h"
 #include "common/ceiling_job.h"
+#include "common/encoder_job.h"
 #include "common/risk_job.h"
 #include "common/search_job.h"
 #include "common/train_job.h"
 #include "gembed/device.h"
+#include "schema/node_tables.h"
 
 /* The CUDA module exports its table under this name. It must come from the same release as the library. */
 #define BACKEND_MODULE_SYMBOL "gembed_cuda_backend"
@@ -17,34 +20,61 @@ typedef struct {
     uint32_t in_flight; /* the most samples at once; `train_open` sets it to what it will use */
 } device_settings;
 
-typedef struct algebra_calls algebra_calls; /* algebra_calls.h */
-typedef struct bay_calls bay_calls;         /* bay_calls.h */
-
-/* Without padding. */
 typedef struct {
-    float *vectors;
-    float *context; /* NULL, or the rows of the nodes as targets */
-    /* With `sips`, `ipds` and `wips`, a row of weights and one of biases, which each run reads afresh. */
+    uint64_t id; /* no two cards have the same */
+    uint64_t free_bytes;
+} gpu_state;
+
+/* What lining up the arrays of a job's sampling tables may add to their bytes. */
+enum { SAMPLING_TABLE_SLACK = 256 };
+
+typedef struct {
+    node_tables tables; /* a trainer starts from their rows, and may train them where they are */
+    /* In a bilinear space, a row of weights and one of biases, which each range reads afresh. */
     const float *form;
-    /* NULL, or a row that each run sets to its sum of form_weight_pull() over the pairs that moved. */
+    /* NULL, or a row that each range sets to its sum of form_weight_pull() over the pairs that moved. */
     float *weight_pulls;
-    uint32_t *negative_cache; /* the job's `cached_negatives` for each node */
-} train_rows;
+    /* 0 for a whole job. A partition buffer keeps this much room for the sampling tables of each job that it
+     * is given, and its first job's node count is the rows that it has room for. */
+    uint64_t job_bytes;
+} train_memory;
 
-/* Row after row, in double precision. */
 typedef struct {
-    uint32_t rows, columns;
-    const double *values;
-    uint32_t most_vectors; /* in one product */
-} dense_matrix;
+    uint64_t resident; /* what --memory counts, besides the sampling tables */
+    uint64_t on_host;  /* what the host needs, beyond the rows that it gave or else the resident ones */
+} train_footprint;
 
-/* The matrix, or its transpose, times each of `count` vectors that lie one after another. */
+typedef enum { COPY_TO_DEVICE, COPY_TO_HOST, COPY_TO_TRAINER } copy_direction;
+
 typedef struct {
-    bool transposed;
-    uint32_t count;
-    const double *vectors;
-    double *results;
-} dense_product;
+    node_table table;
+    uint32_t first, count;
+} row_range;
+
+/* result = factor * left * right + kept * result. No operand is empty. */
+typedef struct {
+    panel left, right, result;
+    bool left_transposed, right_transposed;
+    double factor, kept;
+} panel_product;
+
+static inline uint32_t product_depth(const panel_product *product) {
+    return product->right_transposed ? product->right.columns : product->right.rows;
+}
+
+static inline uint32_t lesser(uint32_t a, uint32_t b) {
+    return a < b ? a : b;
+}
+
+/* matrix * v = value * metric * v, for symmetric matrices in the host's memory, which are overwritten. The
+ * `count` largest values come first in `values`, ascending, and their vectors are the matrix's first rows. */
+typedef struct {
+    uint32_t order, count;
+    double *matrix;
+    double *metric;   /* positive definite; or NULL for the identity, and then `count` is `order` */
+    double *values;   /* room for `order` */
+    bool values_only; /* only without a metric */
+} eigen_job;
 
 /* What a job needs on a GPU besides the driver. Each includes the one before. */
 typedef enum { GPU_LIBRARY_NONE, GPU_LIBRARY_BLAS, GPU_LIBRARY_SOLVER } gpu_library;
@@ -54,44 +84,56 @@ typedef struct {
     int blas[3], solver[3]; /* major, minor and patch; zeros for a library that does not load */
 } gpu_versions;
 
-typedef struct encoder_backend encoder_backend;
-
 typedef struct {
     const char *version;
     /* Fails, saying why, where there is no device. */
     gembed_status (*count_devices)(int32_t *count, gembed_error *err);
     /* Fills all of `info` but its name. Fails for a device that cannot run the kernels. */
     gembed_status (*describe)(int32_t ordinal, gembed_device_info *info, gembed_error *err);
-    /* These four are for a GPU. No two cards have the same `id`. */
-    gembed_status (*identify)(const device_settings *settings, uint64_t *id, gembed_error *err);
-    gembed_status (*free_memory)(const device_settings *settings, uint64_t *bytes, gembed_error *err);
+    /* These three are for a GPU. */
+    gembed_status (*inspect)(const device_settings *settings, gpu_state *state, gembed_error *err);
     /* A call that needs a library loads it anyway. This tells beforehand whether it can. */
     gembed_status (*load_library)(gpu_library library, gembed_error *err);
     gembed_status (*read_versions)(gpu_versions *versions, gembed_error *err);
 
-    /* What a trainer takes of the device's memory, besides the job's tables, which it does not look at. */
-    uint64_t (*train_bytes)(const device_settings *settings, const train_job *job, bool context);
-    /* The job's tables and the rows must outlive the trainer, which may train the rows where they are. */
-    gembed_status (*train_open)(device_settings *settings, const train_job *job, train_rows rows,
+    train_footprint (*train_bytes)(const device_settings *settings, const train_job *job,
+                                   const train_memory *memory);
+    /* The job's tables and the memory's arrays must outlive the trainer. If it sets `*trainer`, close that
+     * even after a failure. */
+    gembed_status (*train_open)(device_settings *settings, const train_job *job, const train_memory *memory,
                                 void **trainer, gembed_error *err);
-    /* Takes the steps. `trace`, if not NULL, gets every slot drawn. */
-    gembed_status (*train_run)(void *trainer, const train_range *range, train_totals *totals,
-                               node_pair *trace, gembed_error *err);
-    /* Brings the rows and the cache that it was opened with up to date. */
-    gembed_status (*train_read)(void *trainer, gembed_error *err);
-    void (*train_close)(void *trainer);
-    const bay_calls *bays;
-    const encoder_backend *encoders;
-
-    /* Keeps a copy of the matrix on the device. */
-    gembed_status (*dense_open)(const device_settings *settings, const dense_matrix *matrix, void **resident,
+    /* The same job with other sampling tables, which must last until the next. */
+    gembed_status (*train_set_job)(void *trainer, const train_job *job, gembed_error *err);
+    /* `other` is unpadded rows on the host, or a trainer whose table then starts with the rows. On the CPU
+     * that may be the same trainer. */
+    gembed_status (*train_copy)(void *trainer, row_range rows, copy_direction direction, void *other,
                                 gembed_error *err);
-    gembed_status (*dense_multiply)(void *resident, const dense_product *product, gembed_error *err);
-    void (*dense_close)(void *resident);
-    /* Of a symmetric matrix, which it may overwrite. */
-    gembed_status (*largest_eigenvalue)(const device_settings *settings, uint32_t order, double *matrix,
-                                        double *value, gembed_error *err);
-    const algebra_calls *algebra;
+    /* Host memory that the device copies at its full speed. It lasts as long as the trainer, which has at
+     * most one. */
+    gembed_status (*train_pin)(void *trainer, size_t bytes, void **buffer, gembed_error *err);
+    /* This alone may return before its work is done, so that another trainer can be filled meanwhile.
+     * `trace`, if not NULL, gets every slot drawn. */
+    gembed_status (*train_start)(void *trainer, const train_range *range, node_pair *trace,
+                                 gembed_error *err);
+    gembed_status (*train_finish)(void *trainer, train_totals *totals, gembed_error *err);
+    void (*train_close)(void *trainer);
+
+    /* A session computes on arrays that stay on the device. Its calls run in order and may return before they
+     * are done; a copy to the host waits for them. If `repeatable`, no result depends on the number of
+     * threads. If it sets `*session`, close that even after a failure. */
+    gembed_status (*session_open)(const device_settings *settings, gpu_library library, bool repeatable,
+                                  void **session, gembed_error *err);
+    gembed_status (*allocate)(void *session, size_t bytes, void **array, gembed_error *err); /* zeroed */
+    void (*release)(void *array);
+    /* Writes zeros if `from` is NULL. */
+    gembed_status (*copy)(void *session, void *to, const void *from, size_t bytes, copy_direction direction,
+                          gembed_error *err);
+    gembed_status (*multiply)(void *session, const panel_product *product, gembed_error *err);
+    gembed_status (*multiply_floats)(void *session, const float_product *product, gembed_error *err);
+    gembed_status (*multiply_sparse)(void *session, const sparse_product *product, gembed_error *err);
+    gembed_status (*eigenpairs)(void *session, const eigen_job *job, gembed_error *err);
+    gembed_status (*run_stage)(void *session, const encoder_stage *stage, gembed_error *err);
+    void (*session_close)(void *session);
 
     /* The job's rows must outlive the ranker. */
     gembed_status (*rank_open)(const device_settings *settings, const rank_job *job, void **ranker,
@@ -116,5 +158,33 @@ typedef struct {
                                    gembed_error *err);
     void (*ceiling_close)(void *ceiling);
 } backend;
+
+/* The calls that both back ends provide, each under its own prefix. */
+/* clang-format off */
+#define EACH_WORK_CALL(X) \
+    X(train_bytes) X(train_open) X(train_set_job) X(train_copy) X(train_pin) X(train_start) X(train_finish) \
+    X(train_close) X(session_open) X(allocate) X(release) X(copy) X(multiply) X(multiply_floats) \
+    X(multiply_sparse) X(eigenpairs) X(run_stage) X(session_close) X(rank_open) X(rank_run) X(rank_search) \
+    X(rank_close) X(risk_open) X(risk_run) X(risk_close) X(ceiling_open) X(ceiling_copy) X(ceiling_visit) \
+    X(ceiling_close)
+/* clang-format on */
+
+static inline gembed_status train_take_range(const backend *calls, void *trainer, const train_range *range,
+                                             train_totals *totals, node_pair *trace, gembed_error *err) {
+    const gembed_status status = calls->train_start(trainer, range, trace, err);
+    return status == GEMBED_OK ? calls->train_finish(trainer, totals, err) : status;
+}
+
+/* Brings the host's rows of a whole job up to date. */
+static inline gembed_status train_read_tables(const backend *calls, void *trainer, const node_tables *tables,
+                                              uint32_t nodes, gembed_error *err) {
+    gembed_status status = GEMBED_OK;
+    for (int table = 0; status == GEMBED_OK && table < NODE_TABLES; table++) {
+        const row_range all = {(node_table)table, 0, nodes};
+        if (tables->row_bytes[table] && tables->rows[table] && node_table_at(table).is_trained)
+            status = calls->train_copy(trainer, all, COPY_TO_HOST, tables->rows[table], err);
+    }
+    return status;
+}
 
 #endif

@@ -90,6 +90,13 @@ gembed_status device_choose_with(gpu_library library, const char *name, int32_t 
     return device_choose("cpu", threads, false, monitor, chosen, err);
 }
 
+gembed_status device_free_memory(const device *on, uint64_t *bytes, gembed_error *err) {
+    gpu_state state = {0};
+    const gembed_status status = on->backend->inspect(&on->settings, &state, err);
+    *bytes = state.free_bytes;
+    return status;
+}
+
 gembed_status gembed_device_describe(const char *name, gembed_device_info *info, gembed_error *err) {
     device chosen;
     gembed_status status = device_choose(name, GEMBED_DEFAULT, false, NULL, &chosen, err);

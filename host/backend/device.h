@@ -23,6 +23,9 @@ gembed_status device_choose(const char *name, int32_t threads, bool gains_from_g
 gembed_status device_choose_with(gpu_library library, const char *name, int32_t threads, bool gains_from_gpu,
                                  const gembed_monitor *monitor, device *chosen, gembed_error *err);
 
+/* Of a GPU. */
+gembed_status device_free_memory(const device *on, uint64_t *bytes, gembed_error *err);
+
 static inline bool device_is_auto(const char *name) {
     return !name || strcmp(name, "auto") == 0;
 }

@@ -1,6 +1,7 @@
 /* The cases that compare dense products and eigenvalues. */
 #include <stdlib.h>
 
+#include "backend/algebra.h"
 #include "base/error.h"
 #include "base/memory.h"
 #include "check/family.h"
@@ -14,24 +15,18 @@ static double *random_numbers(size_t count, uint64_t seed) {
 
 static gembed_status run_products(const trial *given, answer *out, gembed_error *err) {
     enum { VECTORS = 5 };
-    const backend *calls = given->on->backend;
     const uint32_t rows = given->quick ? 67 : 3001, columns = given->quick ? 13 : 129;
     const bool transposed = given->index == 1;
     answer_label(out, transposed ? "the transpose times vectors" : "a matrix times vectors");
     double *values = random_numbers((size_t)rows * columns, given->seed),
            *vectors = random_numbers((size_t)rows * VECTORS, ~given->seed),
            *results = allocate_zeroed(rows, VECTORS * sizeof *results);
-    void *resident = NULL;
-    gembed_status status = values && vectors && results ? GEMBED_OK : OUT_OF_MEMORY(err, "a matrix");
-    if (status == GEMBED_OK)
-        status = calls->dense_open(&given->on->settings, &(dense_matrix){rows, columns, values, VECTORS},
-                                   &resident, err);
-    if (status == GEMBED_OK)
-        status =
-            calls->dense_multiply(resident, &(dense_product){transposed, VECTORS, vectors, results}, err);
-    if (status == GEMBED_OK)
+    algebra work = algebra_open(given->on, GPU_LIBRARY_BLAS, true, err);
+    if (!values || !vectors || !results) work.status = OUT_OF_MEMORY(err, "a matrix");
+    const resident_matrix matrix = algebra_matrix(&work, values, rows, columns, VECTORS);
+    if (matrix_times_vectors(&matrix, transposed, VECTORS, vectors, results) == GEMBED_OK)
         answer_add_doubles(out, results, (size_t)(transposed ? columns : rows) * VECTORS);
-    calls->dense_close(resident);
+    const gembed_status status = algebra_close(&work);
     free(values);
     free(vectors);
     free(results);
@@ -48,8 +43,7 @@ static gembed_status run_eigenvalues(const trial *given, answer *out, gembed_err
     for (size_t row = 0; row < order; row++)
         for (size_t column = 0; column < row; column++)
             matrix[row * order + column] = matrix[column * order + row];
-    const gembed_status status =
-        given->on->backend->largest_eigenvalue(&given->on->settings, order, matrix, &largest, err);
+    const gembed_status status = largest_eigenvalue(given->on, order, matrix, &largest, err);
     answer_add(out, largest);
     free(matrix);
     return status;

@@ -56,8 +56,7 @@ gembed_status check_hierarchy(const check_setup *setup, gembed_check_row *row, g
 static gembed_status find_room(const device *on, uint64_t *bytes, gembed_error *err) {
     uint64_t on_device = UINT64_MAX;
     const uint64_t on_host = memory_available();
-    const gembed_status status =
-        on->is_gpu ? on->backend->free_memory(&on->settings, &on_device, err) : GEMBED_OK;
+    const gembed_status status = on->is_gpu ? device_free_memory(on, &on_device, err) : GEMBED_OK;
     *bytes = (on_device < on_host ? on_device : on_host) / 2;
     return status;
 }

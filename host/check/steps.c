@@ -34,7 +34,7 @@ static void place_stretch(const trial *given, const stretch *job, stretch_run *r
     run->first = (changes_loss ? plan->true_loss_step : plan->late_step) - 16;
 }
 
-static train_rows rows_of(stretch_run *run) {
+static train_memory memory_of(stretch_run *run) {
     const gembed_model *model = run->model;
     const bool has_form = space_is_bilinear(model->options.space);
     for (uint32_t i = 0; has_form && i < model->width; i++) {
@@ -42,11 +42,12 @@ static train_rows rows_of(stretch_run *run) {
         run->form[model->width + i] = form_bias(model, i);
     }
     empty_negative_cache(run->cache, NODES, run->plan.job.cached_negatives);
-    return (train_rows){.vectors = model->rows,
-                        .context = model->context,
-                        .form = has_form ? run->form : NULL,
-                        .weight_pulls = model->lambda ? run->pulls : NULL,
-                        .negative_cache = run->cache};
+    train_memory memory = {node_tables_of(&run->plan.job, model->context != NULL),
+                           has_form ? run->form : NULL, model->lambda ? run->pulls : NULL, 0};
+    memory.tables.rows[TABLE_VECTORS] = model->rows;
+    memory.tables.rows[TABLE_CONTEXT] = model->context;
+    memory.tables.rows[TABLE_NEGATIVE_CACHE] = run->cache;
+    return memory;
 }
 
 static gembed_status take_steps(const device *on, uint32_t in_flight, stretch_run *run, double *loss,
@@ -54,17 +55,17 @@ static gembed_status take_steps(const device *on, uint32_t in_flight, stretch_ru
     device_settings settings = on->settings;
     settings.in_flight = in_flight;
     void *trainer = NULL;
-    gembed_status status = on->backend->train_open(&settings, &run->plan.job, rows_of(run), &trainer, err);
-    if (status != GEMBED_OK) return status;
+    const train_memory memory = memory_of(run);
+    gembed_status status = on->backend->train_open(&settings, &run->plan.job, &memory, &trainer, err);
     for (uint64_t done = 0; status == GEMBED_OK && done < run->count;) {
         const train_range range = train_plan_range(&run->plan, run->first + done, run->count - done);
         node_pair *trace = run->trace ? run->trace + done * run->plan.job.slots : NULL;
         train_totals totals = {0};
-        status = on->backend->train_run(trainer, &range, &totals, trace, err);
+        status = train_take_range(on->backend, trainer, &range, &totals, trace, err);
         *loss += totals.loss;
         done += range.count;
     }
-    if (status == GEMBED_OK) status = on->backend->train_read(trainer, err);
+    if (status == GEMBED_OK) status = train_read_tables(on->backend, trainer, &memory.tables, NODES, err);
     on->backend->train_close(trainer);
     return status;
 }

@@ -27,6 +27,7 @@ typedef struct {
     example_set examples;
     unseen_nodes unseen; /* zeroed where the divisions are random */
     device on;
+    algebra work;
     uint32_t train_count;
     uint32_t *order; /* of the examples in this division; the training ones come first */
     uint32_t batch;
@@ -60,17 +61,17 @@ static gembed_status report_progress(void *context, gembed_error *err) {
     return monitor_progress(self->monitor, &self->progress, err);
 }
 
-static gembed_status stage_features(const classifier *self, const uint32_t *chosen, uint32_t count,
-                                    void **resident, gembed_error *err) {
+static resident_matrix stage_features(classifier *self, const uint32_t *chosen, uint32_t count) {
     const size_t columns = self->examples.columns;
     double *values = allocate(count, columns * sizeof *values);
-    if (!values) return OUT_OF_MEMORY(err, "the classifier");
-    for (size_t i = 0; i < count; i++)
+    if (!values && self->work.status == GEMBED_OK)
+        self->work.status = OUT_OF_MEMORY(self->work.err, "the classifier");
+    for (size_t i = 0; values && i < count; i++)
         memcpy(values + i * columns, self->examples.features + chosen[i] * columns, columns * sizeof *values);
-    const dense_matrix matrix = {count, self->examples.columns, values, self->batch};
-    gembed_status status = self->on.backend->dense_open(&self->on.settings, &matrix, resident, err);
+    const resident_matrix matrix =
+        algebra_matrix(&self->work, values, count, self->examples.columns, self->batch);
     free(values);
-    return status;
+    return matrix;
 }
 
 static void mark_labels(const classifier *self, uint32_t first, uint32_t count) {
@@ -86,8 +87,8 @@ static void mark_labels(const classifier *self, uint32_t first, uint32_t count) 
     }
 }
 
-static gembed_status score_batch(classifier *self, void *train, void *test, uint32_t first,
-                                 gembed_error *err) {
+static gembed_status score_batch(classifier *self, const resident_matrix *train, const resident_matrix *test,
+                                 uint32_t first, gembed_error *err) {
     const uint32_t left = self->examples.label_count - first, count = left < self->batch ? left : self->batch;
     const logistic_problem problem = {.on = &self->on,
                                       .features = train,
@@ -98,11 +99,10 @@ static gembed_status score_batch(classifier *self, void *train, void *test, uint
                                       .regularization = self->options->regularization,
                                       .pause = report_progress,
                                       .context = self};
-    const dense_product product = {.count = count, .vectors = self->weights, .results = self->scores};
     uint32_t unconverged = 0;
     mark_labels(self, first, count);
     gembed_status status = logistic_fit(&problem, self->weights, &unconverged, err);
-    if (status == GEMBED_OK) status = self->on.backend->dense_multiply(test, &product, err);
+    if (status == GEMBED_OK) status = matrix_times_vectors(test, false, count, self->weights, self->scores);
     if (status != GEMBED_OK) return status;
     for (uint32_t i = 0; i < count; i++)
         guesses_offer(&self->guesses, first + i, self->scores + (size_t)i * self->guesses.node_count);
@@ -126,14 +126,12 @@ static void divide(classifier *self, uint32_t repeat) {
 static gembed_status score_division(classifier *self, uint32_t repeat, f1_scores *f1, gembed_error *err) {
     divide(self, repeat);
     guesses_clear(&self->guesses);
-    void *train = NULL, *test = NULL;
-    gembed_status status = stage_features(self, self->order, self->train_count, &train, err);
-    if (status == GEMBED_OK)
-        status = stage_features(self, self->guesses.nodes, self->guesses.node_count, &test, err);
+    const resident_matrix train = stage_features(self, self->order, self->train_count);
+    const resident_matrix test = stage_features(self, self->guesses.nodes, self->guesses.node_count);
+    gembed_status status = self->work.status;
     for (uint32_t first = 0; status == GEMBED_OK && first < self->examples.label_count; first += self->batch)
-        status = score_batch(self, train, test, first, err);
-    self->on.backend->dense_close(train);
-    self->on.backend->dense_close(test);
+        status = score_batch(self, &train, &test, first, err);
+    algebra_release(&self->work, 0);
     return status == GEMBED_OK ? guesses_judge(&self->guesses, f1, err) : status;
 }
 
@@ -262,7 +260,9 @@ gembed_status gembed_classify(const gembed_model *model, const gembed_labels *la
                      self.examples.unknown_nodes, labels->nodes.count, self.examples.an_unknown_node);
     if (status == GEMBED_OK) status = count_training_nodes(&self, err);
     if (status == GEMBED_OK) status = prepare(&self, err);
+    if (status == GEMBED_OK) self.work = algebra_open(&self.on, GPU_LIBRARY_BLAS, true, err);
     if (status == GEMBED_OK) status = score_repeats(&self, classification, err);
+    algebra_close(&self.work);
     examples_free(&self.examples);
     unseen_nodes_free(&self.unseen);
     free(self.order);

@@ -165,12 +165,11 @@ static void run_stage(const solver *self, fit_stage stage) {
 }
 
 /* Takes the chosen vectors from columns to rows, or back, and hands the results to a stage. */
-static gembed_status multiply(const solver *self, bool transposed, fit_stage then, gembed_error *err) {
+static gembed_status multiply(const solver *self, bool transposed, fit_stage then) {
     const logistic_problem *problem = self->problem;
-    const dense_product product = {transposed, self->chosen_count,
-                                   transposed ? self->by_row : self->by_column,
-                                   transposed ? self->by_column : self->by_row};
-    gembed_status status = problem->on->backend->dense_multiply(problem->features, &product, err);
+    const gembed_status status = matrix_times_vectors(problem->features, transposed, self->chosen_count,
+                                                      transposed ? self->by_row : self->by_column,
+                                                      transposed ? self->by_column : self->by_row);
     if (status == GEMBED_OK) run_stage(self, then);
     return status;
 }
@@ -192,15 +191,15 @@ static bool choose(solver *self, bool solving) {
 static gembed_status newton_step(solver *self, gembed_error *err) {
     const logistic_problem *problem = self->problem;
     run_stage(self, find_errors);
-    gembed_status status = multiply(self, true, start_step, err);
+    gembed_status status = multiply(self, true, start_step);
     /* Without rounding, a round for each column would be enough. */
     for (uint32_t round = 0; status == GEMBED_OK && round < 4 * problem->columns && choose(self, true);
          round++) {
-        status = multiply(self, false, apply_curvatures, err);
-        if (status == GEMBED_OK) status = multiply(self, true, improve_step, err);
+        status = multiply(self, false, apply_curvatures);
+        if (status == GEMBED_OK) status = multiply(self, true, improve_step);
         if (status == GEMBED_OK) status = problem->pause(problem->context, err);
     }
-    return status == GEMBED_OK && choose(self, false) ? multiply(self, false, take_step, err) : status;
+    return status == GEMBED_OK && choose(self, false) ? multiply(self, false, take_step) : status;
 }
 
 static bool solver_open(solver *self, double *weights) {

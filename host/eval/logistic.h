@@ -2,11 +2,11 @@
 #ifndef GEMBED_EVAL_LOGISTIC_H
 #define GEMBED_EVAL_LOGISTIC_H
 
-#include "backend/device.h"
+#include "backend/algebra.h"
 
 typedef struct {
     const device *on;
-    void *features; /* resident there. The last column is all ones, and its weight is not regularised */
+    const resident_matrix *features; /* the last column is all ones, and its weight is not regularised */
     uint32_t rows, columns;
     uint32_t label_count;
     const bool *has_label; /* `rows` of them for each label */

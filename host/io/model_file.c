@@ -15,8 +15,8 @@
 #include "io/model_views.h"
 #include "model/row_check.h"
 
-static const char VECTORS[] = "vectors";
-static const char CONTEXT[] = "context";
+#define VECTORS (node_table_at(TABLE_VECTORS).tensor)
+#define CONTEXT (node_table_at(TABLE_CONTEXT).tensor)
 static const char LAMBDA[] = "lambda";
 static const char NAMES[] = "names";
 static const char NAME_OFFSETS[] = "name_offsets";
@@ -65,11 +65,12 @@ static gembed_status seal_and_write(tensor_set *set, const char *path, gembed_er
     return status;
 }
 
-tensor model_file_table(uint64_t nodes, uint32_t width, bool is_context, float *rows) {
-    return (tensor){.name = is_context ? CONTEXT : VECTORS,
-                    .dtype = "F32",
-                    .rank = 2,
-                    .shape = {nodes, width},
+tensor node_table_tensor(node_table table, uint64_t nodes, uint64_t items, void *rows) {
+    const node_table_traits traits = node_table_at(table);
+    return (tensor){.name = traits.tensor,
+                    .dtype = traits.type,
+                    .rank = traits.holds_points ? 2 : 1,
+                    .shape = {traits.holds_points ? nodes : nodes * items, traits.holds_points ? items : 0},
                     .data = rows};
 }
 
@@ -107,9 +108,9 @@ static gembed_status write_model(const gembed_model *model, json_t *metadata, co
     tensor tensors[5] = {names, offsets};
     size_t count = 2;
     if (model->rows)
-        tensors[count++] = model_file_table(model->names.count, model->width, false, model->rows);
+        tensors[count++] = node_table_tensor(TABLE_VECTORS, model->names.count, model->width, model->rows);
     if (model->context)
-        tensors[count++] = model_file_table(model->names.count, model->width, true, model->context);
+        tensors[count++] = node_table_tensor(TABLE_CONTEXT, model->names.count, model->width, model->context);
     if (model->lambda) tensors[count++] = lambda_tensor(model);
     tensor_set all = {metadata, NULL, 0};
     if (status == GEMBED_OK) status = list_with_views(model, tensors, count, &all, err);

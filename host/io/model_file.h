@@ -4,8 +4,10 @@
 
 #include "io/safetensors.h"
 #include "model/model.h"
+#include "schema/node_tables.h"
 
-tensor model_file_table(uint64_t nodes, uint32_t width, bool is_context, float *rows);
+/* A table as its file holds it. A row has `items` numbers. */
+tensor node_table_tensor(node_table table, uint64_t nodes, uint64_t items, void *rows);
 
 /* Writes a model with more metadata and tensors. Either may be NULL. A model without rows has its tables
  * among those tensors. */

@@ -74,8 +74,8 @@ gembed_status spread_write(spread_set *set, spread_writer *write, void *context,
     if (set->team->place.size == 1) return write(context, set->tensors, set->count);
     for (size_t i = 0; i < set->count; i++) tensor_measure(&set->tensors[i]);
     if (set->team->place.rank > 0) return serve(set, err);
-    tensor whole[MOST_SPREAD_TENSORS];
-    gatherer gatherers[MOST_SPREAD_TENSORS];
+    tensor whole[NODE_TABLES];
+    gatherer gatherers[NODE_TABLES];
     for (size_t i = 0; i < set->count; i++) {
         gatherers[i] = (gatherer){set, i};
         whole[i] = set->tensors[i];

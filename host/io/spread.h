@@ -5,15 +5,14 @@
 
 #include "cluster/team.h"
 #include "io/checkpoint.h"
-
-enum { MOST_SPREAD_TENSORS = 3 };
+#include "schema/node_tables.h"
 
 /* The tensors have the whole shape, and this rank's data. */
 typedef struct {
     team *team;
     uint32_t nodes;
     size_t count;
-    tensor tensors[MOST_SPREAD_TENSORS];
+    tensor tensors[NODE_TABLES];
 } spread_set;
 
 /* Writes a file that holds `whole`, which are the set's tensors with their data or a source. */

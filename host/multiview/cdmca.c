@@ -126,7 +126,7 @@ static gembed_status solve(const cdmca_problem *problem, cdmca_course *course, g
     snprintf(report->device, sizeof report->device, "%s", on.info.name);
     snprintf(report->device_description, sizeof report->device_description, "%s", on.info.description);
     const bool dense = options->solver == GEMBED_SOLVER_DENSE;
-    algebra work = algebra_open(&on, options->deterministic, err);
+    algebra work = algebra_open(&on, GPU_LIBRARY_SOLVER, options->deterministic, err);
     cdmca_course_start(course, &work,
                        options->cross_validate ? (uint64_t)options->cv_repeats * GAMMA_COUNT : 0, !dense);
     const double gamma =

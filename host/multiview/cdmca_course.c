@@ -91,7 +91,7 @@ static gembed_status read_from_device(const tensor *item, uint64_t start, size_t
                                       gembed_error *err) {
     const panel_source *from = item->context;
     const gembed_status status =
-        from->work->calls->read(from->work->engine, from->on_device + start, piece, size, err);
+        from->work->calls->copy(from->work->session, piece, from->on_device + start, size, COPY_TO_HOST, err);
     return status != GEMBED_OK || are_finite(piece, size / sizeof(double)) ? status : diverged(err);
 }
 

@@ -2,8 +2,8 @@
 #ifndef GEMBED_MULTIVIEW_CDMCA_COURSE_H
 #define GEMBED_MULTIVIEW_CDMCA_COURSE_H
 
+#include "backend/algebra.h"
 #include "io/checkpoint.h"
-#include "multiview/algebra.h"
 
 enum { GAMMA_COUNT = 10, ITERATE_PANELS = 3 };
 

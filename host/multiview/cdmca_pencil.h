@@ -3,8 +3,8 @@
 #ifndef GEMBED_MULTIVIEW_CDMCA_PENCIL_H
 #define GEMBED_MULTIVIEW_CDMCA_PENCIL_H
 
+#include "backend/algebra.h"
 #include "graph/adjacency.h"
-#include "multiview/algebra.h"
 #include "multiview/features.h"
 
 enum { MAX_BLOCKS = GEMBED_MAX_VIEWS + 1 }; /* the free nodes are a view too */

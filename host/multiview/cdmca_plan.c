@@ -103,7 +103,7 @@ static gembed_status check_fit(const cdmca_problem *problem, problem_size size, 
     if ((dense || !on->is_gpu) && needed > (double)available)
         return memory_shortfall(job, needed, available, "memory", advice, err);
     if (!on->is_gpu) return GEMBED_OK;
-    const gembed_status status = on->backend->free_memory(&on->settings, &available, err);
+    const gembed_status status = device_free_memory(on, &available, err);
     if (status != GEMBED_OK || needed <= (double)available) return status;
     return memory_shortfall(job, needed, available, "GPU memory", advice, err);
 }

@@ -20,7 +20,7 @@ typedef struct {
 static void run_stage(const batch_pass *pass, const encoder_stage *stage) {
     pmvge_trainer *self = pass->trainer;
     if (self->status == GEMBED_OK && stage->items > 0)
-        self->status = self->on->backend->encoders->run(self->session, stage, self->err);
+        self->status = self->on->backend->run_stage(self->session, stage, self->err);
 }
 
 #define RUN(pass, name, items, item_size, ...)                                                               \
@@ -29,7 +29,7 @@ static void run_stage(const batch_pass *pass, const encoder_stage *stage) {
 static void multiply(const batch_pass *pass, float_product product) {
     pmvge_trainer *self = pass->trainer;
     if (self->status == GEMBED_OK && product.rows > 0 && product.depth > 0)
-        self->status = self->on->backend->encoders->multiply(self->session, &product, self->err);
+        self->status = self->on->backend->multiply_floats(self->session, &product, self->err);
 }
 
 static float_operand plain(const float *values, uint32_t stride) {

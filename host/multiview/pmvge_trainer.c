@@ -18,13 +18,14 @@ typedef struct {
 
 gembed_status pmvge_write(pmvge_trainer *self, const void *to, const void *from, size_t bytes) {
     if (self->status == GEMBED_OK && bytes > 0)
-        self->status = self->on->backend->encoders->write(self->session, (void *)to, from, bytes, self->err);
+        self->status =
+            self->on->backend->copy(self->session, (void *)to, from, bytes, COPY_TO_DEVICE, self->err);
     return self->status;
 }
 
 gembed_status pmvge_read(pmvge_trainer *self, void *to, const void *from, size_t bytes) {
     if (self->status == GEMBED_OK)
-        self->status = self->on->backend->encoders->read(self->session, to, from, bytes, self->err);
+        self->status = self->on->backend->copy(self->session, to, from, bytes, COPY_TO_HOST, self->err);
     return self->status;
 }
 
@@ -159,7 +160,7 @@ gembed_status pmvge_check_fits(const pmvge_plan *plan, const device *on, gembed_
         return memory_shortfall("training", on_host, available, "memory",
                                 "use a smaller --hidden or --batch, or fewer features", err);
     if (!on->is_gpu) return GEMBED_OK;
-    const gembed_status status = on->backend->free_memory(&on->settings, &available, err);
+    const gembed_status status = device_free_memory(on, &available, err);
     if (status != GEMBED_OK || trainer <= (double)available) return status;
     return memory_shortfall("training", trainer, available, "GPU memory",
                             "use --device cpu, or a smaller --hidden or --batch", err);
@@ -174,10 +175,11 @@ gembed_status pmvge_open(const pmvge_plan *plan, const device *on, const link_se
                             .training.set = training,
                             .validation.set = validation};
     const size_t bytes = lay_out((arena){.trainer = self});
-    char *memory = NULL;
-    self->status = on->backend->encoders->open(&on->settings, bytes, &self->session, &memory, err);
+    self->status = on->backend->session_open(&on->settings, GPU_LIBRARY_BLAS, true, &self->session, err);
+    if (self->status == GEMBED_OK)
+        self->status = on->backend->allocate(self->session, bytes, &self->memory, err);
     if (self->status != GEMBED_OK) return self->status;
-    lay_out((arena){self, memory, 0});
+    lay_out((arena){self, self->memory, 0});
     self->host_losses = allocate(plan->slots, sizeof(float));
     float *start = allocate_zeroed(self->parameter_count, sizeof *start);
     if (start && self->host_losses) {
@@ -202,7 +204,8 @@ gembed_status pmvge_collect_loss(pmvge_trainer *self, double *sum) {
 }
 
 void pmvge_close(pmvge_trainer *self) {
-    if (self->session) self->on->backend->encoders->close(self->session);
+    if (self->memory) self->on->backend->release(self->memory);
+    if (self->session) self->on->backend->session_close(self->session);
     free(self->host_losses);
     *self = (pmvge_trainer){0};
 }

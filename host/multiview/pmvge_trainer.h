@@ -3,7 +3,6 @@
 #define GEMBED_MULTIVIEW_PMVGE_TRAINER_H
 
 #include "backend/device.h"
-#include "backend/encoder_backend.h"
 #include "multiview/pmvge_links.h"
 
 #define ENCODERS_DIVERGED(err)                                                                               \
@@ -37,7 +36,7 @@ typedef struct {
 typedef struct {
     const pmvge_plan *plan;
     const device *on;
-    void *session;
+    void *session, *memory;
     gembed_status status; /* once it is not GEMBED_OK, calls do nothing */
     gembed_error *err;
 

@@ -3,20 +3,22 @@
 #include <string.h>
 
 gembed_status dock_open(dock *self, train_course *course, const part_home *home, const part_layout *layout) {
-    *self = (dock){.course = course, .layout = layout, .calls = course->on.backend->bays};
+    train_memory memory = course_memory(course);
+    *self = (dock){.course = course, .layout = layout, .calls = course->on.backend, .homes = memory.tables};
+    memset(memory.tables.rows, 0, sizeof memory.tables.rows);
+    memory.job_bytes = layout->job_bytes;
     train_job job = course->plan.job;
     job.tables.node_count = layout->nodes + layout->guests;
-    bay_shape shape = layout->shape;
-    shape.form = course_rows(course).form;
-    shape.weight_pulls = course_rows(course).weight_pulls;
-    const size_t rows = layout->guests > layout->nodes / 2 ? layout->guests : layout->nodes / 2;
-    gembed_status status = self->calls->take_buffer(&course->on.settings, rows * largest_carried_row(&job),
-                                                    &self->buffer, course->err);
     const device_settings wanted = course->on.settings;
+    gembed_status status = GEMBED_OK;
     for (uint32_t bay = 0; status == GEMBED_OK && bay < layout->bays; bay++) {
         course->on.settings = wanted;
-        status = self->calls->open(&course->on.settings, &job, &shape, &self->bays[bay], course->err);
+        status = self->calls->train_open(&course->on.settings, &job, &memory, &self->bays[bay], course->err);
     }
+    const size_t rows = layout->guests > layout->nodes / 2 ? layout->guests : layout->nodes / 2;
+    if (status == GEMBED_OK)
+        status = self->calls->train_pin(self->bays[0], rows * largest_carried_row(&job), &self->buffer,
+                                        course->err);
     if (status != GEMBED_OK || job.cached_negatives == 0) return status;
     return guests_open(&self->guests, home, &course->plan.job, layout->nodes, layout->guests, course->err);
 }
@@ -26,13 +28,15 @@ gembed_status dock_load_edges(dock *self, const buckets *grid, const berth *to) 
     resident *edges = &self->residents[to->bay];
     gembed_status status = resident_build(edges, grid, to->at.round, &course->plan,
                                           to->at.end > course->plan.late_step, course->err);
-    if (status == GEMBED_OK) status = self->calls->set_job(self->bays[to->bay], &edges->job, course->err);
+    if (status == GEMBED_OK)
+        status = self->calls->train_set_job(self->bays[to->bay], &edges->job, course->err);
     if (status != GEMBED_OK || !course->plan.job.fixed) return status;
-    const bay_rows all = {BAY_FIXED, 0, self->layout->nodes + self->layout->guests};
+    const row_range all = {TABLE_FROZEN, 0, self->layout->nodes + self->layout->guests};
     status = resident_fetch(to->at.round, (void *)course->plan.job.fixed, 1,
                             memset(self->buffer, 0, all.count), course->err);
-    return status == GEMBED_OK ? self->calls->write(self->bays[to->bay], all, self->buffer, course->err)
-                               : status;
+    return status == GEMBED_OK
+               ? self->calls->train_copy(self->bays[to->bay], all, COPY_TO_DEVICE, self->buffer, course->err)
+               : status;
 }
 
 static bool holds(part_pair pair, uint32_t part) {
@@ -61,15 +65,19 @@ static move_time time_of(const dock *self, const berth *from, const berth *to, c
 }
 
 /* Where the part on one side of this rank's pair lies in its bay. */
-static bay_rows rows_of(const dock *self, const berth *at, uint32_t side, bay_table table) {
+static row_range rows_of(const dock *self, const berth *at, uint32_t side, node_table table) {
     const round_of_pairs round = at->at.round;
     const part_pair pair = round.pairs[self->course->team->place.rank];
-    return (bay_rows){table, side ? deal_size(round.dealt, pair.part[0]) : 0,
-                      deal_size(round.dealt, pair.part[side])};
+    return (row_range){table, side ? deal_size(round.dealt, pair.part[0]) : 0,
+                       deal_size(round.dealt, pair.part[side])};
 }
 
-static bay_table last_table(const dock *self) {
-    return self->course->model->context ? BAY_CONTEXT : BAY_VECTORS;
+static bool moves_with_parts(const dock *self, node_table table) {
+    return node_table_at(table).holds_points && self->homes.row_bytes[table] > 0;
+}
+
+static node_table target_table(const dock *self) {
+    return self->homes.row_bytes[TABLE_CONTEXT] ? TABLE_CONTEXT : TABLE_VECTORS;
 }
 
 static gembed_status move_side(dock *self, const berth *at, uint32_t side, const uint32_t *parts,
@@ -78,16 +86,17 @@ static gembed_status move_side(dock *self, const berth *at, uint32_t side, const
     const bool own = parts[course->team->place.rank] != NO_PART;
     void *bay = self->bays[at->bay];
     gembed_status status = GEMBED_OK;
-    for (bay_table table = BAY_VECTORS; status == GEMBED_OK && table <= last_table(self); table++) {
-        const bay_rows rows = rows_of(self, at, side, table);
-        const carried_rows carried = {bay_row_bytes(&course->plan.job, table),
-                                      table == BAY_VECTORS ? course->model->rows : course->model->context,
-                                      self->buffer, at->at.round.on_the_way};
-        if (own && !fetches) status = self->calls->read(bay, rows, self->buffer, course->err);
+    for (node_table table = 0; status == GEMBED_OK && table < NODE_TABLES; table++) {
+        if (!moves_with_parts(self, table)) continue;
+        const row_range rows = rows_of(self, at, side, table);
+        const carried_rows carried = {self->homes.row_bytes[table], self->homes.rows[table], self->buffer,
+                                      at->at.round.on_the_way};
+        if (own && !fetches)
+            status = self->calls->train_copy(bay, rows, COPY_TO_HOST, self->buffer, course->err);
         if (status == GEMBED_OK)
             status = (fetches ? deal_fetch : deal_put_back)(at->at.round.dealt, parts, carried, course->err);
         if (status == GEMBED_OK && own && fetches)
-            status = self->calls->write(bay, rows, self->buffer, course->err);
+            status = self->calls->train_copy(bay, rows, COPY_TO_DEVICE, self->buffer, course->err);
     }
     return status;
 }
@@ -122,10 +131,10 @@ gembed_status dock_keep(dock *self, const berth *from, const berth *to) {
     if (part == NO_PART) return GEMBED_OK;
     const uint32_t side = from->at.round.pairs[rank].part[1] == part;
     gembed_status status = GEMBED_OK;
-    for (bay_table table = BAY_VECTORS; status == GEMBED_OK && table <= last_table(self); table++)
-        if (side || from->bay != to->bay)
-            status = self->calls->keep(self->bays[to->bay], self->bays[from->bay],
-                                       rows_of(self, from, side, table), self->course->err);
+    for (node_table table = 0; status == GEMBED_OK && table < NODE_TABLES; table++)
+        if (moves_with_parts(self, table) && (side || from->bay != to->bay))
+            status = self->calls->train_copy(self->bays[from->bay], rows_of(self, from, side, table),
+                                             COPY_TO_TRAINER, self->bays[to->bay], self->course->err);
     return status;
 }
 
@@ -141,21 +150,23 @@ gembed_status dock_invite_guests(dock *self, const berth *at) {
     gembed_status status = guests_invite(guests, at->at.round, &self->residents[at->bay].job.tables,
                                          homes_of(self->course), self->buffer, err);
     if (status == GEMBED_OK)
-        status = self->calls->write(bay, (bay_rows){BAY_CACHE, 0, guests->residents}, guests->cache, err);
+        status = self->calls->train_copy(bay, (row_range){TABLE_NEGATIVE_CACHE, 0, guests->residents},
+                                         COPY_TO_DEVICE, guests->cache, err);
     if (status != GEMBED_OK) return status;
-    return self->calls->write(bay, (bay_rows){last_table(self), guests->residents, guests->count},
-                              self->buffer, err);
+    return self->calls->train_copy(bay, (row_range){target_table(self), guests->residents, guests->count},
+                                   COPY_TO_DEVICE, self->buffer, err);
 }
 
 gembed_status dock_send_guests_home(dock *self, const berth *at) {
     guest_list *guests = &self->guests;
     void *bay = self->bays[at->bay];
     gembed_error *err = self->course->err;
-    gembed_status status =
-        self->calls->read(bay, (bay_rows){BAY_CACHE, 0, guests->residents}, guests->cache, err);
+    gembed_status status = self->calls->train_copy(
+        bay, (row_range){TABLE_NEGATIVE_CACHE, 0, guests->residents}, COPY_TO_HOST, guests->cache, err);
     if (status == GEMBED_OK)
-        status = self->calls->read(bay, (bay_rows){last_table(self), guests->residents, guests->count},
-                                   self->buffer, err);
+        status =
+            self->calls->train_copy(bay, (row_range){target_table(self), guests->residents, guests->count},
+                                    COPY_TO_HOST, self->buffer, err);
     return status == GEMBED_OK
                ? guests_send_home(guests, at->at.round, homes_of(self->course), self->buffer, err)
                : status;
@@ -163,10 +174,9 @@ gembed_status dock_send_guests_home(dock *self, const berth *at) {
 
 void dock_close(dock *self) {
     for (uint32_t bay = 0; bay < 2; bay++) {
-        if (self->bays[bay]) self->calls->close(self->bays[bay]);
+        if (self->bays[bay]) self->calls->train_close(self->bays[bay]);
         resident_free(&self->residents[bay]);
     }
-    if (self->buffer) self->calls->free_buffer(self->buffer);
     guests_close(&self->guests);
     *self = (dock){0};
 }

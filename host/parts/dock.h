@@ -15,7 +15,8 @@ typedef struct {
 typedef struct {
     train_course *course;
     const part_layout *layout;
-    const bay_calls *calls;
+    const backend *calls;
+    node_tables homes;
     void *bays[2];
     resident residents[2];
     guest_list guests;

@@ -36,12 +36,14 @@ static part_layout layout_with(train_course *course, const part_home *home, uint
     const graph_size size = {layout.nodes, layout.arcs, is_directed(plan->size) ? layout.arcs : 0,
                              plan->size.weighted};
     const table_sizes tables = sampling_tables_bytes(size, layout.drawn_arcs, &plan->options);
-    layout.shape = (bay_shape){plan->options.context, plan->job.fixed != NULL,
-                               .table_bytes = (uint64_t)(tables.built + tables.borrowed) + BAY_TABLE_SLACK};
+    layout.job_bytes = (uint64_t)(tables.built + tables.borrowed) + SAMPLING_TABLE_SLACK;
     set_concurrency(course, layout.nodes);
     train_job job = plan->job;
     job.tables.node_count = layout.nodes + layout.guests;
-    layout.device_bytes = layout.bays * course->on.backend->bays->bytes(&job, &layout.shape);
+    const train_memory memory = {node_tables_of(&job, plan->options.context), .job_bytes = layout.job_bytes};
+    const train_footprint needs = course->on.backend->train_bytes(&course->on.settings, &job, &memory);
+    layout.device_bytes = layout.bays * (needs.resident + layout.job_bytes);
+    layout.host_bytes = needs.on_host + (course->on.is_gpu ? 0 : layout.device_bytes);
     return layout;
 }
 
@@ -69,15 +71,9 @@ static double host_bytes(const train_course *course, const part_home *home, cons
     const double grid = (double)layout->parts * layout->parts * (28 + 24.0 * home->team->place.size);
     const double moving =
         (layout->nodes + 2.0 * layout->guests) * ((double)plan->job.width * sizeof(float) + 32);
-    const double resident = (layout->bays + 1.0) * (double)layout->shape.table_bytes;
-    train_job job = plan->job;
-    job.tables.node_count = layout->nodes + layout->guests;
-    const double trainer =
-        course->on.is_gpu ? 0
-                          : (double)layout->device_bytes +
-                                (double)course->on.backend->train_bytes(&course->on.settings, &job, false);
+    const double resident = (layout->bays + 1.0) * (double)layout->job_bytes;
     return placement_model_bytes(course) + arc * arcs + 12.0 * home->own + 4.0 * home->nodes + grid + moving +
-           resident + trainer;
+           resident + (double)layout->host_bytes;
 }
 
 gembed_status layout_choose(train_course *course, const part_home *home, const gembed_graph *graph,

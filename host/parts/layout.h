@@ -3,7 +3,7 @@
 #ifndef GEMBED_PARTS_LAYOUT_H
 #define GEMBED_PARTS_LAYOUT_H
 
-#include "backend/bay_calls.h"
+#include "backend/backend.h"
 #include "parts/home.h"
 #include "train/course.h"
 
@@ -14,8 +14,8 @@ typedef struct {
     uint32_t nodes; /* this and the next three are the most that are resident */
     uint32_t guests;
     uint64_t arcs, drawn_arcs;
-    bay_shape shape;
-    uint64_t device_bytes;
+    uint64_t job_bytes;                /* the most that the sampling tables of two parts take */
+    uint64_t device_bytes, host_bytes; /* of the trainers */
 } part_layout;
 
 /* Of all that travels with a node: a vector, an in-degree, or a cache. */

@@ -132,10 +132,10 @@ static gembed_status take_leg(parted_run *run) {
     void *bay = run->dock.bays[run->now.bay];
     train_totals totals = {0};
     gembed_status status = guests ? timed(run, invite_guests) : GEMBED_OK;
-    if (status == GEMBED_OK && own.count) status = run->dock.calls->start(bay, &own, course->err);
+    if (status == GEMBED_OK && own.count) status = run->dock.calls->train_start(bay, &own, NULL, course->err);
     run->homes_are_current = false;
     if (status == GEMBED_OK) status = timed(run, work_ahead);
-    if (status == GEMBED_OK && own.count) status = run->dock.calls->finish(bay, &totals, course->err);
+    if (status == GEMBED_OK && own.count) status = run->dock.calls->train_finish(bay, &totals, course->err);
     if (status == GEMBED_OK) status = add_up_ranks(course, own.count > 0, &totals);
     if (status == GEMBED_OK && guests) status = timed(run, send_guests_home);
     return status == GEMBED_OK ? course_advance(course, &leg, &totals) : status;

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "backend/algebra.h"
 #include "base/error.h"
 #include "base/memory.h"
 #include "model/form.h"
@@ -41,7 +42,7 @@ gembed_status imbalance_dense(const slot_law *law, const device *on, gembed_nu *
     if (!matrix) return OUT_OF_MEMORY(err, "a matrix");
     slot_law_fill_chances(law, matrix);
     turn_into_laplacian(matrix, nodes);
-    gembed_status status = on->backend->largest_eigenvalue(&on->settings, nodes, matrix, &value, err);
+    gembed_status status = largest_eigenvalue(on, nodes, matrix, &value, err);
     free(matrix);
     *nu = (gembed_nu){value, value, GEMBED_NU_DENSE};
     return status;

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "backend/cpu/cpu_backend.h"
+#include "backend/algebra.h"
 #include "base/error.h"
 #include "base/memory.h"
 #include "common/random.h"
@@ -57,8 +57,9 @@ static gembed_status largest_ritz_value(const recurrence *r, double *value, gemb
         matrix[i * order + i] = r->diagonal[i];
         if (i > 0) matrix[i * order + i - 1] = matrix[(i - 1) * order + i] = r->beside[i - 1];
     }
-    const device_settings one_thread = {.threads = 1};
-    gembed_status status = cpu_largest_eigenvalue(&one_thread, r->steps, matrix, value, err);
+    device cpu;
+    gembed_status status = device_choose("cpu", 1, false, NULL, &cpu, err);
+    if (status == GEMBED_OK) status = largest_eigenvalue(&cpu, r->steps, matrix, value, err);
     free(matrix);
     return status;
 }

@@ -24,10 +24,15 @@ train_range course_range(const train_course *course, uint64_t end) {
     return train_plan_range(&course->plan, course->step, end - course->step);
 }
 
-train_rows course_rows(train_course *course) {
-    return (train_rows){course->model->rows, course->model->context,
-                        space_is_bilinear(course->plan.job.space) ? course->fit.form : NULL,
-                        course->fit.lambda ? course->fit.pulls : NULL, course->negative_cache};
+train_memory course_memory(train_course *course) {
+    train_memory memory = {node_tables_of(&course->plan.job, course->plan.options.context),
+                           space_is_bilinear(course->plan.job.space) ? course->fit.form : NULL,
+                           course->fit.lambda ? course->fit.pulls : NULL, 0};
+    if (!course->model) return memory;
+    memory.tables.rows[TABLE_VECTORS] = course->model->rows;
+    memory.tables.rows[TABLE_CONTEXT] = course->model->context;
+    memory.tables.rows[TABLE_NEGATIVE_CACHE] = course->negative_cache;
+    return memory;
 }
 
 gembed_status course_diverged(const train_course *course) {
@@ -81,18 +86,16 @@ static size_t list_state(train_course *course, tensor state[MOST_STATE_TENSORS])
     return count;
 }
 
-static spread_set node_tensors(const train_course *course, bool with_cache) {
-    const gembed_model *model = course->model;
-    const uint64_t nodes = course->plan.size.nodes, cached = course->plan.job.cached_negatives;
-    spread_set set = {course->team,
-                      course->plan.size.nodes,
-                      1,
-                      {model_file_table(nodes, model->width, false, model->rows)}};
-    if (model->context)
-        set.tensors[set.count++] = model_file_table(nodes, model->width, true, model->context);
-    if (with_cache && cached)
-        set.tensors[set.count++] =
-            state_tensor("checkpoint.negative_cache", "U32", nodes * cached, course->negative_cache);
+static spread_set node_tensors(train_course *course, bool for_checkpoint) {
+    const node_tables tables = course_memory(course).tables;
+    const uint64_t nodes = course->plan.size.nodes;
+    spread_set set = {course->team, course->plan.size.nodes, .count = 0};
+    for (int table = 0; table < NODE_TABLES; table++) {
+        const node_table_traits traits = node_table_at(table);
+        const uint64_t items = tables.row_bytes[table] / traits.item_bytes;
+        if (items == 0 || !traits.is_trained || !(traits.holds_points || for_checkpoint)) continue;
+        set.tensors[set.count++] = node_table_tensor((node_table)table, nodes, items, tables.rows[table]);
+    }
     return set;
 }
 

@@ -35,8 +35,8 @@ typedef struct {
 /* The steps from the next up to `end`, or to where a phase of the run ends before that. */
 train_range course_range(const train_course *course, uint64_t end);
 
-/* What a back end trains. */
-train_rows course_rows(train_course *course);
+/* What a back end trains. Before there is a model, it has only the sizes. */
+train_memory course_memory(train_course *course);
 
 /* Counts a range as taken, and moves lambda. Fails if the run has diverged. */
 gembed_status course_advance(train_course *course, const train_range *range, const train_totals *totals);

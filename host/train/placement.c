@@ -3,7 +3,7 @@
 #include <math.h>
 #include <unistd.h>
 
-#include "backend/bay_calls.h"
+#include "backend/backend.h"
 #include "base/error.h"
 #include "base/memory_limit.h"
 #include "base/monitor.h"
@@ -75,11 +75,18 @@ const char *obstacle_to_parts(const gembed_train_options *options) {
     return options->noise_negative > 0 ? "--noise-neg" : NULL;
 }
 
+static train_footprint whole_footprint(const train_course *course) {
+    const train_plan *plan = &course->plan;
+    const train_memory memory = {.tables = node_tables_of(&plan->job, plan->options.context)};
+    return course->on.backend->train_bytes(&course->on.settings, &plan->job, &memory);
+}
+
 double placement_model_bytes(const train_course *course) {
     const train_plan *plan = &course->plan;
     const name_table *names = course->names;
-    const double row = (plan->options.context ? 2.0 : 1.0) * plan->job.width * sizeof(float) +
-                       (double)plan->job.cached_negatives * sizeof(uint32_t);
+    const node_tables tables = node_tables_of(&plan->job, plan->options.context);
+    double row = 0;
+    for (int table = 0; table < NODE_TABLES; table++) row += (double)tables.row_bytes[table];
     const double text = (double)names->offsets[names->count] + (double)names->count * sizeof(uint64_t);
     return (names->count * row + text + (double)names->slot_count * sizeof(uint64_t)) /
                course->team->place.size +
@@ -88,10 +95,8 @@ double placement_model_bytes(const train_course *course) {
 
 double placement_whole_bytes(const train_course *course) {
     const train_plan *plan = &course->plan;
-    const device *on = &course->on;
     const table_sizes tables = sampling_tables_bytes(plan->size, 0, &plan->options);
-    const uint64_t trainer =
-        on->is_gpu ? 0 : on->backend->train_bytes(&on->settings, &plan->job, plan->options.context);
+    const uint64_t trainer = whole_footprint(course).on_host;
     return placement_model_bytes(course) + tables.built + fmax(tables.scratch, (double)trainer);
 }
 
@@ -125,8 +130,9 @@ static uint64_t cap_of_cpu(const train_course *course) {
 
 /* Numbers cannot tell, since a batch system may show each rank its own card as the first. */
 static gembed_status share_the_card(train_course *course, gembed_error *err) {
-    uint64_t own = 0, cards[GEMBED_MAX_RANKS] = {0}, sharers = 0;
-    gembed_status status = course->on.backend->identify(&course->on.settings, &own, err);
+    gpu_state card = {0};
+    gembed_status status = course->on.backend->inspect(&course->on.settings, &card, err);
+    uint64_t own = card.id, cards[GEMBED_MAX_RANKS] = {0}, sharers = 0;
     if (status == GEMBED_OK) status = team_share(course->team, &own, sizeof own, cards, err);
     for (uint32_t rank = 0; status == GEMBED_OK && rank < course->team->place.size; rank++)
         sharers += cards[rank] == own;
@@ -141,7 +147,7 @@ static gembed_status find_cap(train_course *course, gembed_error *err) {
     const device *on = &course->on;
     gembed_status status = GEMBED_OK;
     if (on->is_gpu) {
-        status = on->backend->free_memory(&on->settings, &course->cap, err);
+        status = device_free_memory(on, &course->cap, err);
         course->cap -= (uint64_t)fmin(most_spare_bytes, spare_share * (double)course->cap);
         if (status == GEMBED_OK && course->team->place.size > 1) status = share_the_card(course, err);
     } else {
@@ -178,9 +184,7 @@ gembed_status place_job(train_course *course, const char *obstacle, gembed_error
     if (status == GEMBED_OK) status = find_cap(course, err);
     if (status != GEMBED_OK) return status;
     const table_sizes tables = sampling_tables_bytes(plan->size, 0, &plan->options);
-    const bay_shape whole = {plan->options.context, plan->job.fixed != NULL,
-                             .table_bytes = (uint64_t)(tables.built + tables.borrowed)};
-    const uint64_t needed = course->on.backend->bays->bytes(&plan->job, &whole);
+    const uint64_t needed = whole_footprint(course).resident + (uint64_t)(tables.built + tables.borrowed);
     course->in_parts = ranks > 1 || needed > course->cap;
     if (!course->in_parts || !obstacle) return GEMBED_OK;
     course->in_parts = false;

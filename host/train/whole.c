@@ -12,9 +12,16 @@ typedef struct {
     void *trainer;
 } whole_run;
 
+static gembed_status read_back(const whole_run *run) {
+    train_course *course = run->course;
+    const train_memory memory = course_memory(course);
+    return train_read_tables(course->on.backend, run->trainer, &memory.tables, course->plan.size.nodes,
+                             course->err);
+}
+
 static gembed_status write_checkpoint(void *context) {
     const whole_run *run = context;
-    const gembed_status status = run->course->on.backend->train_read(run->trainer, run->course->err);
+    const gembed_status status = read_back(run);
     return status == GEMBED_OK ? course_save(run->course) : status;
 }
 
@@ -35,7 +42,7 @@ static gembed_status take_all_steps(whole_run *run) {
     for (double length = least_range_steps; status == GEMBED_OK && course->step < course->plan.steps;) {
         const train_range range = next_range(course, length);
         train_totals totals;
-        status = course->on.backend->train_run(run->trainer, &range, &totals, NULL, course->err);
+        status = train_take_range(course->on.backend, run->trainer, &range, &totals, NULL, course->err);
         if (status == GEMBED_OK) status = course_advance(course, &range, &totals);
         if (status != GEMBED_OK) return status;
         length = fmax(least_range_steps,
@@ -51,12 +58,12 @@ gembed_status train_whole(train_course *course, const adjacency *arcs) {
     const backend *calls = course->on.backend;
     whole_run run = {course, NULL};
     gembed_status status = train_plan_add_tables(&course->plan, arcs, course->monitor, course->err);
+    const train_memory memory = course_memory(course);
     if (status == GEMBED_OK)
-        status = calls->train_open(&course->on.settings, &course->plan.job, course_rows(course), &run.trainer,
-                                   course->err);
-    if (status != GEMBED_OK) return status;
-    status = take_all_steps(&run);
-    if (status == GEMBED_OK) status = calls->train_read(run.trainer, course->err);
+        status =
+            calls->train_open(&course->on.settings, &course->plan.job, &memory, &run.trainer, course->err);
+    if (status == GEMBED_OK) status = take_all_steps(&run);
+    if (status == GEMBED_OK) status = read_back(&run);
     calls->train_close(run.trainer);
     return status;
 }

@@ -69,15 +69,6 @@ static inline float panel_scale(const rank_job *job, const float *row) {
     return job->space == GEMBED_SPACE_INNER ? (float)sqrt(squares) : 1.0f;
 }
 
-/* A dense matrix is held in slabs of SLAB_ROWS rows, each column after column, aligned to a cache line and
- * padded with zeros to an even number of columns. The odd size keeps columns out of each other's cache sets.
- */
-enum { SLAB_ROWS = 240, SLAB_VECTORS = 4 };
-
-typedef struct {
-    double of[SLAB_VECTORS][SLAB_ROWS] __attribute__((aligned(64)));
-} slab_vectors;
-
 typedef struct {
     const char *name;
     uint32_t lanes;
@@ -88,12 +79,6 @@ typedef struct {
                           void *workspace, node_pair *trace);
     /* Takes the logged steps of the rows that the thread owns. It overwrites their tangents. */
     void (*settle)(const train_job *job, cpu_train_state state, const wave_share *share, void *workspace);
-    /* A slab times SLAB_VECTORS vectors of `columns` numbers. */
-    void (*slab_multiply)(const double *slab, uint32_t columns, const double *const *vectors,
-                          slab_vectors *results);
-    /* Adds its transpose times each vector to `sums`, whose vectors are `padded_columns` long. */
-    void (*slab_accumulate)(const double *slab, uint32_t padded_columns, const slab_vectors *vectors,
-                            double *sums);
     /* Visits, for each query, every node whose rank key may be no more than the query's cutoff. */
     void (*scan)(const rank_job *job, const float *panels, const cpu_scan *scan);
     /* The ceiling's loops, over memory that is aligned to a vector. The first returns the sum of what it

@@ -1,6 +1,5 @@
 /* Compiled once for each instruction set, with its REAL_LANES, KERNELS_SYMBOL and KERNELS_NAME. */
 #include "cpu/ceiling.h"
-#include "cpu/dense.h"
 #include "cpu/scan.h"
 #include "cpu/train.h"
 
@@ -9,8 +8,6 @@ const cpu_kernels KERNELS_SYMBOL = {.name = KERNELS_NAME,
                                     .train_workspace_bytes = train_workspace_bytes,
                                     .train = train,
                                     .settle = settle,
-                                    .slab_multiply = slab_multiply,
-                                    .slab_accumulate = slab_accumulate,
                                     .scan = scan_nodes,
                                     .visit_rows = visit_rows,
                                     .stream_copy = stream_copy};

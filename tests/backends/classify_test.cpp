@@ -26,13 +26,27 @@ Numbers RandomNumbers(size_t count, std::mt19937 &random) {
     return numbers;
 }
 
-std::shared_ptr<void> Stage(const backend &on, const dense_matrix &matrix, uint32_t threads) {
-    const device_settings settings = {0, threads, 0};
-    void *resident = nullptr;
-    gembed_error err;
-    Require(on.dense_open(&settings, &matrix, &resident, &err), err);
-    return {resident, on.dense_close};
-}
+class Staged {
+public:
+    Staged(const backend &calls, const Numbers &values, uint32_t columns, uint32_t count, uint32_t threads) {
+        on.backend = &calls;
+        on.settings.threads = threads;
+        work_ = algebra_open(&on, GPU_LIBRARY_BLAS, true, &err_);
+        matrix = algebra_matrix(&work_, values.data(), uint32_t(values.size() / columns), columns, count);
+        Require(work_.status, err_);
+    }
+    Staged(const Staged &) = delete;
+    ~Staged() {
+        algebra_close(&work_);
+    }
+
+    device on = {};
+    resident_matrix matrix;
+
+private:
+    algebra work_;
+    gembed_error err_;
+};
 
 Labels ReadLabels(const std::vector<std::string> &lines) {
     const ScratchFolder folder;
@@ -52,7 +66,6 @@ TEST_P(Dense, ProductsMatchPlainSumsWithAnyThreadCount) {
     const uint32_t shapes[][3] = {{1, 1, 1}, {239, 2, 4}, {241, 11, 5}, {480, 129, 7}, {16000, 23, 3}};
     for (const auto &[rows, columns, count] : shapes) {
         const Numbers values = RandomNumbers(size_t(rows) * columns, random);
-        const dense_matrix matrix = {rows, columns, values.data(), count};
         for (const bool transposed : {false, true}) {
             const size_t in = transposed ? rows : columns, out = transposed ? columns : rows;
             const Numbers vectors = RandomNumbers(in * count, random);
@@ -63,9 +76,10 @@ TEST_P(Dense, ProductsMatchPlainSumsWithAnyThreadCount) {
                         expected[v * out + i] +=
                             values[transposed ? j * columns + i : i * columns + j] * vectors[v * in + j];
             for (Numbers *results : {&alone, &shared}) {
-                const dense_product product = {transposed, count, vectors.data(), results->data()};
-                const auto resident = Stage(*backend_, matrix, results == &alone ? 1 : 3);
-                ASSERT_EQ(backend_->dense_multiply(resident.get(), &product, nullptr), GEMBED_OK);
+                const Staged staged(*backend_, values, columns, count, results == &alone ? 1 : 3);
+                ASSERT_EQ(
+                    matrix_times_vectors(&staged.matrix, transposed, count, vectors.data(), results->data()),
+                    GEMBED_OK);
             }
             EXPECT_THAT(alone, Pointwise(DoubleNear(1e-9), expected)) << rows << " by " << columns;
             EXPECT_EQ(alone, shared);
@@ -131,11 +145,10 @@ TEST_P(Classify, FitsReachTheOptimum) {
         has_label[3][row] = x[2] + double(random() % 3) > 0;
         has_label[4][row] = true;
     }
-    const auto resident = Stage(*backend_, {kRows, kColumns, features.data(), kLabels}, 1);
-    const device on = {backend_, {}, {0, 1, 0}, IsCuda()};
+    const Staged staged(*backend_, features, kColumns, kLabels, 1);
     const auto go_on = [](void *, gembed_error *) { return GEMBED_OK; };
     for (const double regularization : {0.05, 3.0}) {
-        const logistic_problem problem = {&on,          resident.get(), kRows, kColumns, kLabels,
+        const logistic_problem problem = {&staged.on,   &staged.matrix, kRows, kColumns, kLabels,
                                           has_label[0], regularization, go_on, nullptr};
         double weights[kLabels][kColumns];
         uint32_t unconverged = 1;

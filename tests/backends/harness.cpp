@@ -166,6 +166,13 @@ static std::vector<float> FormOf(const Problem &problem) {
     return form;
 }
 
+train_memory MemoryOf(const train_job &job, float *rows, float *context) {
+    train_memory memory = {node_tables_of(&job, context != nullptr), nullptr, nullptr, 0};
+    memory.tables.rows[TABLE_VECTORS] = rows;
+    memory.tables.rows[TABLE_CONTEXT] = context;
+    return memory;
+}
+
 Steps TakeSteps(const backend &on, const Problem &problem, const std::vector<float> &rows, uint64_t first,
                 uint64_t count, uint32_t at_once) {
     const train_job &job = problem.plan.job;
@@ -178,19 +185,22 @@ Steps TakeSteps(const backend &on, const Problem &problem, const std::vector<flo
     steps.weight_pulls.resize(form.size() / 2);
     std::vector<uint32_t> cache(size_t(job.tables.node_count) * job.cached_negatives);
     empty_negative_cache(cache.data(), job.tables.node_count, job.cached_negatives);
-    const train_rows given = {steps.rows.data(), context, form.empty() ? nullptr : form.data(),
-                              form.empty() ? nullptr : steps.weight_pulls.data(), cache.data()};
-    Require(on.train_open(&settings, &job, given, &opened, &err), err);
+    train_memory given = MemoryOf(job, steps.rows.data(), context);
+    given.tables.rows[TABLE_NEGATIVE_CACHE] = cache.data();
+    given.form = form.empty() ? nullptr : form.data();
+    given.weight_pulls = form.empty() ? nullptr : steps.weight_pulls.data();
+    Require(on.train_open(&settings, &job, &given, &opened, &err), err);
     const std::unique_ptr<void, void (*)(void *)> trainer(opened, on.train_close);
     for (uint64_t done = 0; done < count;) {
         const train_range range = train_plan_range(&problem.plan, first + done, count - done);
         train_totals totals = {};
-        Require(on.train_run(opened, &range, &totals, steps.slots.data() + done * job.slots, &err), err);
+        Require(train_take_range(&on, opened, &range, &totals, steps.slots.data() + done * job.slots, &err),
+                err);
         steps.loss += totals.loss;
         steps.rows_written += totals.rows_written;
         done += range.count;
     }
-    Require(on.train_read(opened, &err), err);
+    Require(train_read_tables(&on, opened, &given.tables, job.tables.node_count, &err), err);
     return steps;
 }
 

@@ -115,6 +115,8 @@ protected:
     Environment environment_;
 };
 
+train_memory MemoryOf(const train_job &job, float *rows, float *context = nullptr);
+
 Steps TakeSteps(const backend &on, const Problem &problem, const std::vector<float> &rows, uint64_t first,
                 uint64_t count, uint32_t at_once);
 

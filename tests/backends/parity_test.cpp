@@ -92,11 +92,10 @@ TEST_P(Parity, TrainsTheLastRowOfATableOfMoreThan2To31Numbers) {
     gembed_error err;
     void *trainer = nullptr;
     train_totals totals = {};
-    Require(backend_->train_open(&settings, &problem.plan.job,
-                                 {rows.data(), nullptr, nullptr, nullptr, nullptr}, &trainer, &err),
-            err);
-    Require(backend_->train_run(trainer, &range, &totals, nullptr, &err), err);
-    Require(backend_->train_read(trainer, &err), err);
+    const train_memory memory = MemoryOf(problem.plan.job, rows.data());
+    Require(backend_->train_open(&settings, &problem.plan.job, &memory, &trainer, &err), err);
+    Require(train_take_range(backend_, trainer, &range, &totals, nullptr, &err), err);
+    Require(train_read_tables(backend_, trainer, &memory.tables, problem.plan.size.nodes, &err), err);
     backend_->train_close(trainer);
     EXPECT_GT(rows.back(), 5.1);
     EXPECT_LT(rows[dim - 1], 49.9);

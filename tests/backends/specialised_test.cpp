@@ -60,9 +60,8 @@ protected:
         device_settings settings = {0, 1, UINT32_MAX};
         gembed_error err;
         void *trainer = nullptr;
-        Require(backend_->train_open(&settings, &problem.plan.job,
-                                     {rows.data(), nullptr, nullptr, nullptr, nullptr}, &trainer, &err),
-                err);
+        const train_memory memory = MemoryOf(problem.plan.job, rows.data());
+        Require(backend_->train_open(&settings, &problem.plan.job, &memory, &trainer, &err), err);
         backend_->train_close(trainer);
         return settings.in_flight;
     }

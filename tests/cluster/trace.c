@@ -9,10 +9,10 @@
 #include "backend/cpu/cpu_trainer.h"
 
 /* NOLINTBEGIN(clang-diagnostic-reserved-*): the linker's names */
-__typeof__(cpu_train_run) __real_cpu_train_run, __wrap_cpu_train_run;
+__typeof__(cpu_train_start) __real_cpu_train_start, __wrap_cpu_train_start;
 
-gembed_status __wrap_cpu_train_run(void *trainer, const train_range *range, train_totals *totals,
-                                   node_pair *trace, gembed_error *err) {
+gembed_status __wrap_cpu_train_start(void *trainer, const train_range *range, node_pair *trace,
+                                     gembed_error *err) {
     const cpu_trainer *self = trainer;
     const size_t count = range->count * self->job.slots;
     const float masked[] = {NAN, NAN};
@@ -21,7 +21,7 @@ gembed_status __wrap_cpu_train_run(void *trainer, const train_range *range, trai
     FILE *file = fopen(path, "ab");
     trace = calloc(count, sizeof *trace);
     if (!file || !trace) abort();
-    const gembed_status status = __real_cpu_train_run(trainer, range, totals, trace, err);
+    const gembed_status status = __real_cpu_train_start(trainer, range, trace, err);
     for (const node_pair *slot = trace; slot < trace + count; slot++) {
         fwrite(self->state.rows + slot->source * self->stride, sizeof masked, 1, file);
         fwrite(slot->target == MASKED_NODE ? masked : self->state.target_rows + slot->target * self->stride,

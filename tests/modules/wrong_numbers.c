@@ -21,7 +21,8 @@ static void spoil(float *numbers, size_t bytes, enum cudaMemcpyKind kind) {
 
 // NOLINTBEGIN(clang-diagnostic-reserved-*)
 __typeof__(cudaMemcpy) __real_cudaMemcpy, __wrap_cudaMemcpy;
-__typeof__(cudaMemcpy2D) __real_cudaMemcpy2D, __wrap_cudaMemcpy2D;
+__typeof__(cudaMemcpyAsync) __real_cudaMemcpyAsync, __wrap_cudaMemcpyAsync;
+__typeof__(cudaMemcpy2DAsync) __real_cudaMemcpy2DAsync, __wrap_cudaMemcpy2DAsync;
 
 cudaError_t __wrap_cudaMemcpy(void *to, const void *from, size_t bytes, enum cudaMemcpyKind kind) {
     const cudaError_t status = __real_cudaMemcpy(to, from, bytes, kind);
@@ -29,9 +30,20 @@ cudaError_t __wrap_cudaMemcpy(void *to, const void *from, size_t bytes, enum cud
     return status;
 }
 
-cudaError_t __wrap_cudaMemcpy2D(void *to, size_t to_pitch, const void *from, size_t from_pitch, size_t width,
-                                size_t height, enum cudaMemcpyKind kind) {
-    const cudaError_t status = __real_cudaMemcpy2D(to, to_pitch, from, from_pitch, width, height, kind);
+cudaError_t __wrap_cudaMemcpyAsync(void *to, const void *from, size_t bytes, enum cudaMemcpyKind kind,
+                                   cudaStream_t stream) {
+    const cudaError_t status = __real_cudaMemcpyAsync(to, from, bytes, kind, stream);
+    cudaStreamSynchronize(stream);
+    spoil(to, bytes, kind);
+    return status;
+}
+
+cudaError_t __wrap_cudaMemcpy2DAsync(void *to, size_t to_pitch, const void *from, size_t from_pitch,
+                                     size_t width, size_t height, enum cudaMemcpyKind kind,
+                                     cudaStream_t stream) {
+    const cudaError_t status =
+        __real_cudaMemcpy2DAsync(to, to_pitch, from, from_pitch, width, height, kind, stream);
+    cudaStreamSynchronize(stream);
     spoil(to, to_pitch * (height - 1) + width, kind);
     return status;
 }

@@ -20,29 +20,5 @@ static gembed_status describe(int32_t ordinal, gembed_device_info *info, gembed_
     return status;
 }
 
-const backend cpu_backend = {.version = GEMBED_VERSION,
-                             .count_devices = count_devices,
-                             .describe = describe,
-                             .train_bytes = cpu_train_bytes,
-                             .train_open = cpu_train_open,
-                             .train_run = cpu_train_run,
-                             .train_read = cpu_train_read,
-                             .train_close = cpu_train_close,
-                             .bays = &cpu_bays,
-                             .encoders = &cpu_encoder_backend,
-                             .dense_open = cpu_dense_open,
-                             .dense_multiply = cpu_dense_multiply,
-                             .dense_close = cpu_dense_close,
-                             .largest_eigenvalue = cpu_largest_eigenvalue,
-                             .algebra = &cpu_algebra,
-                             .rank_open = cpu_rank_open,
-                             .rank_run = cpu_rank_run,
-                             .rank_search = cpu_rank_search,
-                             .rank_close = cpu_rank_close,
-                             .risk_open = cpu_risk_open,
-                             .risk_run = cpu_risk_run,
-                             .risk_close = cpu_risk_close,
-                             .ceiling_open = cpu_ceiling_open,
-                             .ceiling_copy = cpu_ceiling_copy,
-                             .ceiling_visit = cpu_ceiling_visit,
-                             .ceiling_close = cpu_ceiling_close};
+#define LIST_CALL(name) .name = cpu_##name,
+const backend cpu_backend = {GEMBED_VERSION, count_devices, describe, EACH_WORK_CALL(LIST_CALL)};

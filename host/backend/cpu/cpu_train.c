@@ -15,19 +15,26 @@ static size_t round_up(size_t value, size_t multiple) {
     return (value + multiple - 1) / multiple * multiple;
 }
 
-static void copy_rows(const cpu_trainer *self, float *to, size_t to_stride, const float *from,
-                      size_t from_stride) {
-    if (to == from) return;
-#pragma omp parallel for num_threads(self->threads)
-    for (size_t node = 0; node < self->job.tables.node_count; node++)
-        memcpy(to + node * to_stride, from + node * from_stride, self->job.width * sizeof(float));
+static size_t table_stride(const cpu_trainer *self, int table) {
+    return node_table_stride(&self->given.tables, table, self->stride);
 }
 
-/* The rows themselves where they need no padding, and otherwise a copy. Without rows, zeros. */
-static float *padded_rows(const cpu_trainer *self, float *rows) {
-    if (rows && self->stride == self->job.width && (uintptr_t)rows % CACHE_LINE == 0) return rows;
-    float *padded = allocate_table(self->job.tables.node_count, self->stride * sizeof(float));
-    if (padded && rows) copy_rows(self, padded, self->stride, rows, self->job.width);
+static void copy_rows(const cpu_trainer *self, char *to, size_t to_stride, const char *from,
+                      size_t from_stride, size_t count) {
+    const size_t row = to_stride < from_stride ? to_stride : from_stride;
+    if (to == from) return;
+#pragma omp parallel for num_threads(self->threads) if (count * row > 1 << 20)
+    for (size_t i = 0; i < count; i++) memcpy(to + i * to_stride, from + i * from_stride, row);
+}
+
+/* The given rows where they need no padding, and otherwise a copy. Without rows, zeros. */
+static char *padded_rows(const cpu_trainer *self, int table) {
+    char *rows = self->given.tables.rows[table];
+    const size_t stride = table_stride(self, table), row = self->given.tables.row_bytes[table];
+    if (rows && stride == row && (!node_table_at(table).holds_points || (uintptr_t)rows % CACHE_LINE == 0))
+        return rows;
+    char *padded = allocate_table(self->job.tables.node_count, stride);
+    if (padded && rows) copy_rows(self, padded, stride, rows, row, self->job.tables.node_count);
     return padded;
 }
 
@@ -40,9 +47,10 @@ static uint32_t in_flight_for_each_thread(const cpu_trainer *self, uint32_t in_a
 }
 
 static cpu_trainer sized_trainer(const cpu_kernels *kernels, const device_settings *settings,
-                                 const train_job *job) {
+                                 const train_job *job, const train_memory *memory) {
     cpu_trainer self = {.kernels = kernels,
                         .job = *job,
+                        .given = *memory,
                         .stride = round_up(job->width, kernels->lanes),
                         .threads = settings->threads};
     self.pull_bytes = round_up(self.stride * sizeof(fixed_point), WORKSPACE_ALIGNMENT);
@@ -52,47 +60,75 @@ static cpu_trainer sized_trainer(const cpu_kernels *kernels, const device_settin
     return self;
 }
 
-/* A device that was chosen has them. */
-static const cpu_kernels *chosen_kernels(void) {
+/* The threads' own room is not resident, or the number of parts would depend on theirs. */
+train_footprint cpu_train_bytes(const device_settings *settings, const train_job *job,
+                                const train_memory *memory) {
     const cpu_kernels *kernels = NULL;
-    cpu_choose_kernels(&kernels, NULL);
-    return kernels;
+    cpu_choose_kernels(&kernels, NULL); /* a device that was chosen has them */
+    const cpu_trainer self = sized_trainer(kernels, settings, job, memory);
+    train_footprint needs = {0, self.threads * self.workspace_bytes + cpu_wave_bytes(&self)};
+    for (int table = 0; table < NODE_TABLES; table++) {
+        const uint64_t bytes = job->tables.node_count * table_stride(&self, table);
+        needs.resident += bytes;
+        if (!memory->job_bytes && table_stride(&self, table) != memory->tables.row_bytes[table])
+            needs.on_host += bytes;
+    }
+    return needs;
 }
 
-size_t cpu_row_stride(const train_job *job) {
-    return round_up(job->width, chosen_kernels()->lanes);
+gembed_status cpu_train_set_job(void *trainer, const train_job *job, gembed_error *err) {
+    (void)err;
+    cpu_trainer *self = trainer;
+    self->job = *job;
+    self->job.fixed = (const uint8_t *)self->tables[TABLE_FROZEN];
+    return GEMBED_OK;
 }
 
-uint64_t cpu_train_bytes(const device_settings *settings, const train_job *job, bool context) {
-    const cpu_trainer self = sized_trainer(chosen_kernels(), settings, job);
-    const uint64_t copies = self.stride == job->width ? 0 : 1 + context;
-    return copies * job->tables.node_count * self.stride * sizeof(float) +
-           self.threads * self.workspace_bytes + cpu_wave_bytes(&self);
-}
-
-gembed_status cpu_train_open(device_settings *settings, const train_job *job, train_rows rows, void **trainer,
-                             gembed_error *err) {
+gembed_status cpu_train_open(device_settings *settings, const train_job *job, const train_memory *memory,
+                             void **trainer, gembed_error *err) {
     const cpu_kernels *kernels = NULL;
     gembed_status status = cpu_choose_kernels(&kernels, err);
     if (status != GEMBED_OK) return status;
-    cpu_trainer *self = allocate(1, sizeof *self);
+    cpu_trainer *self = *trainer = allocate(1, sizeof *self);
     if (!self) return OUT_OF_MEMORY(err, "the trainer");
-    *self = sized_trainer(kernels, settings, job);
-    self->given = rows;
+    *self = sized_trainer(kernels, settings, job, memory);
     settings->in_flight = job->wave ? job->wave : self->state.in_flight * self->threads;
-    self->state.rows = padded_rows(self, rows.vectors);
-    self->state.target_rows = rows.context ? padded_rows(self, rows.context) : self->state.rows;
-    self->state.negative_cache = rows.negative_cache;
+    bool has_room = true;
+    for (int table = 0; has_room && table < NODE_TABLES; table++) {
+        if (!memory->tables.row_bytes[table]) continue;
+        self->tables[table] = padded_rows(self, table);
+        has_room = self->tables[table] != NULL;
+    }
+    self->state.rows = (float *)self->tables[TABLE_VECTORS];
+    self->state.target_rows =
+        self->tables[TABLE_CONTEXT] ? (float *)self->tables[TABLE_CONTEXT] : self->state.rows;
+    self->state.negative_cache = (uint32_t *)self->tables[TABLE_NEGATIVE_CACHE];
     self->state.form = allocate_table(2, self->stride * sizeof(float));
     self->workspaces = allocate_table(self->threads, self->workspace_bytes);
     self->wave_memory = allocate_table(cpu_wave_bytes(self), 1);
-    if (!self->state.rows || !self->state.target_rows || !self->state.form || !self->workspaces ||
-        !self->wave_memory) {
-        cpu_train_close(self);
+    if (!has_room || !self->state.form || !self->workspaces || !self->wave_memory)
         return OUT_OF_MEMORY(err, "the vectors being trained");
-    }
-    *trainer = self;
+    return cpu_train_set_job(self, job, err);
+}
+
+gembed_status cpu_train_copy(void *trainer, row_range rows, copy_direction direction, void *other,
+                             gembed_error *err) {
+    (void)err;
+    const cpu_trainer *self = trainer;
+    const size_t stride = table_stride(self, rows.table), row = self->given.tables.row_bytes[rows.table];
+    char *own = self->tables[rows.table] + rows.first * stride;
+    if (direction == COPY_TO_TRAINER)
+        memmove(((cpu_trainer *)other)->tables[rows.table], own, rows.count * stride);
+    else if (direction == COPY_TO_HOST)
+        copy_rows(self, other, row, own, stride, rows.count);
+    else
+        copy_rows(self, own, stride, other, row, rows.count);
     return GEMBED_OK;
+}
+
+gembed_status cpu_train_pin(void *trainer, size_t bytes, void **buffer, gembed_error *err) {
+    *buffer = ((cpu_trainer *)trainer)->pinned = allocate_table(bytes, 1);
+    return *buffer ? GEMBED_OK : OUT_OF_MEMORY(err, "the rows being swapped");
 }
 
 static void collect_weight_pulls(const cpu_trainer *self, float *sums) {
@@ -125,33 +161,29 @@ static train_totals take_turns(const cpu_trainer *self, const train_range *range
     return (train_totals){loss, written};
 }
 
-gembed_status cpu_train_run(void *trainer, const train_range *range, train_totals *totals, node_pair *trace,
-                            gembed_error *err) {
+gembed_status cpu_train_start(void *trainer, const train_range *range, node_pair *trace, gembed_error *err) {
     (void)err;
-    const cpu_trainer *self = trainer;
+    cpu_trainer *self = trainer;
     for (size_t row = 0; self->given.form && row < 2; row++)
         memcpy(self->state.form + row * self->stride, self->given.form + row * self->job.width,
                self->job.width * sizeof(float));
-    *totals = self->job.wave ? cpu_take_waves(self, range, trace) : take_turns(self, range, trace);
+    self->totals = self->job.wave ? cpu_take_waves(self, range, trace) : take_turns(self, range, trace);
     if (self->given.weight_pulls) collect_weight_pulls(self, self->given.weight_pulls);
     return GEMBED_OK;
 }
 
-gembed_status cpu_train_read(void *trainer, gembed_error *err) {
+gembed_status cpu_train_finish(void *trainer, train_totals *totals, gembed_error *err) {
     (void)err;
-    const cpu_trainer *self = trainer;
-    copy_rows(self, self->given.vectors, self->job.width, self->state.rows, self->stride);
-    if (self->given.context)
-        copy_rows(self, self->given.context, self->job.width, self->state.target_rows, self->stride);
+    *totals = ((const cpu_trainer *)trainer)->totals;
     return GEMBED_OK;
 }
 
 void cpu_train_close(void *trainer) {
     cpu_trainer *self = trainer;
     if (!self) return;
-    if (self->state.target_rows != self->state.rows && self->state.target_rows != self->given.context)
-        free(self->state.target_rows);
-    if (self->state.rows != self->given.vectors) free(self->state.rows);
+    for (int table = 0; table < NODE_TABLES; table++)
+        if (self->tables[table] != self->given.tables.rows[table]) free(self->tables[table]);
+    free(self->pinned);
     free(self->wave_memory);
     free(self->state.form);
     free(self->workspaces);

@@ -7,7 +7,10 @@
 typedef struct {
     const cpu_kernels *kernels;
     train_job job;
-    train_rows given;
+    train_memory given;
+    char *tables[NODE_TABLES]; /* the given rows, or else its own */
+    void *pinned;
+    train_totals totals; /* of the last range */
     cpu_train_state state;
     size_t stride; /* floats from one row to the next */
     uint32_t threads;
@@ -24,9 +27,6 @@ static inline void *cpu_workspace(const cpu_trainer *self, size_t thread) {
 static inline fixed_point *cpu_weight_pulls(const cpu_trainer *self, size_t thread) {
     return (fixed_point *)(self->workspaces + thread * self->workspace_bytes);
 }
-
-/* In floats. */
-size_t cpu_row_stride(const train_job *job);
 
 /* 0 for a job without waves. */
 size_t cpu_wave_bytes(const cpu_trainer *self);

@@ -52,20 +52,15 @@ static gembed_status describe(int32_t ordinal, gembed_device_info *info, gembed_
     return GEMBED_OK;
 }
 
-static gembed_status identify(const device_settings *settings, uint64_t *id, gembed_error *err) {
+static gembed_status inspect(const device_settings *settings, gpu_state *state, gembed_error *err) {
     struct cudaDeviceProp card = {0};
-    const cudaError_t status = cudaGetDeviceProperties(&card, settings->ordinal);
+    size_t available = 0, total = 0;
+    cudaError_t status = cudaGetDeviceProperties(&card, settings->ordinal);
+    if (status == cudaSuccess) status = cudaSetDevice(settings->ordinal);
+    if (status == cudaSuccess) status = cudaMemGetInfo(&available, &total);
     uint64_t halves[2];
     memcpy(halves, &card.uuid, sizeof halves);
-    *id = halves[0] ^ halves[1];
-    return cuda_check(status, "starting", err);
-}
-
-static gembed_status free_memory(const device_settings *settings, uint64_t *bytes, gembed_error *err) {
-    size_t available = 0, total = 0;
-    cudaError_t status = cudaSetDevice(settings->ordinal);
-    if (status == cudaSuccess) status = cudaMemGetInfo(&available, &total);
-    *bytes = available;
+    *state = (gpu_state){halves[0] ^ halves[1], available};
     return cuda_check(status, "starting", err);
 }
 
@@ -75,33 +70,7 @@ static gembed_status read_versions(gpu_versions *versions, gembed_error *err) {
     return cuda_check(cudaDriverGetVersion(&versions->driver), "starting", err);
 }
 
-const backend gembed_cuda_backend = {.version = GEMBED_VERSION,
-                                     .count_devices = count_devices,
-                                     .describe = describe,
-                                     .identify = identify,
-                                     .free_memory = free_memory,
-                                     .load_library = cuda_load_library,
-                                     .read_versions = read_versions,
-                                     .train_bytes = cuda_train_bytes,
-                                     .train_open = cuda_train_open,
-                                     .train_run = cuda_train_run,
-                                     .train_read = cuda_train_read,
-                                     .train_close = cuda_train_close,
-                                     .bays = &cuda_bays,
-                                     .encoders = &cuda_encoder_backend,
-                                     .dense_open = cuda_dense_open,
-                                     .dense_multiply = cuda_dense_multiply,
-                                     .dense_close = cuda_dense_close,
-                                     .largest_eigenvalue = cuda_largest_eigenvalue,
-                                     .algebra = &cuda_algebra,
-                                     .rank_open = cuda_rank_open,
-                                     .rank_run = cuda_rank_run,
-                                     .rank_search = cuda_rank_search,
-                                     .rank_close = cuda_rank_close,
-                                     .risk_open = cuda_risk_open,
-                                     .risk_run = cuda_risk_run,
-                                     .risk_close = cuda_risk_close,
-                                     .ceiling_open = cuda_ceiling_open,
-                                     .ceiling_copy = cuda_ceiling_copy,
-                                     .ceiling_visit = cuda_ceiling_visit,
-                                     .ceiling_close = cuda_ceiling_close};
+#define LIST_CALL(name) .name = cuda_##name,
+const backend gembed_cuda_backend = {
+    GEMBED_VERSION,           count_devices, describe, inspect, cuda_load_library, read_versions,
+    EACH_WORK_CALL(LIST_CALL)};

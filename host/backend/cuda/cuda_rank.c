@@ -25,10 +25,6 @@ typedef struct {
     staging memory;
 } cuda_ranker;
 
-static uint32_t lesser(uint32_t a, uint32_t b) {
-    return a < b ? a : b;
-}
-
 /* Commits `memory` with `*rows` and their wide copy added to it. */
 static gembed_status stage_rows(staging *memory, const rank_job *job, const float **rows, uint32_t count,
                                 wide_rows *wide, gembed_error *err) {

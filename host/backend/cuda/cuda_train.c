@@ -1,7 +1,10 @@
+/* Kernels run on the default stream. A trainer's copies go on a stream that does not wait for that one, so
+ * they overlap another trainer's steps. */
 #include <stdlib.h>
 #include <string.h>
 
-#include "backend/cuda/cuda_trainer.h"
+#include "backend/cuda/cuda_backend.h"
+#include "backend/cuda/staging.h"
 #include "base/error.h"
 #include "base/memory.h"
 
@@ -9,124 +12,171 @@ enum { SECTOR_FLOATS = 8 };             /* the GPU moves memory in aligned runs 
 enum { PREFETCH_FROM_BYTES = 8 << 20 }; /* a smaller table stays in L2 */
 enum { FORM_ROWS = 4 };                 /* weights, biases, and pulls of twice the size */
 
-/* Between the host's unpadded rows and the device's padded ones. */
-static cudaError_t copy_rows(const cuda_trainer *self, void *to, const void *from,
-                             enum cudaMemcpyKind direction) {
-    const size_t width = self->job.width * sizeof(float), stride = self->state.stride * sizeof(float);
-    const size_t nodes = self->job.tables.node_count;
-    if (width == stride) return cudaMemcpy(to, from, nodes * width, direction);
-    const bool staging_in = direction == cudaMemcpyHostToDevice;
-    return cudaMemcpy2D(to, staging_in ? stride : width, from, staging_in ? width : stride, width, nodes,
-                        direction);
-}
+enum { TABLE_ALIGNMENT = 16 };
+_Static_assert(TABLE_ALIGNMENT *TABLE_ARRAYS <= SAMPLING_TABLE_SLACK, "the caller leaves this much");
 
-static size_t cache_bytes(const train_job *job) {
-    return (size_t)job->tables.node_count * job->cached_negatives * sizeof(uint32_t);
+typedef struct {
+    int32_t ordinal;
+    uint32_t in_flight;
+    train_job job; /* with its tables on the device */
+    train_memory given;
+    char *tables[NODE_TABLES];
+    char *job_room;
+    cuda_train_state state;
+    size_t load_count; /* of both tables of points */
+    staging memory;
+    cudaStream_t copies;
+    void *pinned;
+    node_pair *trace, *device_trace; /* of the range that has started */
+    staging traced;
+} cuda_trainer;
+
+static size_t table_stride(const cuda_trainer *self, int table) {
+    return node_table_stride(&self->given.tables, table, self->state.stride);
 }
 
 static size_t sum_bytes(const cuda_train_state *state) {
     return (size_t)state->sums.places * (state->stride + STEP_SUM_EXTRAS) * sizeof(fixed_point);
 }
 
-/* Lists all that a trainer writes. */
-static void reserve_state(const train_job *job, bool context, cuda_train_state *state, staging *list) {
+/* Lists all but the sampling tables. */
+static void reserve_state(cuda_trainer *self) {
+    const train_job *job = &self->job;
+    cuda_train_state *state = &self->state;
+    staging *list = &self->memory;
     const size_t nodes = job->tables.node_count, in_wave = (size_t)job->wave * rows_in_a_sample(job),
-                 rows = context ? 2 * nodes : nodes, moved = in_wave < rows ? in_wave : rows;
+                 rows = self->given.tables.row_bytes[TABLE_CONTEXT] ? 2 * nodes : nodes,
+                 moved = in_wave < rows ? in_wave : rows;
+    self->load_count = rows;
     state->stride = (job->width + SECTOR_FLOATS - 1) / SECTOR_FLOATS * SECTOR_FLOATS;
     state->prefetches = rows * state->stride * sizeof(float) > PREFETCH_FROM_BYTES;
     state->sums.places = (uint32_t)(2 * moved); /* the longest search sets the length of a wave */
-    staging_reserve(list, &state->rows, nodes * state->stride * sizeof(float));
-    if (context) staging_reserve(list, &state->target_rows, nodes * state->stride * sizeof(float));
+    for (int table = 0; table < NODE_TABLES; table++)
+        staging_reserve(list, &self->tables[table], nodes * table_stride(self, table));
     if (space_is_bilinear(job->space)) /* with the weight pulls after it */
         staging_reserve(list, &state->form, (size_t)FORM_ROWS * state->stride * sizeof(float));
     staging_reserve(list, &state->loads, job->wave ? 0 : rows * sizeof *state->loads);
     staging_reserve(list, &state->totals, sizeof *state->totals);
-    staging_reserve(list, &state->negative_cache, cache_bytes(job));
     staging_reserve(list, &state->sums.rows, state->sums.places * sizeof *state->sums.rows);
     staging_reserve(list, &state->sums.numbers, sum_bytes(state));
 }
 
-uint64_t cuda_train_bytes(const device_settings *settings, const train_job *job, bool context) {
+train_footprint cuda_train_bytes(const device_settings *settings, const train_job *job,
+                                 const train_memory *memory) {
     (void)settings;
-    cuda_train_state state = {0};
-    staging list = {0};
-    reserve_state(job, context, &state, &list);
-    return staging_bytes(&list);
+    cuda_trainer sized = {.job = *job, .given = *memory};
+    reserve_state(&sized);
+    return (train_footprint){staging_bytes(&sized.memory), 0};
 }
 
-gembed_status cuda_trainer_prepare(cuda_trainer *self, device_settings *settings, const train_job *job,
-                                   train_rows rows, bool context, gembed_error *err) {
+static gembed_status choose_kernels(cuda_trainer *self, device_settings *settings, gembed_error *err) {
     const char *kernels = getenv("GEMBED_CUDA_KERNELS");
-    const bool general = kernels && strcmp(kernels, "general") == 0;
-    if (kernels && *kernels && !general && strcmp(kernels, "specialised") != 0)
+    self->state.general = kernels && strcmp(kernels, "general") == 0;
+    if (kernels && *kernels && !self->state.general && strcmp(kernels, "specialised") != 0)
         return FAILURE(err, GEMBED_ERROR_ARGUMENT,
                        "GEMBED_CUDA_KERNELS must be specialised or general, not \"%s\"", kernels);
     uint32_t capacity = 0;
     cudaError_t started = cudaSetDevice(settings->ordinal);
-    if (started == cudaSuccess) started = cuda_train_capacity(job, general, &capacity);
-    if (started != cudaSuccess) return cuda_check(started, "loading the training kernel", err);
-    if (settings->in_flight > capacity) settings->in_flight = capacity;
-    *self = (cuda_trainer){.ordinal = settings->ordinal,
-                           .in_flight = settings->in_flight,
-                           .job = *job,
-                           .given = rows,
-                           .state.general = general,
-                           .load_count = (size_t)job->tables.node_count * (context ? 2 : 1)};
-    if (job->wave) settings->in_flight = job->wave;
-    reserve_state(job, context, &self->state, &self->memory);
-    return GEMBED_OK;
+    if (started == cudaSuccess) started = cuda_train_capacity(&self->job, self->state.general, &capacity);
+    self->in_flight = lesser(settings->in_flight, capacity);
+    settings->in_flight = self->job.wave ? self->job.wave : self->in_flight;
+    return cuda_check(started, "loading the training kernel", err);
 }
 
-gembed_status cuda_trainer_commit(cuda_trainer *self, gembed_error *err) {
+/* Points the kernels' state at the memory, and zeroes the rows' padding and the sums. */
+static cudaError_t start_state(cuda_trainer *self) {
     cuda_train_state *state = &self->state;
-    const gembed_status status = staging_commit(&self->memory, err);
-    if (status != GEMBED_OK) return status;
-    const size_t padded = state->stride == self->job.width
-                              ? 0
-                              : (size_t)self->job.tables.node_count * state->stride * sizeof(float);
-    const struct {
-        void *memory;
-        size_t bytes;
-    } zeroed[] = {{state->rows, padded},
-                  {state->target_rows, padded},
-                  {state->sums.rows, state->sums.places * sizeof *state->sums.rows},
-                  {state->sums.numbers, sum_bytes(state)}};
-    cudaError_t queued = cudaSuccess;
-    for (size_t i = 0; queued == cudaSuccess && i < sizeof zeroed / sizeof *zeroed; i++)
-        if (zeroed[i].memory && zeroed[i].bytes) queued = cudaMemset(zeroed[i].memory, 0, zeroed[i].bytes);
-    if (state->loads) state->target_loads = state->loads + (state->target_rows ? self->load_count / 2 : 0);
-    if (!state->target_rows) state->target_rows = state->rows;
+    const size_t nodes = self->job.tables.node_count;
+    state->rows = (float *)self->tables[TABLE_VECTORS];
+    state->target_rows = self->tables[TABLE_CONTEXT] ? (float *)self->tables[TABLE_CONTEXT] : state->rows;
+    state->negative_cache = (uint32_t *)self->tables[TABLE_NEGATIVE_CACHE];
+    self->job.fixed = (const uint8_t *)self->tables[TABLE_FROZEN];
+    if (state->loads) state->target_loads = state->loads + self->load_count - nodes;
     if (self->given.weight_pulls)
         state->weight_pulls = (fixed_point *)(state->form + (size_t)2 * state->stride);
-    return cuda_check(queued, "taking in the vectors", err);
+    cudaError_t status = cudaStreamCreateWithFlags(&self->copies, cudaStreamNonBlocking);
+    for (int table = 0; status == cudaSuccess && table < NODE_TABLES; table++)
+        if (table_stride(self, table) != self->given.tables.row_bytes[table])
+            status = cudaMemset(self->tables[table], 0, nodes * table_stride(self, table));
+    if (status == cudaSuccess && state->sums.places)
+        status = cudaMemset(state->sums.rows, 0, state->sums.places * sizeof *state->sums.rows);
+    if (status == cudaSuccess && state->sums.places)
+        status = cudaMemset(state->sums.numbers, 0, sum_bytes(state));
+    return status == cudaSuccess ? cudaDeviceSynchronize()
+                                 : status; /* the copies would not wait for the zeroing */
 }
 
-static gembed_status stage_job(cuda_trainer *self, gembed_error *err) {
-    const cuda_train_state *state = &self->state;
-    staging_copy(&self->memory, &self->job.fixed, self->job.tables.node_count);
-    staging_copy_tables(&self->memory, &self->job.tables);
-    const gembed_status status = cuda_trainer_commit(self, err);
-    if (status != GEMBED_OK) return status;
-    cudaError_t copied = copy_rows(self, state->rows, self->given.vectors, cudaMemcpyHostToDevice);
-    if (copied == cudaSuccess && self->given.context)
-        copied = copy_rows(self, state->target_rows, self->given.context, cudaMemcpyHostToDevice);
-    if (copied == cudaSuccess && state->negative_cache)
-        copied = cudaMemcpy(state->negative_cache, self->given.negative_cache, cache_bytes(&self->job),
-                            cudaMemcpyHostToDevice);
-    return cuda_check(copied, "taking in the vectors", err);
-}
-
-gembed_status cuda_train_open(device_settings *settings, const train_job *job, train_rows rows,
+gembed_status cuda_train_open(device_settings *settings, const train_job *job, const train_memory *memory,
                               void **trainer, gembed_error *err) {
-    cuda_trainer *self = allocate_zeroed(1, sizeof *self);
+    cuda_trainer *self = *trainer = allocate(1, sizeof *self);
     if (!self) return OUT_OF_MEMORY(err, "the trainer");
-    gembed_status status = cuda_trainer_prepare(self, settings, job, rows, rows.context != NULL, err);
-    if (status == GEMBED_OK) status = stage_job(self, err);
-    if (status == GEMBED_OK)
-        *trainer = self;
+    *self = (cuda_trainer){settings->ordinal, .job = *job, .given = *memory};
+    gembed_status status = choose_kernels(self, settings, err);
+    if (status != GEMBED_OK) return status;
+    reserve_state(self);
+    if (memory->job_bytes)
+        staging_reserve(&self->memory, &self->job_room, memory->job_bytes);
     else
-        cuda_train_close(self);
+        staging_copy_tables(&self->memory, &self->job.tables);
+    status = staging_commit(&self->memory, err);
+    if (status == GEMBED_OK) status = cuda_check(start_state(self), "taking in the vectors", err);
+    for (node_table table = 0; status == GEMBED_OK && table < NODE_TABLES; table++)
+        if (self->tables[table] && memory->tables.rows[table])
+            status = cuda_train_copy(self, (row_range){table, 0, job->tables.node_count}, COPY_TO_DEVICE,
+                                     memory->tables.rows[table], err);
     return status;
+}
+
+/* After a failure too, so that no copy outlives its host memory. */
+static gembed_status wait_for_copies(const cuda_trainer *self, cudaError_t queued, gembed_error *err) {
+    const cudaError_t done = cudaStreamSynchronize(self->copies);
+    return cuda_check(queued == cudaSuccess ? done : queued, "copying the vectors", err);
+}
+
+gembed_status cuda_train_set_job(void *trainer, const train_job *job, gembed_error *err) {
+    cuda_trainer *self = trainer;
+    self->job = *job;
+    self->job.fixed = (const uint8_t *)self->tables[TABLE_FROZEN];
+    staging arrays = {0};
+    staging_copy_tables(&arrays, &self->job.tables);
+    if (staging_bytes(&arrays) + TABLE_ALIGNMENT * arrays.count > self->given.job_bytes)
+        return FAILURE(err, GEMBED_ERROR_MEMORY,
+                       "the edges of two parts do not fit the GPU memory kept for them");
+    cudaError_t status = cudaSetDevice(self->ordinal);
+    if (status == cudaSuccess) status = staging_pack(&arrays, self->job_room, TABLE_ALIGNMENT, self->copies);
+    return wait_for_copies(self, status, err);
+}
+
+static cudaError_t copy_rows(const cuda_trainer *self, void *to, size_t to_stride, const void *from,
+                             size_t from_stride, size_t count, enum cudaMemcpyKind kind) {
+    const size_t row = to_stride < from_stride ? to_stride : from_stride;
+    const cudaError_t status = cudaSetDevice(self->ordinal);
+    if (status != cudaSuccess) return status;
+    return to_stride == from_stride
+               ? cudaMemcpyAsync(to, from, count * row, kind, self->copies)
+               : cudaMemcpy2DAsync(to, to_stride, from, from_stride, row, count, kind, self->copies);
+}
+
+gembed_status cuda_train_copy(void *trainer, row_range rows, copy_direction direction, void *other,
+                              gembed_error *err) {
+    const cuda_trainer *self = trainer, *to = other;
+    const size_t stride = table_stride(self, rows.table), row = self->given.tables.row_bytes[rows.table];
+    char *own = self->tables[rows.table] + rows.first * stride;
+    const cudaError_t queued =
+        direction == COPY_TO_TRAINER ? copy_rows(self, to->tables[rows.table], stride, own, stride,
+                                                 rows.count, cudaMemcpyDeviceToDevice)
+        : direction == COPY_TO_HOST
+            ? copy_rows(self, other, row, own, stride, rows.count, cudaMemcpyDeviceToHost)
+            : copy_rows(self, own, stride, other, row, rows.count, cudaMemcpyHostToDevice);
+    return wait_for_copies(self, queued, err);
+}
+
+gembed_status cuda_train_pin(void *trainer, size_t bytes, void **buffer, gembed_error *err) {
+    cuda_trainer *self = trainer;
+    cudaError_t status = cudaSetDevice(self->ordinal);
+    if (status == cudaSuccess) status = cudaMallocHost(buffer, bytes);
+    if (status == cudaSuccess) self->pinned = *buffer;
+    return cuda_check(status, "pinning host memory", err);
 }
 
 /* It also clears the weight pulls. */
@@ -169,59 +219,44 @@ static cudaError_t read_weight_pulls(const cuda_trainer *self) {
     return status;
 }
 
-cudaError_t cuda_trainer_start(const cuda_trainer *self, const train_range *range, node_pair *trace) {
+static cudaError_t launch(const cuda_trainer *self, const train_range *range) {
     cuda_train_state state = self->state;
-    state.trace = trace;
-    cudaError_t status = cudaSetDevice(self->ordinal);
-    if (status == cudaSuccess) status = cudaMemset(state.totals, 0, sizeof *state.totals);
+    state.trace = self->trace ? self->device_trace : NULL;
+    cudaError_t status = cudaMemset(state.totals, 0, sizeof *state.totals);
     if (status == cudaSuccess && state.form) status = send_form(self);
     if (status != cudaSuccess) return status;
     return self->job.wave ? launch_waves(self, range, state) : launch_at_once(self, range, state);
 }
 
-cudaError_t cuda_trainer_finish(const cuda_trainer *self, train_totals *totals) {
+gembed_status cuda_train_start(void *trainer, const train_range *range, node_pair *trace, gembed_error *err) {
+    cuda_trainer *self = trainer;
+    self->trace = trace;
+    if (trace)
+        staging_reserve(&self->traced, &self->device_trace, range->count * self->job.slots * sizeof *trace);
+    gembed_status status = cuda_check(cudaSetDevice(self->ordinal), "training", err);
+    if (status == GEMBED_OK && trace) status = staging_commit(&self->traced, err);
+    return status == GEMBED_OK ? cuda_check(launch(self, range), "training", err) : status;
+}
+
+gembed_status cuda_train_finish(void *trainer, train_totals *totals, gembed_error *err) {
+    cuda_trainer *self = trainer;
     cuda_totals sums = {0};
     cudaError_t status = cudaMemcpy(&sums, self->state.totals, sizeof sums, cudaMemcpyDeviceToHost);
     if (status == cudaSuccess && self->state.weight_pulls) status = read_weight_pulls(self);
-    *totals = (train_totals){sums.loss, sums.rows_written};
-    return status;
-}
-
-gembed_status cuda_train_run(void *trainer, const train_range *range, train_totals *totals, node_pair *trace,
-                             gembed_error *err) {
-    const cuda_trainer *self = trainer;
-    const size_t trace_bytes = range->count * self->job.slots * sizeof *trace;
-    node_pair *on_device = NULL;
-    staging traced = {0};
-    gembed_status status = trace ? cuda_check(cudaSetDevice(self->ordinal), "training", err) : GEMBED_OK;
-    if (status == GEMBED_OK && trace) {
-        staging_reserve(&traced, &on_device, trace_bytes);
-        status = staging_commit(&traced, err);
-    }
-    if (status == GEMBED_OK) status = cuda_check(cuda_trainer_start(self, range, on_device), "training", err);
-    if (status == GEMBED_OK) status = cuda_check(cuda_trainer_finish(self, totals), "training", err);
-    if (status == GEMBED_OK && trace)
+    if (status == cudaSuccess && self->trace)
         status =
-            cuda_check(cudaMemcpy(trace, on_device, trace_bytes, cudaMemcpyDeviceToHost), "training", err);
-    staging_free(&traced);
-    return status;
-}
-
-gembed_status cuda_train_read(void *trainer, gembed_error *err) {
-    const cuda_trainer *self = trainer;
-    cudaError_t status = cudaSetDevice(self->ordinal);
-    if (status == cudaSuccess)
-        status = copy_rows(self, self->given.vectors, self->state.rows, cudaMemcpyDeviceToHost);
-    if (status == cudaSuccess && self->given.context)
-        status = copy_rows(self, self->given.context, self->state.target_rows, cudaMemcpyDeviceToHost);
-    if (status == cudaSuccess && self->state.negative_cache)
-        status = cudaMemcpy(self->given.negative_cache, self->state.negative_cache, cache_bytes(&self->job),
-                            cudaMemcpyDeviceToHost);
-    return cuda_check(status, "returning the vectors", err);
+            cudaMemcpy(self->trace, self->device_trace, staging_bytes(&self->traced), cudaMemcpyDeviceToHost);
+    staging_free(&self->traced);
+    *totals = (train_totals){sums.loss, sums.rows_written};
+    return cuda_check(status, "training", err);
 }
 
 void cuda_train_close(void *trainer) {
     cuda_trainer *self = trainer;
-    if (self) staging_free(&self->memory);
+    if (!self) return;
+    if (self->copies) cuda_check(cudaStreamDestroy(self->copies), "freeing memory", NULL);
+    staging_free(&self->traced);
+    staging_free(&self->memory);
+    if (self->pinned) cuda_check(cudaFreeHost(self->pinned), "freeing memory", NULL);
     free(self);
 }

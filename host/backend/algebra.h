@@ -1,9 +1,8 @@
 /* Linear algebra on a device, with the arrays that it needs there and on the host. After a failure every call
  * does nothing, so `status` needs a look only before the host touches an array. */
-#ifndef GEMBED_MULTIVIEW_ALGEBRA_H
-#define GEMBED_MULTIVIEW_ALGEBRA_H
+#ifndef GEMBED_BACKEND_ALGEBRA_H
+#define GEMBED_BACKEND_ALGEBRA_H
 
-#include "backend/algebra_calls.h"
 #include "backend/device.h"
 
 typedef struct {
@@ -14,14 +13,14 @@ typedef struct {
 typedef struct {
     gembed_status status;
     gembed_error *err;
-    const algebra_calls *calls;
-    void *engine;
+    const backend *calls;
+    void *session;
     held_array *arrays;
     size_t held; /* how many; a mark for algebra_release() */
 } algebra;
 
 /* If `repeatable`, no result depends on the number of threads. */
-algebra algebra_open(const device *on, bool repeatable, gembed_error *err);
+algebra algebra_open(const device *on, gpu_library library, bool repeatable, gembed_error *err);
 
 /* Frees every array, and returns the status. */
 gembed_status algebra_close(algebra *work);
@@ -52,6 +51,23 @@ void algebra_multiply_sparse(algebra *work, sparse_product product);
 void algebra_copy(algebra *work, panel from, panel to);
 void algebra_eigenpairs(algebra *work, eigen_job job);
 
+/* Of a symmetric matrix on the host, which it overwrites. */
+gembed_status largest_eigenvalue(const device *on, uint32_t order, double *matrix, double *value,
+                                 gembed_error *err);
+
+/* A matrix on the device, with room for vectors that have a number for each of its rows or columns. */
+typedef struct {
+    algebra *work;
+    panel values, by_row, by_column;
+} resident_matrix;
+
+resident_matrix algebra_matrix(algebra *work, const double *values, uint32_t rows, uint32_t columns,
+                               uint32_t most_vectors);
+
+/* The matrix, or its transpose, times each of `count` vectors that lie one after another on the host. */
+gembed_status matrix_times_vectors(const resident_matrix *matrix, bool transposed, uint32_t count,
+                                   const double *vectors, double *results);
+
 /* Reports progress, which may cancel. */
 void algebra_progress(algebra *work, const gembed_monitor *monitor, gembed_progress progress);
 
@@ -67,10 +83,6 @@ static inline panel panel_columns(panel whole, uint32_t first, uint32_t count) {
 /* The start of the same memory, as a panel with no gaps. */
 static inline panel panel_reshaped(panel room, uint32_t rows, uint32_t columns) {
     return (panel){room.values, rows, columns, columns};
-}
-
-static inline uint32_t lesser(uint32_t a, uint32_t b) {
-    return a < b ? a : b;
 }
 
 #endif
