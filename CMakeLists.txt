@@ -58,27 +58,27 @@ elseif(GEMBED_SANITIZE_THREADS)
 endif()
 
 # What a back end needs of the library, for one that is built as a module.
-set(GEMBED_MODULE_BASE host/base/error.c host/base/memory.c host/base/utf8.c)
+set(GEMBED_MODULE_BASE host/base/error.c host/base/memory.c)
 list(TRANSFORM GEMBED_MODULE_BASE PREPEND ${PROJECT_SOURCE_DIR}/)
 
 add_subdirectory(kernels)
 include(cmake/Cuda.cmake)
 include(cmake/Mpi.cmake)
 
-file(GLOB library_sources CONFIGURE_DEPENDS host/*/*.c host/backend/cpu/*.c)
-list(FILTER library_sources EXCLUDE REGEX "/host/cli/[^/]*$")
+file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS host/*.c)
+list(FILTER library_sources EXCLUDE REGEX "/host/(cli|backend/cuda|comm/mpi)/[^/]*$")
 file(GLOB cli_sources CONFIGURE_DEPENDS host/cli/*.c)
 
 # The tests link these objects directly, to reach what the shared library hides.
 add_library(gembed_objects OBJECT ${library_sources})
-include(host/plot/page.cmake)
+include(host/tools/plot/page.cmake)
 target_link_libraries(gembed_objects PUBLIC
   gembed_settings gembed_cpu_kernels OpenMP::OpenMP_C ZLIB::ZLIB ${JANSSON_LIBRARY} ${UNISTRING_LIBRARY} ${CMAKE_DL_LIBS} m)
 
 target_include_directories(gembed_objects SYSTEM PRIVATE ${MPFR_INCLUDE_DIR})
 target_link_libraries(gembed_objects PUBLIC ${MPFR_LIBRARY})
 target_compile_definitions(gembed_objects PRIVATE GEMBED_WITH_CUDA=$<BOOL:${GEMBED_WITH_CUDA}>)
-set_property(SOURCE host/cluster/team.c PROPERTY COMPILE_DEFINITIONS GEMBED_WITH_MPI=$<BOOL:${GEMBED_WITH_MPI}>)
+set_property(SOURCE host/comm/comm.c PROPERTY COMPILE_DEFINITIONS GEMBED_WITH_MPI=$<BOOL:${GEMBED_WITH_MPI}>)
 
 add_library(gembed SHARED)
 target_link_libraries(gembed PRIVATE gembed_objects)
@@ -86,10 +86,8 @@ target_include_directories(gembed INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_D
 set_target_properties(gembed PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
 
 # The command line sees only the library's public API. It has its own copy of the code that words a message.
-list(FILTER cli_sources EXCLUDE REGEX "/main\\.c$")
-add_library(gembed_commands OBJECT ${cli_sources}
-  host/base/edit_distance.c host/base/error.c host/base/json_text.c host/base/memory.c host/base/monitor.c
-  host/base/utf8.c)
+list(FILTER cli_sources EXCLUDE REGEX "/(main|reference)\\.c$")
+add_library(gembed_commands OBJECT ${cli_sources} host/base/error.c host/base/memory.c host/base/monitor.c host/base/strings.c)
 target_link_libraries(gembed_commands PUBLIC gembed gembed_settings ${JANSSON_LIBRARY} ${UNISTRING_LIBRARY} m)
 add_executable(gembed-gpu host/cli/main.c)
 target_link_libraries(gembed-gpu PRIVATE gembed_commands)

@@ -1,7 +1,7 @@
 """Times whole `train` commands on the CPU and on a GPU, to find the job from which the GPU gains.
 
 `--device auto` takes a GPU when both the samples in flight and the work (samples x pairs in a sample x
-numbers in a row) reach the thresholds of gains_from_gpu() in host/train/placement.c.
+numbers in a row) reach the thresholds of gains_from_gpu() in host/methods/sgd/placement.c.
 This prints the best ones.
 """
 

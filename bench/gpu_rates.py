@@ -201,4 +201,4 @@ def break_even(runner: Runner, row: Row) -> None:
     words = QUICK_BREAK_EVEN.split() if runner.arguments.size == "quick" else []
     found = runner.script("break_even", "--repeats", 1, *words)["thresholds"]
     measured = f"{found['in_flight']:.0f} in flight, {found['work']:.1e} work" if found else "never"
-    row.note(measured, "compare with gains_from_gpu() in host/train/placement.c")
+    row.note(measured, "compare with gains_from_gpu() in host/methods/sgd/placement.c")

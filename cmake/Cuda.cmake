@@ -43,6 +43,6 @@ elseif(NOT CMAKE_CUDA_ARCHITECTURES)
   target_compile_options(gembed_cuda PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:\
 --generate-code=arch=compute_75,code=[sm_75,sm_80];--generate-code=arch=compute_90,code=[${from_hopper}]>")
 endif()
-file(GLOB training_kernels kernels/cuda/train*.cu kernels/cuda/settle.cu)
+file(GLOB training_kernels kernels/cuda/train*.cu kernels/cuda/apply_batch.cu)
 set_source_files_properties(${training_kernels} PROPERTIES COMPILE_OPTIONS --use_fast_math)
 set_source_files_properties(kernels/cuda/rank.cu kernels/cuda/risk.cu PROPERTIES COMPILE_OPTIONS --fmad=false) # see rank_job.h

@@ -10,6 +10,6 @@ if(NOT GEMBED_MPI OR NOT MPI_C_FOUND)
 endif()
 
 set(GEMBED_WITH_MPI ON)
-add_library(gembed_mpi MODULE host/cluster/mpi/mpi_team.c ${GEMBED_MODULE_BASE})
+add_library(gembed_mpi MODULE host/comm/mpi/mpi_comm.c ${GEMBED_MODULE_BASE})
 set_target_properties(gembed_mpi PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/gembed)
 target_link_libraries(gembed_mpi PRIVATE gembed_settings MPI::MPI_C ${UNISTRING_LIBRARY})

@@ -1,7 +1,6 @@
 # The man page, the command reference and the bash completion, made from the command line's own tables.
 
-file(GLOB reference_sources CONFIGURE_DEPENDS host/cli/reference/*.c)
-add_executable(gembed-reference ${reference_sources})
+add_executable(gembed-reference host/cli/reference.c)
 target_link_libraries(gembed-reference PRIVATE gembed_commands)
 
 set(GEMBED_REFERENCE_DIR ${PROJECT_BINARY_DIR}/reference)

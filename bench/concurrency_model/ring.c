@@ -64,10 +64,11 @@ static void share_out_rows(const ring_model *self) {
 
 static gembed_status open_model(device_settings *settings, const train_job *job, const train_memory *memory,
                                 void **trainer, gembed_error *err) {
-    if (job->sampler == GEMBED_SAMPLER_SIMPLE || space_is_bilinear(job->space) || job->slots > MOST_SLOTS ||
-        job->wave || job->fixed)
+    if (job->sampler == GEMBED_SAMPLER_SIMPLE || space_is_bilinear(job->space) || job->slots > MAX_SLOTS ||
+        job->sync_batch || job->fixed)
         return FAILURE(err, GEMBED_ERROR_ARGUMENT,
-                       "the model has no simple sampler, forms, waves or --init, and at most 15 negatives");
+                       "the model has no simple sampler, bilinear spaces, --deterministic or --init, and at "
+                       "most 15 negatives");
     write_rule writes = WRITES_ADD;
     const gembed_status status = choose_rule(&writes, err);
     if (status != GEMBED_OK) return status;

@@ -30,9 +30,9 @@ static void start_row(const model_state *model, uint32_t node, float load, uint6
 }
 
 /* Turns the weights into strengths. */
-static float take_loss(const train_job *job, gembed_loss kind, moment now, const float *deltas,
+static float take_loss(const train_job *job, gembed_loss kind, schedule_values now, const float *deltas,
                        float *weights) {
-    float least = FAR_AWAY, total = 0.0f;
+    float min = FAR_AWAY, total = 0.0f;
     for (uint32_t slot = 0; kind != GEMBED_LOSS_SOFTMAX && slot < job->slots; slot++) {
         const slot_loss scored = separable_loss(kind, weights[slot], deltas[slot], now.threshold,
                                                 now.inverse_temperature, slot == 0);
@@ -40,12 +40,12 @@ static float take_loss(const train_job *job, gembed_loss kind, moment now, const
         total += scored.loss;
     }
     if (kind != GEMBED_LOSS_SOFTMAX) return total;
-    for (uint32_t slot = 0; slot < job->slots; slot++) least = fminf(least, deltas[slot]);
+    for (uint32_t slot = 0; slot < job->slots; slot++) min = fminf(min, deltas[slot]);
     for (uint32_t slot = 0; slot < job->slots; slot++)
-        total += weights[slot] = softmax_term(weights[slot], deltas[slot], least, now.inverse_temperature);
+        total += weights[slot] = softmax_term(weights[slot], deltas[slot], min, now.inverse_temperature);
     for (uint32_t slot = 0; slot < job->slots; slot++)
         weights[slot] = softmax_strength(weights[slot], total, slot == 0);
-    return softmax_loss(total, deltas[0], least, now.inverse_temperature);
+    return softmax_loss(total, deltas[0], min, now.inverse_temperature);
 }
 
 static void cache_nearest(const model_state *model, const negative_mix *mix, uint32_t anchor,
@@ -65,8 +65,8 @@ float sample_score(const model_state *model, const train_range *range, uint64_t 
     const negative_mix mix = range->mix;
     const bool tuned = job.sampler == GEMBED_SAMPLER_AUTO;
     const node_pair positive = draw_first_pair(&job, &mix, step);
-    uint32_t nodes[MOST_SLOTS] = {positive.target};
-    float weights[MOST_SLOTS] = {1.0f}, distances[MOST_SLOTS] = {0}, deltas[MOST_SLOTS] = {0};
+    uint32_t nodes[MAX_SLOTS] = {positive.target};
+    float weights[MAX_SLOTS] = {1.0f}, distances[MAX_SLOTS] = {0}, deltas[MAX_SLOTS] = {0};
     for (uint32_t slot = 1; slot < job.slots; slot++) {
         nodes[slot] =
             draw_later_pair(&job, &mix, model->rows.negative_cache, step, positive.source, slot).target;
@@ -82,13 +82,13 @@ float sample_score(const model_state *model, const train_range *range, uint64_t 
         distances[slot] = separate(&job, self->anchor.before, target_row(model, nodes[slot])).distance;
         deltas[slot] = weights[slot] > 0.0f ? dissimilarity(job.squared, distances[slot]) : FAR_AWAY;
     }
-    self->now = schedule_at(&job.pace, step);
+    self->now = schedule_at(&job.schedule, step);
     const float loss = take_loss(&job, range->loss, self->now, deltas, weights);
     if (slot_is_cached(&job, &mix, job.slots - 1)) cache_nearest(model, &mix, positive.source, nodes, deltas);
     const float chance = random_fraction(auto_word(&job, step, 0));
     for (uint32_t slot = 0; slot < job.slots; slot++) {
         moving_row *target = &self->targets[self->count];
-        target->strength = self->now.rate * thin_strength(weights[slot], job.least_strength, chance) *
+        target->strength = self->now.rate * thin_strength(weights[slot], job.min_strength, chance) *
                            dissimilarity_slope(job.squared, distances[slot]);
         if (target->strength == 0.0f) continue;
         start_row(model, nodes[slot], model->target_loads[nodes[slot]], step, target);

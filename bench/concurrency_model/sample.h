@@ -4,7 +4,7 @@
 
 #include "backend/backend.h"
 
-enum { MOST_SLOTS = 16 };
+enum { MAX_SLOTS = 16 };
 
 typedef enum {
     WRITES_ADD,   /* as the kernels do: a step from the row as it was read is added to the row as it is */
@@ -31,9 +31,9 @@ typedef struct {
 } moving_row;
 
 typedef struct {
-    moment now;
+    schedule_values now;
     uint32_t count; /* of the targets that move */
-    moving_row anchor, targets[MOST_SLOTS];
+    moving_row anchor, targets[MAX_SLOTS];
     float *offsets;
     float bend, decay;
 } sample;

@@ -115,10 +115,10 @@ gembed_status largest_eigenvalue(const device *on, uint32_t order, double *matri
 }
 
 resident_matrix algebra_matrix(algebra *work, const double *values, uint32_t rows, uint32_t columns,
-                               uint32_t most_vectors) {
+                               uint32_t max_vectors) {
     resident_matrix matrix = {work, .values = algebra_panel(work, values, rows, columns)};
-    matrix.by_row = algebra_panel(work, NULL, most_vectors, rows);
-    matrix.by_column = algebra_panel(work, NULL, most_vectors, columns);
+    matrix.by_row = algebra_panel(work, NULL, max_vectors, rows);
+    matrix.by_column = algebra_panel(work, NULL, max_vectors, columns);
     return matrix;
 }
 

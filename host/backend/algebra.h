@@ -62,7 +62,7 @@ typedef struct {
 } resident_matrix;
 
 resident_matrix algebra_matrix(algebra *work, const double *values, uint32_t rows, uint32_t columns,
-                               uint32_t most_vectors);
+                               uint32_t max_vectors);
 
 /* The matrix, or its transpose, times each of `count` vectors that lie one after another on the host. */
 gembed_status matrix_times_vectors(const resident_matrix *matrix, bool transposed, uint32_t count,

@@ -3,9 +3,9 @@
 #define GEMBED_BACKEND_BACKEND_H
 
 #include "common/algebra_job.h"
-#include "common/ceiling_job.h"
 #include "common/encoder_job.h"
 #include "common/risk_job.h"
+#include "common/roofline_job.h"
 #include "common/search_job.h"
 #include "common/train_job.h"
 #include "gembed/device.h"
@@ -31,8 +31,8 @@ enum { SAMPLING_TABLE_SLACK = 256 };
 typedef struct {
     node_tables tables; /* a trainer starts from their rows, and may train them where they are */
     /* In a bilinear space, a row of weights and one of biases, which each range reads afresh. */
-    const float *form;
-    /* NULL, or a row that each range sets to its sum of form_weight_pull() over the pairs that moved. */
+    const float *coefficients;
+    /* NULL, or a row that each range sets to its sum of bilinear_weight_pull() over the pairs that moved. */
     float *weight_pulls;
     /* 0 for a whole job. A partition buffer keeps this much room for the sampling tables of each job that it
      * is given, and its first job's node count is the rows that it has room for. */
@@ -143,20 +143,20 @@ typedef struct {
     gembed_status (*rank_search)(void *ranker, const search_block *block, gembed_error *err);
     void (*rank_close)(void *ranker);
 
-    /* The job's arrays must outlive the assessor. */
-    gembed_status (*risk_open)(const device_settings *settings, const risk_job *job, void **assessor,
+    /* The job's arrays must outlive the risk evaluator. */
+    gembed_status (*risk_open)(const device_settings *settings, const risk_job *job, void **risk_evaluator,
                                gembed_error *err);
-    gembed_status (*risk_run)(void *assessor, const risk_range *range, gembed_error *err);
-    void (*risk_close)(void *assessor);
+    gembed_status (*risk_run)(void *risk_evaluator, const risk_range *range, gembed_error *err);
+    void (*risk_close)(void *risk_evaluator);
 
-    gembed_status (*ceiling_open)(const device_settings *settings, ceiling_table *table, void **ceiling,
-                                  gembed_error *err);
-    /* Copies the first half of the rows over the second. This and the next return when the work is done. */
-    gembed_status (*ceiling_copy)(void *ceiling, gembed_error *err);
-    /* Gives the sum of all the words that it read, modulo 2^32. */
-    gembed_status (*ceiling_visit)(void *ceiling, const ceiling_range *range, uint32_t *checksum,
+    gembed_status (*roofline_open)(const device_settings *settings, roofline_table *table, void **roofline,
                                    gembed_error *err);
-    void (*ceiling_close)(void *ceiling);
+    /* Copies the first half of the rows over the second. This and the next return when the work is done. */
+    gembed_status (*roofline_copy)(void *roofline, gembed_error *err);
+    /* Gives the sum of all the words that it read, modulo 2^32. */
+    gembed_status (*roofline_visit)(void *roofline, const roofline_range *range, uint32_t *checksum,
+                                    gembed_error *err);
+    void (*roofline_close)(void *roofline);
 } backend;
 
 /* The calls that both back ends provide, each under its own prefix. */
@@ -165,8 +165,8 @@ typedef struct {
     X(train_bytes) X(train_open) X(train_set_job) X(train_copy) X(train_pin) X(train_start) X(train_finish) \
     X(train_close) X(session_open) X(allocate) X(release) X(copy) X(multiply) X(multiply_floats) \
     X(multiply_sparse) X(eigenpairs) X(run_stage) X(session_close) X(rank_open) X(rank_run) X(rank_search) \
-    X(rank_close) X(risk_open) X(risk_run) X(risk_close) X(ceiling_open) X(ceiling_copy) X(ceiling_visit) \
-    X(ceiling_close)
+    X(rank_close) X(risk_open) X(risk_run) X(risk_close) X(roofline_open) X(roofline_copy) X(roofline_visit) \
+    X(roofline_close)
 /* clang-format on */
 
 static inline gembed_status train_take_range(const backend *calls, void *trainer, const train_range *range,

@@ -2,11 +2,11 @@
 
 #include <zlib.h>
 
-enum { PARTS = 64, LEAST_SHARED_BYTES = 4 << 20 };
+enum { PARTS = 64, MIN_SHARED_BYTES = 4 << 20 };
 
 uint32_t checksum_add(uint32_t crc, const void *bytes, size_t size) {
     const Bytef *start = bytes;
-    const size_t part_size = size < LEAST_SHARED_BYTES ? 0 : size / PARTS, shared = PARTS * part_size;
+    const size_t part_size = size < MIN_SHARED_BYTES ? 0 : size / PARTS, shared = PARTS * part_size;
     uLong sum = crc;
     if (shared > 0) {
         uLong sums[PARTS];

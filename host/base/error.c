@@ -1,9 +1,14 @@
 #include "base/error.h"
 
+#include <stdint.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistr.h>
 
-#include "base/utf8.h"
+size_t utf8_valid_prefix(const char *text, size_t length) {
+    const uint8_t *invalid = u8_check((const uint8_t *)text, length);
+    return invalid ? (size_t)((const char *)invalid - text) : length;
+}
 
 void format_line(char *line, size_t size, const char *format, va_list arguments) {
     vsnprintf(line, size, format, arguments);

@@ -2,8 +2,12 @@
 #define GEMBED_BASE_ERROR_H
 
 #include <stdarg.h>
+#include <stddef.h>
 
 #include "gembed/core.h"
+
+/* The length of the longest prefix of `text` that is well-formed UTF-8. */
+size_t utf8_valid_prefix(const char *text, size_t length);
 
 /* Formats one line of valid UTF-8: control characters and stray bytes in users' text become '?'. */
 void format_line(char *line, size_t size, const char *format, va_list arguments)

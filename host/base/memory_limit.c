@@ -9,7 +9,7 @@
 
 #include "base/error.h"
 
-static uint64_t least(uint64_t a, uint64_t b) {
+static uint64_t min(uint64_t a, uint64_t b) {
     return a < b ? a : b;
 }
 
@@ -31,7 +31,7 @@ static uint64_t limit_along(const char *root, char *group, const char *file) {
     for (char *end = group + strcspn(group, "\n"); end; end = strrchr(group, '/')) {
         *end = '\0';
         snprintf(path, sizeof path, "%s%s/%s", root, group, file);
-        limit = least(limit, number_in(path, "", 1, UINT64_MAX));
+        limit = min(limit, number_in(path, "", 1, UINT64_MAX));
     }
     return limit;
 }
@@ -43,10 +43,10 @@ static uint64_t container_limit(void) {
     for (char line[PATH_MAX / 2]; fgets(line, sizeof line, groups);) {
         char *first_version = strstr(line, ":memory:");
         if (first_version)
-            limit = least(limit, limit_along("/sys/fs/cgroup/memory", first_version + strlen(":memory:"),
-                                             "memory.limit_in_bytes"));
+            limit = min(limit, limit_along("/sys/fs/cgroup/memory", first_version + strlen(":memory:"),
+                                           "memory.limit_in_bytes"));
         else if (strncmp(line, "0::", 3) == 0)
-            limit = least(limit, limit_along("/sys/fs/cgroup", line + 3, "memory.max"));
+            limit = min(limit, limit_along("/sys/fs/cgroup", line + 3, "memory.max"));
     }
     fclose(groups);
     return limit;
@@ -58,21 +58,20 @@ static uint64_t address_limit(void) {
 }
 
 static uint64_t machine_limit(void) {
-    return least((uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE), container_limit());
+    return min((uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE), container_limit());
 }
 
 uint64_t memory_limit(void) {
-    return least(machine_limit(), address_limit());
+    return min(machine_limit(), address_limit());
 }
 
 static uint64_t left_of(uint64_t limit, const char *used) {
-    return limit - least(limit, number_in("/proc/self/status", used, 1024, 0));
+    return limit - min(limit, number_in("/proc/self/status", used, 1024, 0));
 }
 
 uint64_t memory_available_to_each(uint32_t processes) {
-    return least(
-        number_in("/proc/meminfo", "MemAvailable:", 1024, UINT64_MAX) / processes,
-        least(left_of(machine_limit() / processes, "RssAnon:"), left_of(address_limit(), "VmSize:")));
+    return min(number_in("/proc/meminfo", "MemAvailable:", 1024, UINT64_MAX) / processes,
+               min(left_of(machine_limit() / processes, "RssAnon:"), left_of(address_limit(), "VmSize:")));
 }
 
 uint64_t memory_available(void) {
@@ -86,7 +85,7 @@ static uint64_t left_under(int resource, const char *used) {
 }
 
 uint64_t memory_left_under_cap(void) {
-    return least(left_under(RLIMIT_AS, "VmSize:"), left_under(RLIMIT_DATA, "VmData:"));
+    return min(left_under(RLIMIT_AS, "VmSize:"), left_under(RLIMIT_DATA, "VmData:"));
 }
 
 gembed_status memory_shortfall(const char *job, double needed, uint64_t available, const char *memory,

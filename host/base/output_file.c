@@ -1,15 +1,93 @@
 #include "base/output_file.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <stdbool.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
+#include <sys/random.h>
 #include <sys/stat.h>
+#include <sys/types.h>
 #include <unistd.h>
 
+#include "base/checksum.h"
 #include "base/error.h"
-#include "base/path.h"
-#include "base/temporary_file.h"
+
+/* The length of the folder part, with its slash. */
+static inline int folder_length(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash ? (int)(slash - path) + 1 : 0;
+}
+
+/* The path of `name` as seen from the folder of `neighbour`. Sets errno on failure. */
+static inline bool path_beside(char path[PATH_MAX], const char *neighbour, const char *name) {
+    int folder = name[0] == '/' ? 0 : folder_length(neighbour);
+    if (snprintf(path, PATH_MAX, "%.*s%s", folder, neighbour, name) < PATH_MAX) return true;
+    path[0] = '\0';
+    errno = ENAMETOOLONG;
+    return false;
+}
+
+/* The temporary files beside an output. A name holds a hash of the target's name, so that leftovers can be
+ * found, and a random part, so that no two writers ever share one. A writer holds a lock for as long as it
+ * lives, which is how a leftover is told from work in progress. */
+
+#define NAME_START ".gembed-%08" PRIx32 "-"
+
+enum { NAME_BYTES = 48, ATTEMPTS = 16 };
+
+static uint32_t name_hash(const char *target) {
+    const char *name = target + folder_length(target);
+    return checksum_add(0, name, strlen(name));
+}
+
+/* A sweep may come upon a new file before it is locked. A file system without locks is no reason to fail. */
+static bool claim(int descriptor, const char *path) {
+    return (flock(descriptor, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK) && access(path, F_OK) == 0;
+}
+
+/* Returns the descriptor that holds the lock, or -1 with errno set. mkstemp would make the file private, and
+ * the umask cannot be read without changing it. */
+static int temporary_create(char path[PATH_MAX], const char *target, mode_t mode) {
+    for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
+        uint64_t tag = 0;
+        if (getentropy(&tag, sizeof tag) != 0) return -1;
+        char name[NAME_BYTES];
+        snprintf(name, sizeof name, NAME_START "%016" PRIx64 ".tmp", name_hash(target), tag);
+        if (!path_beside(path, target, name)) return -1;
+        const int descriptor = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+        if (descriptor < 0 || claim(descriptor, path)) return descriptor;
+        unlink(path);
+        close(descriptor);
+    }
+    errno = EBUSY;
+    return -1;
+}
+
+/* NFS gives a reader only a shared lock, which a writer's excludes just as well. */
+static void remove_unless_held(int folder, const char *name) {
+    const int descriptor = openat(folder, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+    if (descriptor < 0) return;
+    if (flock(descriptor, LOCK_SH | LOCK_NB) == 0) unlinkat(folder, name, 0);
+    close(descriptor);
+}
+
+/* Removes the temporary files of `target` that nobody holds. Where there are no locks it removes none. */
+static void temporaries_sweep(const char *target) {
+    char path[PATH_MAX], pattern[NAME_BYTES];
+    DIR *folder = path_beside(path, target, ".") ? opendir(path) : NULL;
+    if (!folder) return;
+    snprintf(pattern, sizeof pattern, NAME_START "*.tmp", name_hash(target));
+    for (const struct dirent *entry = readdir(folder); entry; entry = readdir(folder))
+        if (fnmatch(pattern, entry->d_name, 0) == 0) remove_unless_held(dirfd(folder), entry->d_name);
+    closedir(folder);
+}
 
 enum { MAX_LINKS = 40 };
 

@@ -3,6 +3,11 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "gembed/core.h"
+
+const char *gembed_version(void) {
+    return GEMBED_VERSION;
+}
 
 static size_t size_of(const void *sized) {
     return *(const size_t *)sized;

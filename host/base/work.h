@@ -5,7 +5,7 @@
 
 #include "gembed/core.h"
 
-enum { MOST_WORK_THREADS = 64 };
+enum { MAX_WORK_THREADS = 64 };
 
 /* A thread reserves 8 MiB of addresses for its stack and 64 for its heap. */
 enum { THREAD_ADDRESS_BYTES = 72 << 20 };

@@ -4,8 +4,8 @@
 
 #include "base/error.h"
 #include "cli/command.h"
+#include "cli/console.h"
 #include "cli/files.h"
-#include "cli/interrupt.h"
 
 static void describe_run(const gembed_model *model, const gembed_cdmca_report *run, report *result) {
     gembed_model_info info = {.struct_size = sizeof info};
@@ -76,15 +76,15 @@ static gembed_status check_before_reading(const cli_settings *settings, gembed_e
 /* Signals wait for a checkpoint, except in the last dense solve, whose eigensolver cannot be asked to stop.
  */
 static bool relay_progress(void *user, const gembed_progress *progress) {
-    const gembed_monitor *console = user;
+    const gembed_monitor *caller = user;
     interrupts_defer(strcmp(progress->stage, "solving") == 0 ||
                      strcmp(progress->stage, "choosing gamma") == 0);
-    return console->progress(console->user, progress);
+    return caller->progress(caller->user, progress);
 }
 
 static void relay_note(void *user, const char *line) {
-    const gembed_monitor *console = user;
-    console->note(console->user, line);
+    const gembed_monitor *caller = user;
+    caller->note(caller->user, line);
 }
 
 static gembed_status run_cdmca(const cli_settings *settings, const gembed_monitor *monitor, report *result,

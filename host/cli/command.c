@@ -3,11 +3,40 @@
 
 #include <getopt.h>
 #include <limits.h>
+#include <stdbool.h>
+#include <stddef.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/error.h"
-#include "cli/spelling.h"
+#include "base/strings.h"
+
+/* Guesses which name a misspelt one stands for. */
+
+typedef struct {
+    const char *typed;
+    size_t length;
+    const char *best; /* NULL while no name is close */
+    size_t best_distance;
+} spelling;
+
+enum { LONGEST_NAME = 32 };
+
+static size_t smaller(size_t a, size_t b) {
+    return a < b ? a : b;
+}
+
+static void spelling_consider(spelling *guess, const char *name) {
+    size_t length = strlen(name);
+    if (guess->length > LONGEST_NAME || length > LONGEST_NAME) return;
+    size_t distance = edit_distance(guess->typed, guess->length, name, length, LONGEST_NAME);
+    size_t shorter = smaller(guess->length, length);
+    bool one_starts_the_other = shorter >= 3 && strncmp(guess->typed, name, shorter) == 0;
+    if (!one_starts_the_other && distance > smaller(length / 3, 2)) return;
+    if (guess->best && guess->best_distance <= distance) return;
+    guess->best = name;
+    guess->best_distance = distance;
+}
 
 const cli_command *const commands[] = {&train_command,
                                        &split_command,

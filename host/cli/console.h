@@ -2,6 +2,8 @@
 #ifndef GEMBED_CLI_CONSOLE_H
 #define GEMBED_CLI_CONSOLE_H
 
+#include <stdbool.h>
+
 #include "gembed/gembed.h"
 
 typedef struct {
@@ -24,5 +26,22 @@ typedef struct {
 
 /* Three digits and a prefix, as in 4.71M. */
 amount_text short_amount(double amount);
+
+/* SIGINT, SIGTERM and SIGHUP. They end the program at once, even in a blocked read or write, except while
+ * there is work to wind up: then they are only noted, and the progress callback cancels the library's call.
+ */
+
+enum { EXIT_SIGNAL_BASE = 128 };
+
+void interrupts_install(void);
+
+/* Ending a deferral acts on a signal that came during it. */
+void interrupts_defer(bool defer);
+
+/* The signal that was noted, or 0. */
+int interrupt_pending(void);
+
+/* Text to print before the message when the program ends at once. */
+void interrupts_set_line_reset(const char *text);
 
 #endif

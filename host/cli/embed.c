@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "cli/command.h"
 #include "cli/files.h"
-#include "cli/vector_output.h"
+#include "cli/output.h"
 
 static gembed_status check_model_output(const cli_settings *settings, gembed_error *err) {
     if (!settings->output)

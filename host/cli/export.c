@@ -1,6 +1,6 @@
 #include "cli/command.h"
 #include "cli/files.h"
-#include "cli/vector_output.h"
+#include "cli/output.h"
 
 static gembed_status keep_view(gembed_model **model, int32_t view, gembed_error *err) {
     gembed_model *whole = *model;

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
-#include "cli/interrupt.h"
+#include "cli/console.h"
 
 static bool look_up(const char *path, int standard_descriptor, struct stat *file) {
     return (strcmp(path, "-") == 0 ? fstat(standard_descriptor, file) : stat(path, file)) == 0;

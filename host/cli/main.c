@@ -11,7 +11,6 @@
 #include "cli/console.h"
 #include "cli/files.h"
 #include "cli/help.h"
-#include "cli/interrupt.h"
 
 enum { EXIT_DONE = 0, EXIT_FAILED = 1, EXIT_BAD_USAGE_OR_INPUT = 2 };
 

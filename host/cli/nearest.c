@@ -6,7 +6,7 @@
 #include "base/monitor.h"
 #include "cli/command.h"
 #include "cli/files.h"
-#include "cli/pair_output.h"
+#include "cli/output.h"
 
 /* The queries, then the nodes of --plus and of --minus. */
 typedef struct {

@@ -8,7 +8,7 @@
 #include <string.h>
 
 #include "base/error.h"
-#include "base/json_text.h"
+#include "base/strings.h"
 
 enum { PROSE_COLUMNS = 79 };
 

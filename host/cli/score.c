@@ -4,7 +4,7 @@
 #include "base/monitor.h"
 #include "cli/command.h"
 #include "cli/files.h"
-#include "cli/pair_output.h"
+#include "cli/output.h"
 
 static named_node look_up(const gembed_model *model, const gembed_name_list *pairs, uint64_t index) {
     const char *name = gembed_name_list_at(pairs, index);

@@ -5,8 +5,8 @@
 
 #include "base/error.h"
 #include "cli/command.h"
+#include "cli/console.h"
 #include "cli/files.h"
-#include "cli/interrupt.h"
 #include "cli/select_report.h"
 
 typedef struct {

@@ -1,7 +1,7 @@
 #include "base/error.h"
 #include "cli/command.h"
+#include "cli/console.h"
 #include "cli/files.h"
-#include "cli/interrupt.h"
 
 static gembed_status check_before_reading(const cli_settings *settings, const gembed_split_options *options,
                                           gembed_error *err) {

@@ -1,11 +1,147 @@
+#include <limits.h>
 #include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <strings.h>
 
 #include "base/error.h"
 #include "cli/command.h"
+#include "cli/console.h"
 #include "cli/files.h"
-#include "cli/interrupt.h"
-#include "cli/train_features.h"
-#include "cli/train_init.h"
+#include "cli/option.h"
+#include "cli/report.h"
+
+/* What `train` adds with --features. */
+
+/* clang-format off */
+const option_group encoder_options = {"Features", (const cli_option[]){
+    {"hidden", SETS(OPTION_TEXT, hidden), .value_name = "LIST", .suggestions = "none",
+     .help = "the units in each hidden layer, with commas between; none for a linear map", .automatic = "256"},
+    SECTION(ENCODER, "features"),
+    {0}}};
+/* clang-format on */
+
+/* Refuses an option that needs --features without it, and --init with it. */
+static gembed_status check_feature_options(const cli_settings *settings, gembed_error *err) {
+    if (settings->features.count > 0)
+        return settings->init ? FAILURE(err, GEMBED_ERROR_ARGUMENT, "--init has no meaning with --features")
+                              : GEMBED_OK;
+    const cli_option *given =
+        first_given(settings, (const option_group *[]){&encoder_options, &feature_options, NULL});
+    return given ? FAILURE(err, GEMBED_ERROR_ARGUMENT, "--%s needs --features", given->name) : GEMBED_OK;
+}
+
+static bool parse_layers(const char *text, gembed_encoder_options *encoder) {
+    encoder->hidden_layers = 0;
+    if (strcasecmp(text, "none") == 0 || strcasecmp(text, "0") == 0) return true;
+    for (char *end = NULL; encoder->hidden_layers < GEMBED_MAX_HIDDEN_LAYERS; text = end + 1) {
+        const long units = strtol(text, &end, 10);
+        if (units < 1 || units > GEMBED_MAX_HIDDEN_UNITS) return false;
+        encoder->hidden_units[encoder->hidden_layers++] = (int32_t)units;
+        if (*end != ',') return *end == '\0';
+    }
+    return false;
+}
+
+/* Completes `encoder` from the command line, and checks both sets of options. */
+static gembed_status take_encoder_options(const cli_settings *settings, const gembed_train_options *training,
+                                          gembed_encoder_options *encoder, gembed_error *err) {
+    if (settings->hidden && !parse_layers(settings->hidden, encoder))
+        return FAILURE(
+            err, GEMBED_ERROR_ARGUMENT,
+            "--hidden: expected none, or up to %d integers from 1 to %d with commas between, got \"%.200s\"",
+            GEMBED_MAX_HIDDEN_LAYERS, GEMBED_MAX_HIDDEN_UNITS, settings->hidden);
+    if (IS_GIVEN(settings, train.negatives)) encoder->negatives = settings->train.negatives;
+    return gembed_encoder_options_check(training, encoder, err);
+}
+
+static void describe_encoders(const gembed_model *model, const gembed_encoder_report *run, report *result) {
+    gembed_model_info info = {.struct_size = sizeof info};
+    gembed_model_describe(model, &info);
+    report_count(result, "parameters", run->parameters);
+    report_reals(result, "dropout", run->dropout, info.views);
+    report_count(result, "batch", run->batch);
+    report_count(result, "steps", run->steps);
+    report_count_if_any(result, "validation_nodes", run->validation_nodes);
+    report_count_if_any(result, "search_steps", run->search_steps);
+    report_count_if_any(result, "best_step", run->best_step);
+    report_real(result, "validation_auc", run->validation_auc);
+    report_count(result, "unlinked_rows", run->unlinked_rows);
+    report_views(result, model);
+}
+
+/* What `train --init` takes from the earlier model. Every recorded option but the run's length carries over,
+ * unless it is given, or another that it depends on is changed. The library does this for the scale of the
+ * loss, the radius and the walks. */
+
+#define CHANGES(name) (IS_GIVEN(settings, train.name) && settings->train.name != was->name)
+
+static unsigned changes(const cli_settings *settings, const gembed_train_options *was, bool turns) {
+    const bool samples_otherwise =
+        CHANGES(preset) || CHANGES(sampler) ||
+        (IS_GIVEN(settings, train.fixed_samples) && was->sampler == GEMBED_SAMPLER_AUTO);
+    return (CHANGES(loss) || CHANGES(power) ? GEMBED_DEPENDS_ON_LOSS : 0) |
+           (samples_otherwise ? GEMBED_DEPENDS_ON_SAMPLER : 0) |
+           (CHANGES(negatives) ? GEMBED_DEPENDS_ON_NEGATIVES : 0) |
+           (CHANGES(window) || turns ? GEMBED_DEPENDS_ON_POSITIVES : 0) |
+           (CHANGES(radius) ? GEMBED_DEPENDS_ON_RADIUS : 0);
+}
+
+static gembed_train_options inherit(gembed_train_options options, const gembed_train_options *was,
+                                    unsigned changed, const cli_settings *settings) {
+    for (size_t i = 0; gembed_option_at(GEMBED_OPTIONS_TRAIN, i); i++) {
+        const gembed_option *option = gembed_option_at(GEMBED_OPTIONS_TRAIN, i);
+        if (option->inheritance && !(option->inheritance & changed))
+            gembed_option_copy(option, &options, was);
+    }
+    copy_given_options(settings, &options);
+    return options;
+}
+
+/* A run goes on with what it inherited when it began. In release 0.1.0 that was less. */
+static bool take_resumed_options(const cli_settings *settings, gembed_train_options *options) {
+    char path[PATH_MAX];
+    gembed_model *checkpoint = NULL;
+    if (!settings->checkpoints.resume ||
+        snprintf(path, sizeof path, "%s.checkpoint", settings->output) >= PATH_MAX ||
+        !gembed_is_model_file(path) || gembed_model_load(path, &checkpoint, NULL) != GEMBED_OK)
+        return false;
+    gembed_model_options(checkpoint, options, sizeof *options);
+    gembed_model_free(checkpoint);
+    return true;
+}
+
+static void follow_earlier_model(const gembed_model *earlier, const cli_settings *settings,
+                                 gembed_train_options *options, gembed_read_options *read) {
+    gembed_train_options was;
+    gembed_model_options(earlier, &was, sizeof was);
+    gembed_model_info info = {.struct_size = sizeof info};
+    gembed_model_describe(earlier, &info);
+    *read = read_options_for(earlier, settings);
+    if (settings->read.directed || settings->read.closure) {
+        read->directed = true;
+        read->closure = settings->read.closure;
+        read->bipartite &= settings->read.bipartite || !read->closure;
+    }
+    options->init = earlier;
+    if (!settings->train.context && !settings->no_context) options->context = was.context;
+    unsigned changed = changes(settings, &was, read->directed != info.directed);
+    if (take_resumed_options(settings, &was)) changed = 0;
+    options->deterministic |= was.deterministic && !settings->not_deterministic;
+    if (info.method != GEMBED_METHOD_FREE) return;
+    gembed_train_options followed = inherit(*options, &was, changed, settings);
+    if (gembed_train_options_check(&followed, NULL) != GEMBED_OK) /* a given option needs other sampling */
+        followed = inherit(*options, &was, changed | GEMBED_DEPENDS_ON_SAMPLER, settings);
+    *options = followed;
+}
+
+/* clang-format off */
+const option_group init_options = {"Starting from a model", (const cli_option[]){
+    SECTION(TRAIN, "init"),
+    {"undirected", SETS(OPTION_CONSTANT, directed), .constant = 0, .help = "even if it was trained with --directed"},
+    {"no-deterministic", SETS(OPTION_FLAG, not_deterministic), .help = "even if it was trained with --deterministic"},
+    {0}}};
+/* clang-format on */
 
 static void describe_parts(const gembed_train_report *run, report *result) {
     report_count_if_any(result, "ranks", run->ranks > 1 ? run->ranks : 0);

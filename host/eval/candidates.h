@@ -3,9 +3,47 @@
 #ifndef GEMBED_EVAL_CANDIDATES_H
 #define GEMBED_EVAL_CANDIDATES_H
 
+#include <math.h>
+
+#include "backend/device.h"
 #include "common/rank_job.h"
-#include "graph/sides.h"
+#include "data/graph.h"
+#include "gembed/embed.h"
 #include "model/model.h"
+
+/* How comparisons of queries with every node are shared out. */
+
+/* `candidates` is one of the model's tables. The job's queries come from model_query_row(). */
+static inline rank_job model_rank_job(const gembed_model *model, const float *candidates) {
+    const gembed_space space = model->options.space;
+    return (rank_job){kernel_space(space), model->width, model->names.count, candidates, model->lambda};
+}
+
+/* An estimate: with fewer coordinates to compare, the CPU is done before a GPU and cuBLAS have started. */
+static inline bool ranking_gains_from_gpu(const rank_job *job, double queries) {
+    return queries * job->node_count * job->width >= 5e10;
+}
+
+/* A block takes a fraction of a second, which sets how often progress is reported. */
+static inline uint32_t queries_per_block(const rank_job *job, const device *on) {
+    const double workers = on->is_gpu ? 16 : on->settings.threads;
+    const double by_work = 4e9 / ((double)job->node_count * job->width);
+    return (uint32_t)fmin(fmax(job->node_count, 4096), workers * fmax(64, by_work));
+}
+
+/* The nodes that an evaluation from features is to test. docs/embedding-new-nodes.md gives the rule. */
+
+/* A zeroed one is safe to free. */
+typedef struct {
+    gembed_model *model; /* with the rows appended */
+    bool *tested;        /* for each of its nodes */
+} unseen_nodes;
+
+/* `known` holds the training edges, or is NULL. */
+gembed_status unseen_nodes_find(const gembed_model *model, const gembed_features *features, int32_t view,
+                                const gembed_graph *known, int32_t threads, const gembed_monitor *monitor,
+                                unseen_nodes *unseen, gembed_error *err);
+void unseen_nodes_free(unseen_nodes *unseen);
 
 /* A zeroed one has every node. */
 typedef struct {
@@ -18,8 +56,8 @@ typedef struct {
  * view in messages. Safe to free after a failure. */
 gembed_status candidates_narrow(const gembed_model *model, int32_t view, const char *option, rank_job *job,
                                 candidate_set *set, gembed_error *err);
-gembed_status candidates_of_side(const gembed_model *model, side which, rank_job *job, candidate_set *set,
-                                 gembed_error *err);
+gembed_status candidates_of_side(const gembed_model *model, graph_side which, rank_job *job,
+                                 candidate_set *set, gembed_error *err);
 
 /* Whether links can only cross between the sides, so that a node's own side is no rival of its targets. */
 static inline bool links_cross_sides(const gembed_model *model, const gembed_graph *links, int32_t view) {

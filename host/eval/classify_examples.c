@@ -6,9 +6,8 @@
 
 #include "base/error.h"
 #include "base/memory.h"
-#include "graph/node_order.h"
+#include "data/names.h"
 #include "model/coordinates.h"
-#include "model/geometry.h"
 #include "model/match.h"
 
 static gembed_status refuse_few_nodes(const gembed_model *model, const gembed_labels *labels, uint32_t found,

@@ -3,7 +3,7 @@
 #ifndef GEMBED_EVAL_CLASSIFY_EXAMPLES_H
 #define GEMBED_EVAL_CLASSIFY_EXAMPLES_H
 
-#include "graph/labels.h"
+#include "data/labels.h"
 #include "model/model.h"
 
 typedef struct {

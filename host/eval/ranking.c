@@ -13,11 +13,104 @@
 #include "base/memory.h"
 #include "base/monitor.h"
 #include "base/sized.h"
+#include "data/graph.h"
 #include "eval/candidates.h"
-#include "eval/training_edges.h"
-#include "eval/unseen.h"
-#include "eval/workload.h"
 #include "model/match.h"
+#include "model/model.h"
+
+/* Compares the edges that a model is scored on with those that it was trained on, of which it keeps a count
+ * and a checksum. */
+
+static bool has_checksum(adjacency arcs, uint64_t checksum) {
+    if (arcs_checksum(&arcs) == checksum) return true;
+    if (!arcs.weights) return false;
+    arcs.weights = NULL; /* training may have ignored them */
+    return arcs_checksum(&arcs) == checksum;
+}
+
+/* The checksum is over the model's node numbers, and the file may list its rows in another order. */
+static gembed_status is_training_graph(const gembed_model *model, const gembed_graph *graph, bool reversed,
+                                       bool *same, gembed_error *err) {
+    matched_graph matched = {0};
+    edge_list edges = {0};
+    name_table names = {0};
+    gembed_graph *renumbered = NULL;
+    gembed_status status = match_graph(model, graph, &matched, err);
+    for (listed_edge edge = {.graph = graph}; status == GEMBED_OK && listed_edge_next(&edge);) {
+        const int32_t ends[] = {matched.to_model[edge.ends.source], matched.to_model[edge.ends.target]};
+        if (ends[0] < 0 || ends[1] < 0) continue;
+        const uint32_t source = (uint32_t)ends[reversed], target = (uint32_t)ends[!reversed];
+        status = graph->arcs.weights
+                     ? edge_list_add_weighted(&edges, source, target, listed_edge_weight(&edge), err)
+                     : edge_list_add(&edges, source, target, err);
+    }
+    if (status == GEMBED_OK) status = name_table_copy(&model->names, &names, err);
+    if (status == GEMBED_OK)
+        status = graph_from_edges(&names, &edges, model->info.directed, &renumbered, err);
+    *same = status == GEMBED_OK && has_checksum(renumbered->arcs, model->info.graph_checksum);
+    gembed_graph_free(renumbered);
+    name_table_free(&names);
+    edge_list_free(&edges);
+    matched_graph_free(&matched);
+    return status;
+}
+
+typedef enum { OTHER_EDGES, SAME_EDGES, REVERSED_EDGES } likeness;
+
+static gembed_status compare_with_training(const gembed_model *model, const gembed_graph *graph,
+                                           likeness *found, gembed_error *err) {
+    const gembed_model_info *trained = &model->info;
+    *found = OTHER_EDGES;
+    if (graph->info.edges != trained->edges) return GEMBED_OK;
+    bool same = has_checksum(graph->arcs, trained->graph_checksum), reversed = false;
+    gembed_status status = same ? GEMBED_OK : is_training_graph(model, graph, false, &same, err);
+    if (status == GEMBED_OK && !same && trained->directed)
+        status = is_training_graph(model, graph, true, &reversed, err);
+    *found = same ? SAME_EDGES : reversed ? REVERSED_EDGES : OTHER_EDGES;
+    return status;
+}
+
+/* Warns if the model may have seen the held-out edges, or had its columns the other way. `known` may be NULL.
+ */
+static gembed_status warn_of_other_training(const gembed_model *model, const gembed_graph *edges,
+                                            const gembed_graph *known, const gembed_monitor *monitor,
+                                            gembed_error *err) {
+    const gembed_model_info *trained = &model->info;
+    const gembed_graph *given = known ? known : edges;
+    if (!monitor || !monitor->note || (!known && !trained->directed)) return GEMBED_OK;
+    likeness found = OTHER_EDGES;
+    gembed_status status = known ? compare_with_training(model, edges, &found, err) : GEMBED_OK;
+    if (found == SAME_EDGES) {
+        monitor_note(monitor,
+                     "warning: the model was trained on these very edges, so the scores flatter it; EDGES "
+                     "are the held-out ones, and --known the training ones");
+        return status;
+    }
+    if (status == GEMBED_OK) status = compare_with_training(model, given, &found, err);
+    if (found == REVERSED_EDGES)
+        monitor_note(monitor,
+                     "warning: these are the model's training edges, but from target to source; exchange "
+                     "the two with --columns");
+    if (status != GEMBED_OK || !known || (found != OTHER_EDGES && !trained->earlier_edges)) return status;
+    /* Read in another direction, the same file has another count. */
+    const uint64_t listed =
+        known->info.edges + (trained->directed && !known->info.directed ? known->listed_both_ways : 0);
+    const uint64_t seen = model_edges_seen(model);
+    if (seen > listed)
+        monitor_note(monitor,
+                     "warning: the model%s was trained on %" PRIu64 " edges, and --known has only %" PRIu64
+                     "%s; if it saw "
+                     "the held-out edges, the scores flatter it, so train it on the known ones alone",
+                     trained->earlier_edges ? " that it started from" : "", seen, listed,
+                     seen == listed + edges->info.edges ? ", which with the held-out ones make exactly that"
+                                                        : "");
+    else if (trained->edges == known->info.edges && trained->graph_checksum != 0 && found == OTHER_EDGES &&
+             known->info.unweighted == trained->unweighted)
+        monitor_note(monitor,
+                     "warning: the model was trained on as many edges as --known has, but on other edges or "
+                     "weights; if that was another split, it saw held-out edges and the scores flatter it");
+    return GEMBED_OK;
+}
 
 enum { BLOCK_TARGETS = 1 << 22 };
 
@@ -44,7 +137,7 @@ typedef struct {
     float *queries;
     uint64_t *offsets;
     double *keys;
-    uint32_t most_queries;
+    uint32_t max_queries;
 } block_buffer;
 
 static int compare_keys(const void *a, const void *b) {
@@ -64,8 +157,7 @@ static void fill_block(const ranking_task *task, uint32_t *next, block_buffer *b
     const rank_job *job = &task->job;
     uint32_t count = 0, target = 0;
     uint64_t used = 0;
-    for (; *next < task->model->names.count && count < buffer->most_queries && used < BLOCK_TARGETS;
-         ++*next) {
+    for (; *next < task->model->names.count && count < buffer->max_queries && used < BLOCK_TARGETS; ++*next) {
         if ((task->passed_over && task->passed_over[*next]) || (task->tested && !task->tested[*next]))
             continue;
         float *row = buffer->queries + (size_t)count * job->width;
@@ -170,7 +262,7 @@ static gembed_status rank_all(const ranking_task *task, const device *on, const 
                            .queries = allocate(queries, job->width * sizeof(float)),
                            .offsets = allocate_zeroed((size_t)queries + 1, sizeof(uint64_t)),
                            .keys = allocate(targets, sizeof(double)),
-                           .most_queries = queries};
+                           .max_queries = queries};
     buffer.block =
         (rank_block){0, buffer.queries, buffer.offsets, buffer.keys, allocate(targets, sizeof(uint32_t))};
     gembed_status status =
@@ -188,7 +280,7 @@ static gembed_status rank_all(const ranking_task *task, const device *on, const 
 static gembed_status rank_each_side(const ranking_task *whole, const device *on,
                                     const gembed_monitor *monitor, metric_sums *sums, gembed_error *err) {
     gembed_status status = GEMBED_OK;
-    for (side targets = SIDE_LEFT; status == GEMBED_OK && targets <= SIDE_RIGHT; targets++) {
+    for (graph_side targets = SIDE_LEFT; status == GEMBED_OK && targets <= SIDE_RIGHT; targets++) {
         ranking_task task = *whole;
         status = candidates_of_side(task.model, targets, &task.job, &task.candidates, err);
         if (status == GEMBED_OK && task.job.node_count > 0) status = rank_all(&task, on, monitor, sums, err);

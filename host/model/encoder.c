@@ -48,14 +48,15 @@ static bool lift_row(const gembed_train_options *options, const double *outputs,
 
 gembed_status encoder_apply(const view_encoder *encoder, const gembed_train_options *options,
                             const feature_matrix *features, int32_t threads, float *rows, gembed_error *err) {
-    const uint32_t width = encoder->layers[encoder->layer_count - 1].outputs, team = work_on(threads).threads;
+    const uint32_t width = encoder->layers[encoder->layer_count - 1].outputs,
+                   workers = work_on(threads).threads;
     size_t widest = 0;
     for (uint32_t i = 0; i < encoder->layer_count; i++)
         if (encoder->layers[i].outputs > widest) widest = encoder->layers[i].outputs;
-    double *room = allocate(team, 2 * widest * sizeof *room);
+    double *room = allocate(workers, 2 * widest * sizeof *room);
     if (!room) return OUT_OF_MEMORY(err, "embedding the features");
     bool finite = true;
-#pragma omp parallel for num_threads(team) reduction(&& : finite) if (features->rows > 256)
+#pragma omp parallel for num_threads(workers) reduction(&& : finite) if (features->rows > 256)
     for (uint32_t row = 0; row < features->rows; row++) {
         double *values = room + 2 * widest * (size_t)omp_get_thread_num(), *next = values + widest;
         apply_first_layer(encoder, matrix_row(features, row), values);

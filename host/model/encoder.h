@@ -2,8 +2,8 @@
 #ifndef GEMBED_MODEL_ENCODER_H
 #define GEMBED_MODEL_ENCODER_H
 
+#include "data/features.h"
 #include "gembed/train.h"
-#include "multiview/features.h"
 
 enum { MAX_ENCODER_LAYERS = 9 };
 

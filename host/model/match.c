@@ -6,7 +6,7 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "common/samplers.h"
-#include "model/view_names.h"
+#include "model/node_names.h"
 
 gembed_status match_names(const gembed_model *model, const name_table *names, matched_graph *matched,
                           gembed_error *err) {

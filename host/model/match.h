@@ -3,7 +3,7 @@
 #ifndef GEMBED_MODEL_MATCH_H
 #define GEMBED_MODEL_MATCH_H
 
-#include "graph/graph.h"
+#include "data/graph.h"
 #include "model/model.h"
 
 /* A zeroed one has no arcs. */

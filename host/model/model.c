@@ -1,5 +1,6 @@
 #include "model/model.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -105,4 +106,68 @@ void gembed_model_free(gembed_model *model) {
         encoder_free(&model->encoders[view]);
     free(model->encoders);
     free(model);
+}
+
+const float *gembed_model_lambda(const gembed_model *model) {
+    return model->lambda;
+}
+
+double bilinear_largest_weight(const gembed_model *model) {
+    double largest = 0;
+    for (uint32_t i = 0; i < model->width; i++)
+        largest = fmax(largest, fabs((double)bilinear_weight(model, i)));
+    return largest;
+}
+
+double bilinear_similarity(const gembed_model *model, const float *x, const float *y) {
+    double sum = 0;
+    for (uint32_t i = 0; i < model->width; i++)
+        sum += (double)bilinear_weight(model, i) * ((double)x[i] * (double)y[i]) +
+               (double)bilinear_bias(model, i) * ((double)x[i] + (double)y[i]);
+    return sum;
+}
+
+void model_query_row(const gembed_model *model, const float *row, float *query) {
+    const bool transforms = space_is_bilinear(model->options.space) && !model->lambda;
+    for (uint32_t i = 0; i < model->width; i++)
+        query[i] = transforms ? bilinear_weight(model, i) * row[i] + bilinear_bias(model, i) : row[i];
+}
+
+enum { MIN_NUMBERS_FOR_THREADS = 1 << 22 };
+
+/* Why a row is no point of its space, or NULL. */
+static const char *row_fault(const gembed_model *model, const float *rows, uint32_t node) {
+    const geometry *shape = geometry_of(model->options.space);
+    const size_t width = model->width;
+    const float *row = rows + node * width;
+    double norm2 = 0;
+#pragma omp simd reduction(+ : norm2)
+    for (size_t i = 0; i < width; i++) norm2 += (double)row[i] * (double)row[i];
+    if (!isfinite(norm2)) return "is not finite";
+    return shape->row_fault ? shape->row_fault((double)row[0], norm2) : NULL;
+}
+
+/* The node count if there is none. */
+static uint32_t first_faulty(const gembed_model *model, const float *rows) {
+    const uint32_t nodes = model->names.count;
+    uint32_t first = nodes;
+#pragma omp parallel for reduction(min : first) if ((size_t)nodes * model->width >= MIN_NUMBERS_FOR_THREADS)
+    for (uint32_t node = 0; node < nodes; node++)
+        if (node < first && row_fault(model, rows, node)) first = node;
+    return first;
+}
+
+gembed_status model_check_rows(const gembed_model *model, const char *label, gembed_status on_fault,
+                               gembed_error *err) {
+    const float *const tables[] = {model->rows, model->context, NULL};
+    for (const float *const *rows = tables; *rows; rows++) {
+        const uint32_t node = first_faulty(model, *rows);
+        if (node < model->names.count)
+            return FAILURE(err, on_fault, "%s: the %s of \"%.100s\" %s", label,
+                           rows == tables ? "vector" : "context vector", name_table_name(&model->names, node),
+                           row_fault(model, *rows, node));
+    }
+    for (uint32_t i = 0; model->lambda && i < model->width; i++)
+        if (!isfinite(model->lambda[i])) return FAILURE(err, on_fault, "%s: lambda is not finite", label);
+    return GEMBED_OK;
 }

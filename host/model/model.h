@@ -1,9 +1,9 @@
 #ifndef GEMBED_MODEL_MODEL_H
 #define GEMBED_MODEL_MODEL_H
 
+#include "data/names.h"
 #include "gembed/graph.h"
 #include "gembed/model.h"
-#include "graph/names.h"
 #include "model/encoder.h"
 #include "schema/spaces.h"
 
@@ -57,5 +57,33 @@ gembed_status model_create(const name_table *names, const gembed_train_options *
 
 /* All that a model keeps of the graph that it is trained on, and of how that was read. */
 void model_record_graph(gembed_model *model, const gembed_graph_info *graph, uint64_t checksum);
+
+/* `sips`, `ipds` and `wips` are one form: the sum over the coordinates of weight x y + bias (x + y). */
+
+/* 1 for the last coordinate of `sips`, and otherwise 0. */
+static inline float bilinear_bias(const gembed_model *model, uint32_t coordinate) {
+    return traits_of(model->options.space)->biased && coordinate + 1 == model->width ? 1.0f : 0.0f;
+}
+
+static inline float bilinear_weight(const gembed_model *model, uint32_t coordinate) {
+    if (model->lambda) return model->lambda[coordinate];
+    if (coordinate + (uint32_t)model->options.negative_dims >= model->width) return -1.0f;
+    return 1.0f - bilinear_bias(model, coordinate);
+}
+
+/* The largest size of a weight. */
+double bilinear_largest_weight(const gembed_model *model);
+
+double bilinear_similarity(const gembed_model *model, const float *x, const float *y);
+
+/* Writes what a ranking takes for the query `row`, which `query` may be. With `sips` and `ipds`, its inner
+ * product with a row is their similarity, less the query's own bias. Otherwise it is a copy: lambda would
+ * round it, and so goes in the job. */
+void model_query_row(const gembed_model *model, const float *row, float *query);
+
+/* Fails with `on_fault` at the first row, of either table, that is no point of the model's space. `label`
+ * starts the message. */
+gembed_status model_check_rows(const gembed_model *model, const char *label, gembed_status on_fault,
+                               gembed_error *err);
 
 #endif

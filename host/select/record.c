@@ -9,16 +9,16 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/monitor.h"
-#include "graph/renumber.h"
-#include "select/schedule.h"
+#include "data/graph.h"
+#include "select/rules.h"
 #include "select/trial.h"
 
-#define SHOWN(member) offsetof(contender, shown.member)
+#define SHOWN(member) offsetof(ranked_candidate, shown.member)
 
 /* A candidate's row of figures: these, none of them negative, and then whether it is dropped and tied. */
 static const size_t reals[] = {
     SHOWN(epochs), SHOWN(map),          SHOWN(map_error), SHOWN(auc),
-    SHOWN(behind), SHOWN(behind_error), SHOWN(train_map), offsetof(contender, seconds_per_epoch)};
+    SHOWN(behind), SHOWN(behind_error), SHOWN(train_map), offsetof(ranked_candidate, seconds_per_epoch)};
 enum { DROPPED = sizeof reals / sizeof *reals, TIED, FIGURES, TENSORS = 14 };
 
 /* No file holds a NaN. */
@@ -89,8 +89,7 @@ static void list_state(select_record *self, double *seconds, tensor state[TENSOR
         state_tensor("checkpoint.test_figures", "F64", 3, self->test),
         state_tensor("checkpoint.test_device", "U8", sizeof self->device, self->device),
         state_tensor("checkpoint.figures", "F64", self->candidates * FIGURES, self->figures),
-        state_tensor("checkpoint.precisions", "F64", self->candidates * self->most_queries,
-                     self->precisions)};
+        state_tensor("checkpoint.precisions", "F64", self->candidates * self->max_queries, self->precisions)};
     memcpy(state, all, sizeof all);
 }
 
@@ -104,22 +103,22 @@ static bool are_figures(const double *values, size_t count) {
 static bool is_possible(const select_record *self, double seconds) {
     const select_position at = self->at;
     return at.next < self->candidates && at.last_share > 0 && at.last_share <= 1 && isfinite(at.overhead) &&
-           seconds >= 0 && isfinite(seconds) && self->validation_queries <= self->most_queries &&
+           seconds >= 0 && isfinite(seconds) && self->validation_queries <= self->max_queries &&
            !self->device[sizeof self->device - 1] && are_figures(self->test, 3) &&
            are_figures(self->figures, self->candidates * FIGURES) &&
-           are_figures(self->precisions, self->candidates * self->most_queries);
+           are_figures(self->precisions, self->candidates * self->max_queries);
 }
 
 static void give_figures(const select_record *self, gembed_selection *selection) {
     for (size_t i = 0; i < self->candidates; i++) {
-        contender *each = &selection->field[i];
+        ranked_candidate *each = &selection->candidates[i];
         const double *row = self->figures + i * FIGURES;
         for (size_t k = 0; k < DROPPED; k++) *(double *)((char *)each + reals[k]) = restored(row[k]);
         each->shown.map_gap = each->shown.train_map - each->shown.map;
         each->shown.dropped = row[DROPPED] != 0;
         each->shown.tied = row[TIED] != 0;
-        memcpy(each->precisions, self->precisions + i * self->most_queries,
-               self->most_queries * sizeof(double));
+        memcpy(each->precisions, self->precisions + i * self->max_queries,
+               self->max_queries * sizeof(double));
     }
     gembed_selection_info *info = &selection->info;
     info->shortened = self->shortened != 0;
@@ -134,9 +133,9 @@ static void give_figures(const select_record *self, gembed_selection *selection)
 gembed_status record_start(select_record *self, const gembed_graph *validation, select_request *request,
                            gembed_selection *selection, select_position *at) {
     if (!self->saved.path[0]) return GEMBED_OK;
-    self->most_queries = most_queries(request, validation);
+    self->max_queries = max_queries(request, validation);
     self->figures = allocate(self->candidates, FIGURES * sizeof(double));
-    self->precisions = allocate(self->candidates, self->most_queries * sizeof(double));
+    self->precisions = allocate(self->candidates, self->max_queries * sizeof(double));
     if (!self->figures || !self->precisions) return OUT_OF_MEMORY(self->err, "the candidates");
     if (!checkpoints_resuming(&self->saved)) return GEMBED_OK;
     tensor state[TENSORS];
@@ -146,26 +145,26 @@ gembed_status record_start(select_record *self, const gembed_graph *validation, 
     if (status != GEMBED_OK) return status;
     give_figures(self, selection);
     request->options.queries = self->queries;
-    if (!is_possible(self, seconds) || most_queries(request, validation) > self->most_queries ||
-        count_running(selection->field, self->candidates) == 0)
+    if (!is_possible(self, seconds) || max_queries(request, validation) > self->max_queries ||
+        count_running(selection->candidates, self->candidates) == 0)
         return checkpoints_impossible(&self->saved, self->err);
     *at = self->at;
     self->started -= seconds;
     return GEMBED_OK;
 }
 
-void record_take_field(select_record *self, const select_request *request, const gembed_selection *selection,
-                       select_position at, double done) {
+void record_take_candidates(select_record *self, const select_request *request,
+                            const gembed_selection *selection, select_position at, double done) {
     if (!self->saved.path[0]) return;
     for (size_t i = 0; i < self->candidates; i++) {
-        const contender *each = &selection->field[i];
+        const ranked_candidate *each = &selection->candidates[i];
         double *row = self->figures + i * FIGURES;
         for (size_t k = 0; k < DROPPED; k++)
             row[k] = stored(*(const double *)((const char *)each + reals[k]));
         row[DROPPED] = each->shown.dropped;
         row[TIED] = each->shown.tied;
-        memcpy(self->precisions + i * self->most_queries, each->precisions,
-               self->most_queries * sizeof(double));
+        memcpy(self->precisions + i * self->max_queries, each->precisions,
+               self->max_queries * sizeof(double));
     }
     self->at = at;
     self->queries = request->options.queries;

@@ -3,9 +3,9 @@
 #ifndef GEMBED_SELECT_RECORD_H
 #define GEMBED_SELECT_RECORD_H
 
-#include "graph/graph.h"
-#include "io/checkpoint.h"
-#include "select/field.h"
+#include "data/graph.h"
+#include "select/candidates.h"
+#include "store/checkpoint.h"
 
 /* Where a selection stands, apart from its figures. */
 typedef struct {
@@ -21,7 +21,7 @@ typedef struct {
     checkpoints saved;
     char trial_output[PATH_MAX];
     gembed_checkpoint_options of_trials;
-    uint64_t candidates, most_queries;
+    uint64_t candidates, max_queries;
     /* As they stood before the running trial, with the candidates in the order of the lists. */
     select_position at;
     uint64_t queries, validation_queries, test_queries, shortened;
@@ -43,8 +43,8 @@ gembed_status record_start(select_record *self, const gembed_graph *validation, 
                            gembed_selection *selection, select_position *at);
 
 /* Call between two trials. `selection` must be in the order of the lists. */
-void record_take_field(select_record *self, const select_request *request, const gembed_selection *selection,
-                       select_position at, double done);
+void record_take_candidates(select_record *self, const select_request *request,
+                            const gembed_selection *selection, select_position at, double done);
 void record_take_test(select_record *self, const gembed_selection_info *info);
 
 /* Call before each trial. It writes what was last taken, and lets the request's trials keep checkpoints. */

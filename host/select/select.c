@@ -1,6 +1,7 @@
 /* The whole selection: split, compare, test the winner, and train it on all edges. */
-#include "gembed/select.h"
+#include "select/select.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,13 +10,129 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/monitor.h"
-#include "graph/graph.h"
-#include "graph/hierarchy.h"
-#include "select/bounds.h"
+#include "data/graph.h"
+#include "data/hierarchy.h"
+#include "gembed/bound.h"
+#include "gembed/select.h"
+#include "gembed/split.h"
+#include "methods/sgd/plan.h"
+#include "select/candidates.h"
 #include "select/compare.h"
-#include "select/holdout.h"
 #include "select/trial.h"
-#include "train/plan.h"
+
+enum { MIN_HELD_OUT = 5 };
+
+static uint32_t root_of(uint32_t *parents, uint32_t node) {
+    while (parents[node] != node) node = parents[node] = parents[parents[node]];
+    return node;
+}
+
+/* Without one of its edges a tree falls in two, and nothing that is left tells where they were joined. */
+static gembed_status refuse_forest(const gembed_graph *graph, gembed_error *err) {
+    uint32_t *parents = allocate(graph->names.count, sizeof *parents);
+    if (!parents) return OUT_OF_MEMORY(err, "the split");
+    for (uint32_t node = 0; node < graph->names.count; node++) parents[node] = node;
+    bool has_cycle = false;
+    for (listed_edge edge = {.graph = graph}; !has_cycle && listed_edge_next(&edge);) {
+        const uint32_t source = root_of(parents, edge.ends.source),
+                       target = root_of(parents, edge.ends.target);
+        has_cycle = source == target;
+        parents[source] = target;
+    }
+    free(parents);
+    if (has_cycle) return GEMBED_OK;
+    return FAILURE(
+        err, GEMBED_ERROR_INPUT,
+        "the graph is a tree or a forest, so no held-out edge could be predicted from the others; %s"
+        "train on all edges and compare the models with eval",
+        graph->info.closure ? "" : "pass --closure if it lists child, parent, or else ");
+}
+
+static gembed_status hold_out(const gembed_graph *graph, double fraction, uint64_t seed,
+                              const gembed_monitor *monitor, gembed_graph **kept, gembed_graph **held_out,
+                              gembed_error *err) {
+    const gembed_split_options options = {sizeof options, GEMBED_SPLIT_BY_EDGE, fraction, seed};
+    gembed_status status = gembed_split(graph, &options, monitor, kept, held_out, NULL, err);
+    if (status != GEMBED_OK && status != GEMBED_ERROR_INPUT) return status;
+    const uint64_t count = status == GEMBED_OK ? (*held_out)->info.edges : 0;
+    if (count >= MIN_HELD_OUT) return GEMBED_OK;
+    return FAILURE(
+        err, GEMBED_ERROR_INPUT,
+        "too few edges to compare on: validation and the test need %d each, and one would get %" PRIu64
+        "; raise --fraction, or train on all edges and compare the models with eval",
+        MIN_HELD_OUT, count);
+}
+
+gembed_status holdout_make(const gembed_graph *graph, double fraction, uint64_t seed,
+                           const gembed_monitor *monitor, holdout *parts, gembed_error *err) {
+    *parts = (holdout){0};
+    gembed_status status = refuse_forest(graph, err);
+    if (status == GEMBED_OK)
+        status = hold_out(graph, fraction, seed, monitor, &parts->kept, &parts->test, err);
+    if (status != GEMBED_OK) return status;
+    /* Under the same seed the edges keep their random order, so validation takes the next ones in it. */
+    return hold_out(parts->kept, fraction / (1 - fraction), seed, monitor, &parts->train, &parts->validation,
+                    err);
+}
+
+void holdout_free(holdout *parts) {
+    gembed_graph_free(parts->train);
+    gembed_graph_free(parts->validation);
+    gembed_graph_free(parts->kept);
+    gembed_graph_free(parts->test);
+    *parts = (holdout){0};
+}
+
+static gembed_status bound_candidate(const gembed_graph *train, const gembed_train_options *run,
+                                     const gembed_monitor *monitor, gembed_candidate *entry,
+                                     gembed_error *err) {
+    gembed_train_options setting;
+    gembed_bound_setting_init(&setting, sizeof setting);
+    setting = options_of_candidate(&setting, entry);
+    gembed_bound_options options;
+    gembed_bound_options_init(&options, sizeof options);
+    options.setting = &setting;
+    options.device = run->device;
+    options.threads = run->deterministic ? 1 : run->threads; /* LAPACK's rounding follows its threads */
+    gembed_bounds bounds = {.struct_size = sizeof bounds};
+    const gembed_status status = gembed_bound(train, &options, monitor, &bounds, err);
+    if (status != GEMBED_OK) return status;
+    entry->bound_log10 = bounds.best.log10;
+    entry->bound_vacuous = bounds.best.vacuous;
+    entry->geometric_bound_log10 = fmin(bounds.corrected.log10, bounds.metric.log10);
+    return GEMBED_OK;
+}
+
+/* No bound depends on the dimension. */
+static bool copy_from_earlier(ranked_candidate *candidates, uint64_t index) {
+    gembed_candidate *own = &candidates[index].shown;
+    for (uint64_t i = 0; i < index; i++) {
+        const gembed_candidate *other = &candidates[i].shown;
+        if (other->space != own->space || other->radius != own->radius) continue;
+        own->bound_log10 = other->bound_log10;
+        own->bound_vacuous = other->bound_vacuous;
+        own->geometric_bound_log10 = other->geometric_bound_log10;
+        return true;
+    }
+    return false;
+}
+
+/* Gives each candidate its bounds on the training edges. `run` says on what device. */
+static gembed_status bound_candidates(const gembed_graph *train, const gembed_train_options *run,
+                                      const gembed_monitor *monitor, gembed_selection *selection,
+                                      gembed_error *err) {
+    /* Its notes would repeat for each candidate. */
+    gembed_monitor progress_only = {.struct_size = sizeof progress_only};
+    if (monitor) {
+        progress_only.user = monitor->user;
+        progress_only.progress = monitor->progress;
+    }
+    gembed_status status = GEMBED_OK;
+    for (uint64_t i = 0; status == GEMBED_OK && i < selection->info.candidates; i++)
+        if (!copy_from_earlier(selection->candidates, i))
+            status = bound_candidate(train, run, &progress_only, &selection->candidates[i].shown, err);
+    return status;
+}
 
 /* Run times are estimates, so a small overrun is not worth a warning. */
 static const double tolerated_overrun = 1.1;
@@ -26,7 +143,7 @@ static gembed_status give_training_notes(const gembed_graph *graph, const select
     device on;
     hierarchy_hint(graph, monitor);
     const gembed_status status = device_choose(request->train.device, request->train.threads,
-                                               graph->names.count >= LEAST_NODES_FOR_GPU, monitor, &on, err);
+                                               graph->names.count >= MIN_NODES_FOR_GPU, monitor, &on, err);
     if (status != GEMBED_OK || !on.is_gpu) return status;
     gembed_error cause;
     if (on.backend->load_library(GPU_LIBRARY_BLAS, &cause) == GEMBED_OK) return GEMBED_OK;
@@ -41,7 +158,7 @@ static gembed_status test_winner(const comparison *rounds, const holdout *parts,
     gembed_selection_info *info = &selection->info;
     info->test_epochs = rounds->at.last_share * full_epochs(request, parts->kept);
     if (info->test_queries > 0) return GEMBED_OK; /* from a checkpoint */
-    double *precisions = allocate(most_queries(request, parts->test), sizeof *precisions);
+    double *precisions = allocate(max_queries(request, parts->test), sizeof *precisions);
     if (!precisions) return OUT_OF_MEMORY(err, "the test");
     stage within =
         stage_begin(rounds->monitor, "testing", info->test_epochs * samples_per_epoch(request, parts->kept));
@@ -50,8 +167,8 @@ static gembed_status test_winner(const comparison *rounds, const holdout *parts,
     gembed_ranking ranking;
     gembed_status status = record_before_trial(rounds->record, rounds->request);
     if (status == GEMBED_OK)
-        status = trial_train(&within, request, &selection->field[0].shown, parts->kept, info->test_epochs,
-                             &model, &run, err);
+        status = trial_train(&within, request, &selection->candidates[0].shown, parts->kept,
+                             info->test_epochs, &model, &run, err);
     if (status == GEMBED_OK)
         status = trial_rank(&within, request, model, parts->test, parts->kept, &ranking, precisions, err);
     if (status == GEMBED_OK) {
@@ -111,7 +228,7 @@ static gembed_status run_selection(const gembed_graph *graph, select_request *re
     if (status == GEMBED_OK && model) {
         stage within = stage_begin(monitor, "training", rounds.final_samples);
         gembed_train_report run;
-        status = trial_train(&within, request, &selection->field[0].shown, graph, request->train.epochs,
+        status = trial_train(&within, request, &selection->candidates[0].shown, graph, request->train.epochs,
                              model, &run, err);
     }
     selection->info.seconds = clock_seconds() - record.started;

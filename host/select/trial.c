@@ -4,12 +4,12 @@
 #include <string.h>
 
 #include "base/monitor.h"
+#include "data/graph.h"
 #include "eval/ranking.h"
-#include "graph/graph.h"
-#include "train/defaults.h"
+#include "methods/sgd/defaults.h"
 
 /* A share of a very short run could be under what training accepts. */
-static const double least_epochs = 1e-9;
+static const double min_epochs = 1e-9;
 
 stage stage_begin(const gembed_monitor *caller, const char *name, double samples) {
     const gembed_progress shown = {
@@ -43,7 +43,7 @@ gembed_status trial_train(stage *within, const select_request *request, const ge
                           gembed_train_report *report, gembed_error *err) {
     const gembed_monitor relay = {sizeof relay, within, NULL, relay_progress};
     gembed_train_options options = options_of_candidate(&request->train, candidate);
-    options.epochs = epochs < least_epochs ? least_epochs : epochs;
+    options.epochs = epochs < min_epochs ? min_epochs : epochs;
     *report = (gembed_train_report){.struct_size = sizeof *report};
     gembed_status status = gembed_train(graph, &options, &relay, model, report, err);
     if ((status == GEMBED_ERROR_ARGUMENT || status == GEMBED_ERROR_INPUT) && options.checkpoints &&
@@ -71,7 +71,7 @@ gembed_status trial_rank(stage *within, const select_request *request, const gem
     return evaluate_by_query(model, edges, &options, &relay, ranking, precisions, err);
 }
 
-size_t most_queries(const select_request *request, const gembed_graph *edges) {
+size_t max_queries(const select_request *request, const gembed_graph *edges) {
     const uint64_t asked = request->options.queries;
     return asked && asked < edges->names.count ? asked : edges->names.count;
 }

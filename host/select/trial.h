@@ -3,7 +3,7 @@
 #define GEMBED_SELECT_TRIAL_H
 
 #include "gembed/eval.h"
-#include "select/field.h"
+#include "select/candidates.h"
 
 /* Runs' notes stop here: they would repeat for each candidate, and describe a part of the graph. */
 typedef struct {
@@ -24,11 +24,11 @@ gembed_status trial_train(stage *within, const select_request *request, const ge
                           const gembed_graph *graph, double epochs, gembed_model **model,
                           gembed_train_report *report, gembed_error *err);
 
-/* `precisions` is NULL or has room for most_queries. Every model gets the same queries. */
+/* `precisions` is NULL or has room for max_queries. Every model gets the same queries. */
 gembed_status trial_rank(stage *within, const select_request *request, const gembed_model *model,
                          const gembed_graph *edges, const gembed_graph *known, gembed_ranking *ranking,
                          double *precisions, gembed_error *err);
 
-size_t most_queries(const select_request *request, const gembed_graph *edges);
+size_t max_queries(const select_request *request, const gembed_graph *edges);
 
 #endif

@@ -1,16 +1,47 @@
 /* The four bounds of docs/bounds.md. */
+#include <math.h>
 #include <stdio.h>
 
 #include "base/monitor.h"
 #include "base/sized.h"
-#include "model/form.h"
-#include "theory/bound_curve.h"
+#include "model/model.h"
 #include "theory/imbalance.h"
 #include "theory/setting.h"
 
+/* Every bound is a / sqrt(M) + b / M. It is held by logarithms, since a can be e^1400. */
+
+typedef struct {
+    double log_a, log_b; /* minus infinity for 0 */
+} bound_curve;
+
+/* The logarithm of a sum, from those of its terms. */
+static inline double log_sum(double x, double y) {
+    const double larger = fmax(x, y);
+    return isinf(larger) ? larger : larger + log1p(exp(-fabs(x - y)));
+}
+
+static inline double log_cosh(double x) {
+    return log_sum(x, -x) - M_LN2;
+}
+
+/* With `a` added to its first coefficient. */
+static inline bound_curve curve_plus(bound_curve curve, double a) {
+    return (bound_curve){log_sum(curve.log_a, log(a)), curve.log_b};
+}
+
+static inline double curve_log_value(bound_curve curve, double samples) {
+    return log_sum(curve.log_a - log(samples) / 2, curve.log_b - log(samples));
+}
+
+/* The logarithm of the sample size at which it comes down to `level`. */
+static inline double curve_log_samples(bound_curve curve, double level) {
+    const double log_root = log_sum(2 * curve.log_a, 2 * M_LN2 + log(level) + curve.log_b) / 2;
+    return 2 * (log_sum(curve.log_a, log_root) - M_LN2 - log(level));
+}
+
 typedef struct {
     theory_setting setting;
-    slot_laws laws;
+    slot_distributions distributions;
     device on;
     gembed_bounds result;
 } bounding;
@@ -62,7 +93,7 @@ static bound_curve bernstein_curve(const gembed_bounds *b, double log_factor, do
 
 static bound_curve proved_curve(const bounding *self, double log_width, slot_moments positive,
                                 slot_moments negative) {
-    const double nodes = self->laws.positive.graph->arcs.node_count;
+    const double nodes = self->distributions.positive.graph->arcs.node_count;
     return bernstein_curve(&self->result, log(nodes) + log_width, log(nodes + 1), positive, negative);
 }
 
@@ -108,7 +139,7 @@ static gembed_bound_value published_bound(const bounding *self) {
         return no_bound;
     const double kappa = space == GEMBED_SPACE_EUCLIDEAN ? 2 : 0.5;
     const bound_curve curve = bernstein_curve(
-        b, published_log_width(space, b->radius), log(self->laws.positive.graph->arcs.node_count),
+        b, published_log_width(space, b->radius), log(self->distributions.positive.graph->arcs.node_count),
         (slot_moments){b->nu_pos.lower, kappa}, (slot_moments){b->nu_neg.lower, kappa});
     return evaluate(self, curve_plus(curve, b->loss_range * sqrt(M_LN2 - log(self->setting.request.delta))));
 }
@@ -125,7 +156,7 @@ static gembed_bound_value corrected_bound(const bounding *self) {
     const gembed_bounds *b = &self->result;
     const gembed_space space = self->setting.model.space;
     const double kappa = space == GEMBED_SPACE_EUCLIDEAN ? 2 : 0.5;
-    const bool self_pairs_vary = space == GEMBED_SPACE_INNER && self->laws.negative.independent;
+    const bool self_pairs_vary = space == GEMBED_SPACE_INNER && self->distributions.negative.independent;
     return evaluate_proved(self, proved_curve(self, corrected_log_width(space, b->radius),
                                               (slot_moments){b->nu_pos.value, kappa},
                                               (slot_moments){b->nu_neg.value, self_pairs_vary ? 1 : kappa}));
@@ -135,7 +166,7 @@ static gembed_bound_value metric_bound(const bounding *self) {
     if (!metric_route_applies(&self->setting)) return no_bound;
     const gembed_bounds *b = &self->result;
     const double slope =
-        self->setting.loss.squared ? 2 * sqrt(dissimilarity_range(&self->setting, b->radius).most) : 1;
+        self->setting.loss.squared ? 2 * sqrt(dissimilarity_range(&self->setting, b->radius).max) : 1;
     return evaluate_proved(self, proved_curve(self, log(b->radius * slope),
                                               (slot_moments){b->metric_nu_pos.value, 2},
                                               (slot_moments){b->metric_nu_neg.value, 2}));
@@ -146,9 +177,10 @@ static gembed_bound_value counting_bound(const bounding *self) {
     if (is_softmax(&self->setting.loss) || !isfinite(b->loss_range)) return no_bound;
     const interval positive = slot_loss_range(&self->setting, b->radius, true);
     const interval negative = slot_loss_range(&self->setting, b->radius, false);
-    const double sum =
-        b->positives * (positive.most - positive.least) * slot_law_root_sum(&self->laws.positive) +
-        b->negatives * (negative.most - negative.least) * slot_law_root_sum(&self->laws.negative);
+    const double sum = b->positives * (positive.max - positive.min) *
+                           slot_distribution_root_sum(&self->distributions.positive) +
+                       b->negatives * (negative.max - negative.min) *
+                           slot_distribution_root_sum(&self->distributions.negative);
     return evaluate_proved(self, (bound_curve){log(sum / 2), -(double)INFINITY});
 }
 
@@ -166,26 +198,28 @@ static void consider_for_best(gembed_bounds *result, const char *name, const gem
     best->log10_samples_nonvacuous = nonvacuous;
 }
 
-static gembed_status euclidean_imbalance(const bounding *self, const slot_law *law,
+static gembed_status euclidean_imbalance(const bounding *self, const slot_distribution *distribution,
                                          const gembed_monitor *monitor, gembed_nu *nu, gembed_error *err) {
-    const uint32_t most_dense = self->on.is_gpu ? MOST_DENSE_NODES_ON_GPU : MOST_DENSE_NODES_ON_CPU;
-    if (law->graph->arcs.node_count <= most_dense) return imbalance_dense(law, &self->on, nu, err);
-    return imbalance_iterative(law, self->on.settings.threads, monitor, nu, err);
+    const uint32_t max_dense = self->on.is_gpu ? MAX_DENSE_NODES_ON_GPU : MAX_DENSE_NODES_ON_CPU;
+    if (distribution->graph->arcs.node_count <= max_dense)
+        return imbalance_dense(distribution, &self->on, nu, err);
+    return imbalance_iterative(distribution, self->on.settings.threads, monitor, nu, err);
 }
 
 static bool needs_eigenvalues(const theory_setting *setting) {
     return setting->model.space == GEMBED_SPACE_EUCLIDEAN || metric_route_applies(setting);
 }
 
-static gembed_status find_imbalance(const bounding *self, const slot_law *law, const gembed_monitor *monitor,
-                                    gembed_nu *own, gembed_nu *metric, gembed_error *err) {
+static gembed_status find_imbalance(const bounding *self, const slot_distribution *distribution,
+                                    const gembed_monitor *monitor, gembed_nu *own, gembed_nu *metric,
+                                    gembed_error *err) {
     const gembed_space space = self->setting.model.space;
     gembed_nu euclidean = no_nu;
     gembed_status status = needs_eigenvalues(&self->setting)
-                               ? euclidean_imbalance(self, law, monitor, &euclidean, err)
+                               ? euclidean_imbalance(self, distribution, monitor, &euclidean, err)
                                : GEMBED_OK;
     *own = space == GEMBED_SPACE_EUCLIDEAN ? euclidean
-           : traits_of(space)->has_theorem ? imbalance_diagonal(law, space)
+           : traits_of(space)->has_theorem ? imbalance_diagonal(distribution, space)
                                            : no_nu;
     *metric = metric_route_applies(&self->setting) ? euclidean : no_nu;
     return status;
@@ -199,7 +233,7 @@ static gembed_bounds describe_setting(const gembed_graph *graph, const theory_se
                            .proposition1_pos = imbalance_closed_form(graph, model, true),
                            .proposition1_neg = imbalance_closed_form(graph, model, false),
                            .lipschitz = lipschitz_constant(&setting->loss),
-                           .loss_range = losses.most - losses.least,
+                           .loss_range = losses.max - losses.min,
                            .samples = setting->request.samples,
                            .radius = model->radius,
                            .temperature = setting->loss.zero_one ? NO_NUMBER : model->temperature,
@@ -212,12 +246,13 @@ static gembed_bounds describe_setting(const gembed_graph *graph, const theory_se
 
 static gembed_status compute(bounding *self, const gembed_monitor *monitor, gembed_error *err) {
     gembed_bounds *b = &self->result;
-    *b = describe_setting(self->laws.positive.graph, &self->setting);
+    *b = describe_setting(self->distributions.positive.graph, &self->setting);
     snprintf(b->device, sizeof b->device, "%s", self->on.info.name);
     gembed_status status =
-        find_imbalance(self, &self->laws.positive, monitor, &b->nu_pos, &b->metric_nu_pos, err);
+        find_imbalance(self, &self->distributions.positive, monitor, &b->nu_pos, &b->metric_nu_pos, err);
     if (status == GEMBED_OK)
-        status = find_imbalance(self, &self->laws.negative, monitor, &b->nu_neg, &b->metric_nu_neg, err);
+        status =
+            find_imbalance(self, &self->distributions.negative, monitor, &b->nu_neg, &b->metric_nu_neg, err);
     if (status != GEMBED_OK) return status;
     b->published = published_bound(self);
     b->corrected = corrected_bound(self);
@@ -237,13 +272,14 @@ gembed_status gembed_bound(const gembed_graph *graph, const gembed_bound_options
     if (status != GEMBED_OK) return status;
     const gembed_bound_options *request = &self.setting.request;
     const bool gains_from_gpu = needs_eigenvalues(&self.setting) &&
-                                graph->info.nodes > MOST_DENSE_NODES_ON_CPU &&
-                                graph->info.nodes <= MOST_DENSE_NODES_ON_GPU;
+                                graph->info.nodes > MAX_DENSE_NODES_ON_CPU &&
+                                graph->info.nodes <= MAX_DENSE_NODES_ON_GPU;
     status = device_choose_with(GPU_LIBRARY_SOLVER, request->device, request->threads, gains_from_gpu,
                                 monitor, &self.on, err);
-    if (status == GEMBED_OK) status = slot_laws_build(graph, &self.setting.model, &self.laws, err);
+    if (status == GEMBED_OK)
+        status = slot_distributions_build(graph, &self.setting.model, &self.distributions, err);
     if (status == GEMBED_OK) status = compute(&self, monitor, err);
-    slot_laws_free(&self.laws);
+    slot_distributions_free(&self.distributions);
     self.result.seconds = clock_seconds() - start;
     if (status == GEMBED_OK) sized_export(result, &self.result);
     return status;

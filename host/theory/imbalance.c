@@ -6,22 +6,22 @@
 #include "backend/algebra.h"
 #include "base/error.h"
 #include "base/memory.h"
-#include "model/form.h"
+#include "model/model.h"
 
 const char *gembed_nu_method_name(int32_t method) {
     static const char *const names[] = {NULL, "diagonal", "dense", "iterative"};
     return method >= 0 && method <= GEMBED_NU_ITERATIVE ? names[method] : NULL;
 }
 
-gembed_nu imbalance_diagonal(const slot_law *law, gembed_space space) {
+gembed_nu imbalance_diagonal(const slot_distribution *distribution, gembed_space space) {
     /* The marginals give a self-pair 1/2, where E_ii^2 is 1 for inner products and otherwise 0. */
-    const double self_pair = !law->independent ? 0 : traits_of(space)->similarity ? 0.5 : -0.5;
-    double most = 0;
-    for (uint32_t node = 0; node < law->graph->arcs.node_count; node++) {
-        const double source = law->source[node], target = law->target[node];
-        most = fmax(most, (source + target) / 4 + self_pair * source * target);
+    const double self_pair = !distribution->independent ? 0 : traits_of(space)->similarity ? 0.5 : -0.5;
+    double max = 0;
+    for (uint32_t node = 0; node < distribution->graph->arcs.node_count; node++) {
+        const double source = distribution->source[node], target = distribution->target[node];
+        max = fmax(max, (source + target) / 4 + self_pair * source * target);
     }
-    return (gembed_nu){most, most, GEMBED_NU_DIAGONAL};
+    return (gembed_nu){max, max, GEMBED_NU_DIAGONAL};
 }
 
 static void turn_into_laplacian(double *matrix, size_t nodes) {
@@ -36,11 +36,12 @@ static void turn_into_laplacian(double *matrix, size_t nodes) {
     }
 }
 
-gembed_status imbalance_dense(const slot_law *law, const device *on, gembed_nu *nu, gembed_error *err) {
-    const uint32_t nodes = law->graph->arcs.node_count;
+gembed_status imbalance_dense(const slot_distribution *distribution, const device *on, gembed_nu *nu,
+                              gembed_error *err) {
+    const uint32_t nodes = distribution->graph->arcs.node_count;
     double *matrix = allocate((size_t)nodes * nodes, sizeof *matrix), value = 0;
     if (!matrix) return OUT_OF_MEMORY(err, "a matrix");
-    slot_law_fill_chances(law, matrix);
+    slot_distribution_fill_chances(distribution, matrix);
     turn_into_laplacian(matrix, nodes);
     gembed_status status = largest_eigenvalue(on, nodes, matrix, &value, err);
     free(matrix);
@@ -56,18 +57,18 @@ double imbalance_closed_form(const gembed_graph *graph, const gembed_train_optio
     if (graph->arcs.weights || graph->info.directed || (skipgram && options->alpha != 1)) return (double)NAN;
     const double nodes = graph->arcs.node_count, pairs = nodes * (nodes - 1);
     const double arcs = (double)adjacency_arc_count(&graph->arcs),
-                 most_degree = (double)graph->info.max_degree;
+                 max_degree = (double)graph->info.max_degree;
     if (is_positive || skipgram) {
         /* For skipgram the paper prints the negatives' noise level, which that sampler does not have. */
         const double noise = options->noise_positive, total = (1 - noise) * arcs + noise * pairs;
-        const double share = ((1 - noise) * most_degree + noise * (nodes - 1)) / total;
+        const double share = ((1 - noise) * max_degree + noise * (nodes - 1)) / total;
         if (!euclidean) return share / 2;
-        return is_positive ? (4 * (1 - noise) * most_degree + 2 * noise * nodes) / total : 2 * (share + 1);
+        return is_positive ? (4 * (1 - noise) * max_degree + 2 * noise * nodes) / total : 2 * (share + 1);
     }
-    double least_degree = most_degree;
+    double min_degree = max_degree;
     for (uint32_t node = 0; node < graph->arcs.node_count; node++)
-        least_degree = fmin(least_degree, adjacency_degree(&graph->arcs, node));
+        min_degree = fmin(min_degree, adjacency_degree(&graph->arcs, node));
     const double noise = options->noise_negative;
-    const double share = (nodes - 1 - (1 - noise) * least_degree) / (pairs - arcs + noise * arcs);
+    const double share = (nodes - 1 - (1 - noise) * min_degree) / (pairs - arcs + noise * arcs);
     return euclidean ? 4 * share : share / 2;
 }

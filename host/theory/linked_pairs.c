@@ -4,7 +4,7 @@
 
 #include "base/error.h"
 #include "base/memory.h"
-#include "train/alias.h"
+#include "data/alias.h"
 
 /* A source's candidates are the nodes of the groups that its own is linked to, group after group. */
 struct linked_pairs {
@@ -66,7 +66,7 @@ static void list_members(linked_pairs *self, uint32_t *ranks) {
     for (uint32_t node = 0; node < self->arcs->node_count; node++) {
         const uint8_t group = self->groups[node];
         ranks[node] = filled[group]++;
-        masses[group] += self->job->target_law ? self->job->target_law[node] : 0;
+        masses[group] += self->job->target_distribution ? self->job->target_distribution[node] : 0;
         self->members[self->first_member[group] + ranks[node]] = node;
         self->running_mass[self->first_member[group] + ranks[node]] = masses[group];
     }

@@ -5,8 +5,8 @@
 #define GEMBED_THEORY_LINKED_PAIRS_H
 
 #include "common/risk_job.h"
+#include "data/adjacency.h"
 #include "gembed/features.h"
-#include "graph/adjacency.h"
 
 enum { MAX_NODE_GROUPS = GEMBED_MAX_VIEWS + 1 };
 

@@ -1,6 +1,4 @@
 /* Lines a model up with a graph and a setting, and measures it. */
-#include "gembed/risk.h"
-
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -8,17 +6,59 @@
 #include "base/memory.h"
 #include "base/monitor.h"
 #include "base/sized.h"
-#include "graph/renumber.h"
-#include "graph/sides.h"
-#include "model/form.h"
-#include "model/geometry.h"
+#include "data/graph.h"
+#include "gembed/risk.h"
+#include "model/coordinates.h"
 #include "model/match.h"
-#include "theory/assessor.h"
-#include "theory/training_edges.h"
+#include "model/model.h"
+#include "theory/risk_evaluator.h"
+
+static void renumber(const adjacency *arcs, const uint32_t *to_model, adjacency *whole) {
+    for (uint32_t node = 0; node < arcs->node_count; node++)
+        whole->offsets[to_model[node] + 1] = adjacency_degree(arcs, node);
+    for (uint32_t node = 0; node < whole->node_count; node++)
+        whole->offsets[node + 1] += whole->offsets[node];
+    for (uint64_t arc = 0; arc < adjacency_arc_count(arcs); arc++)
+        whole->targets[arc] = to_model[arcs->targets[arc]];
+}
+
+/* The checksum counts nodes without an edge, and nodes may have been appended since. So training's nodes may
+ * end with the graph's last, or wherever a view ends. */
+static bool matches_at_some_end(const gembed_model *model, adjacency whole, uint32_t min) {
+    uint32_t tries = GEMBED_MAX_VIEWS + 2;
+    for (uint32_t end = min; end <= model->names.count && tries > 0; end++) {
+        if (end > min && end < model->names.count &&
+            gembed_model_node_view(model, end) == gembed_model_node_view(model, end - 1))
+            continue;
+        whole.node_count = end;
+        if (arcs_checksum(&whole) == model->info.graph_checksum) return true;
+        tries--;
+    }
+    return false;
+}
+
+/* Whether these are the edges that the model was trained on. `to_model` has the model's number of each of the
+ * graph's nodes, and ascends. */
+static gembed_status are_training_edges(const gembed_model *model, const gembed_graph *graph,
+                                        const uint32_t *to_model, bool *same, gembed_error *err) {
+    const adjacency *arcs = &graph->arcs;
+    *same = model->info.edges == 0 || model->info.edges == graph->info.edges;
+    if (!*same || model->info.graph_checksum == 0) return GEMBED_OK;
+    adjacency whole = {model->names.count, allocate_zeroed((size_t)model->names.count + 1, sizeof(uint64_t)),
+                       allocate(adjacency_arc_count(arcs), sizeof(uint32_t)), arcs->weights};
+    const bool has_room = whole.offsets && whole.targets;
+    if (has_room) {
+        renumber(arcs, to_model, &whole);
+        *same = matches_at_some_end(model, whole, to_model[arcs->node_count - 1] + 1);
+    }
+    free(whole.offsets);
+    free(whole.targets);
+    return has_room ? GEMBED_OK : OUT_OF_MEMORY(err, "comparing the edges");
+}
 
 static const uint64_t default_fresh_samples = 1000000;
 /* About a second of one thread. It is the same for every device, so that all give the same answer. */
-static const double most_exact_work = 1e9, work_per_pair = 30;
+static const double max_exact_work = 1e9, work_per_pair = 30;
 
 /* The graph's nodes in the model's order, so that the order of its lines changes no draw. */
 typedef struct {
@@ -44,7 +84,7 @@ static size_t placed_width(const gembed_model *model) {
     return (size_t)model->width + traits_of(model->options.space)->biased;
 }
 
-/* Sources take up a form's weights, so that it becomes an inner product: with `sips`, of (y, 1, u) and
+/* Sources take up the bilinear weights, so that it becomes an inner product: with `sips`, of (y, 1, u) and
  * (y', u', 1). A weight over 1 reaches as far as longer rows would. */
 static void place_row(const gembed_model *model, const float *row, bool is_source, size_t place,
                       placed_graph *placed) {
@@ -53,10 +93,10 @@ static void place_row(const gembed_model *model, const float *row, bool is_sourc
     for (uint32_t i = 0; i < model->width; i++) {
         own[i] = (double)row[i];
         if (is_source && space_is_bilinear(space))
-            own[i] = (double)form_weight(model, i) * own[i] + (double)form_bias(model, i);
+            own[i] = (double)bilinear_weight(model, i) * own[i] + (double)bilinear_bias(model, i);
     }
     if (traits_of(space)->biased) own[model->width] = is_source ? (double)row[model->width - 1] : 1;
-    const double stretch = model->lambda ? sqrt(form_largest_weight(model)) : 1;
+    const double stretch = model->lambda ? sqrt(bilinear_largest_weight(model)) : 1;
     placed->radius = fmax(placed->radius, stretch * row_depth(space, row, model->width));
 }
 
@@ -113,7 +153,7 @@ static gembed_status resolve_setting(const gembed_model *model, const gembed_gra
 }
 
 /* How many sequences the model was trained on, or 0 if this setting and graph would draw others. */
-static uint64_t training_sequences(const gembed_model *model, const assessor *self) {
+static uint64_t training_sequences(const gembed_model *model, const risk_evaluator *self) {
     const gembed_train_options *was = &model->options, *is = &self->plan.options;
     const bool same = was->sampler == is->sampler && was->positives == is->positives &&
                       was->negatives == is->negatives && was->noise_positive == is->noise_positive &&
@@ -141,14 +181,15 @@ static double effective_edges(const gembed_graph *graph) {
 }
 
 static gembed_status measure(const gembed_model *model, const theory_setting *setting, double radius,
-                             assessor *self, gembed_risk *risk, gembed_error *err) {
+                             risk_evaluator *self, gembed_risk *risk, gembed_error *err) {
     gembed_status status = setting->loss.zero_one && isnan(setting->loss.threshold)
-                               ? assessor_choose_threshold(self, err)
+                               ? risk_evaluator_choose_threshold(self, err)
                                : GEMBED_OK;
     risk->threshold = self->loss.threshold;
     moments fresh = {0}, trained = {0};
     if (status == GEMBED_OK)
-        status = assessor_losses(self, STREAM_CERTIFICATE, risk->fresh_samples, "certifying", &fresh, err);
+        status =
+            risk_evaluator_losses(self, STREAM_CERTIFICATE, risk->fresh_samples, "certifying", &fresh, err);
     if (status != GEMBED_OK) return status;
     theory_setting judged = *setting;
     judged.loss = self->loss;
@@ -162,13 +203,13 @@ static gembed_status measure(const gembed_model *model, const theory_setting *se
 
     risk->linked_views_only = self->linked != NULL;
     risk->expected_is_exact =
-        !self->linked && exact_risk_terms(self) * (work_per_pair + model->width) <= most_exact_work;
+        !self->linked && exact_risk_terms(self) * (work_per_pair + model->width) <= max_exact_work;
     if (risk->expected_is_exact) status = exact_risk(self, &risk->expected_risk, err);
     risk->training_samples = training_sequences(model, self);
     self->seed = model->options.seed;
     if (status == GEMBED_OK && risk->training_samples)
-        status = assessor_losses(self, STREAM_TRAINING, risk->training_samples, "replaying the sample",
-                                 &trained, err);
+        status = risk_evaluator_losses(self, STREAM_TRAINING, risk->training_samples, "replaying the sample",
+                                       &trained, err);
     risk->empirical_risk = risk->training_samples ? trained.mean : (double)NAN;
     risk->gap = risk->expected_risk - risk->empirical_risk;
     return status;
@@ -181,7 +222,7 @@ static bool gains_from_gpu(const gembed_model *model, const theory_setting *sett
         model->options.fixed_samples ? model->options.fixed_samples : model->info.samples;
     const double pairs = ((double)fresh_samples + (replays ? (double)trained : 0)) *
                          (setting->model.positives + setting->model.negatives);
-    return pairs * (work_per_pair + model->width) >= 10 * most_exact_work;
+    return pairs * (work_per_pair + model->width) >= 10 * max_exact_work;
 }
 
 gembed_status gembed_measure_risk(const gembed_model *model, const gembed_graph *graph,
@@ -195,7 +236,7 @@ gembed_status gembed_measure_risk(const gembed_model *model, const gembed_graph 
                           .fresh_samples = fresh_samples ? fresh_samples : default_fresh_samples};
     theory_setting setting;
     placed_graph placed = {0};
-    assessor self = {0};
+    risk_evaluator self = {0};
     device on;
     gembed_status status = resolve_setting(model, graph, options, &setting, err);
     if (status == GEMBED_OK)
@@ -208,15 +249,15 @@ gembed_status gembed_measure_risk(const gembed_model *model, const gembed_graph 
                      "certificate does",
                      placed.radius, setting.model.radius);
     if (status == GEMBED_OK)
-        status = assessor_open(&self, placed.graph, placed.rows, has_two_tables(model), &setting, &on,
-                               monitor, err);
-    if (status == GEMBED_OK) status = assessor_keep_to_linked(&self, placed.groups, err);
+        status = risk_evaluator_open(&self, placed.graph, placed.rows, has_two_tables(model), &setting, &on,
+                                     monitor, err);
+    if (status == GEMBED_OK) status = risk_evaluator_keep_to_linked(&self, placed.groups, err);
     bool trained_on = false;
     if (status == GEMBED_OK)
         status = are_training_edges(model, placed.graph, placed.to_model, &trained_on, err);
     result.effective_edges = trained_on ? (double)NAN : effective_edges(graph);
     if (status == GEMBED_OK) status = measure(model, &setting, placed.radius, &self, &result, err);
-    assessor_close(&self);
+    risk_evaluator_close(&self);
     gembed_graph_free(placed.graph);
     free(placed.rows);
     free(placed.to_model);

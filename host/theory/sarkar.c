@@ -1,4 +1,4 @@
-#include "theory/sarkar.h"
+#include "theory/sarkar_numbers.h"
 
 #include <inttypes.h>
 #include <locale.h>
@@ -6,7 +6,6 @@
 
 #include "base/error.h"
 #include "base/memory_limit.h"
-#include "theory/sarkar_numbers.h"
 
 /* The least edge length meets the margin or the angle condition with equality, which rounding would break. */
 static const long double slack = 1e-11L;
@@ -31,7 +30,7 @@ static bool leaves_margin(long double sine, long double length, double temperatu
     return across * across - length * length >= 2 * (long double)temperature;
 }
 
-static long double least_edge_length(long double sine, double temperature) {
+static long double min_edge_length(long double sine, double temperature) {
     long double low = 2 * acoshl(1 / sine), high = low + 1;
     while (!leaves_margin(sine, high, temperature)) high *= 2;
     for (int i = 0; i < BISECTIONS; i++) {
@@ -43,7 +42,7 @@ static long double least_edge_length(long double sine, double temperature) {
 
 sarkar_scale sarkar_scale_for(uint64_t max_degree, uint32_t depth, double temperature) {
     const long double sine = sinl(M_PIl / (long double)(max_degree < 2 ? 2 : max_degree));
-    const double length = (double)(least_edge_length(sine, temperature) * (1 + slack));
+    const double length = (double)(min_edge_length(sine, temperature) * (1 + slack));
     const double across = (double)two_hops(sine, (long double)length);
     return (sarkar_scale){.edge_length = length,
                           .two_hop_distance = across,

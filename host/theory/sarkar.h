@@ -2,6 +2,10 @@
 #ifndef GEMBED_THEORY_SARKAR_H
 #define GEMBED_THEORY_SARKAR_H
 
+#include <math.h>
+
+#include "base/memory.h"
+#include "base/monitor.h"
 #include "theory/tree_shape.h"
 
 typedef struct {

@@ -6,7 +6,7 @@
 
 enum { AXES = 3 };
 
-enum { PRODUCT, SHIFT, ACROSS, LEAST, SCRATCH_COUNT };
+enum { PRODUCT, SHIFT, ACROSS, MIN, SCRATCH_COUNT };
 
 /* How far a point's Minkowski norm may be from 1: far less than the slack in the margin. */
 static const long double surface_tolerance = 1e-20L;
@@ -77,11 +77,11 @@ static int compare_bearings(const void *first, const void *second) {
     return (a > b) - (a < b);
 }
 
-static long double least_angle(long double *bearings, uint32_t count) {
+static long double min_angle(long double *bearings, uint32_t count) {
     qsort(bearings, count, sizeof *bearings, compare_bearings);
-    long double least = bearings[0] + 2 * M_PIl - bearings[count - 1];
-    for (uint32_t i = 1; i < count; i++) least = fminl(least, bearings[i] - bearings[i - 1]);
-    return least;
+    long double min = bearings[0] + 2 * M_PIl - bearings[count - 1];
+    for (uint32_t i = 1; i < count; i++) min = fminl(min, bearings[i] - bearings[i - 1]);
+    return min;
 }
 
 /* If the perpendicular bisectors of no node's edges cross, distance grows along every path, and the closest
@@ -99,7 +99,7 @@ static void measure_around(verifier *check, uint32_t node) {
         if (degree > 1) check->bearings[i] = bearing(check, point_of(check, node), other);
     }
     if (degree < 2) return;
-    const long double sine = sinl(least_angle(check->bearings, degree) / 2);
+    const long double sine = sinl(min_angle(check->bearings, degree) / 2);
     const bool bisectors_apart = sine * coshl(shortest / 2) >= 1;
     check->shortest_non_edge =
         bisectors_apart ? fminl(check->shortest_non_edge, 2 * asinhl(sine * sinhl(shortest))) : 0;
@@ -111,7 +111,7 @@ static void measure_pairs_before(const verifier *check, uint32_t node) {
     for (uint32_t other = 0; other < node; other++) {
         if (nodes[node].parent == other || nodes[other].parent == node) continue;
         minkowski_product(check, point_of(check, node), point_of(check, other));
-        mpfr_min(check->scratch + LEAST, check->scratch + LEAST, check->scratch + PRODUCT, MPFR_RNDN);
+        mpfr_min(check->scratch + MIN, check->scratch + MIN, check->scratch + PRODUCT, MPFR_RNDN);
     }
 }
 
@@ -124,14 +124,14 @@ static gembed_status measure(verifier *check, const sarkar_text *text, bool all_
         status = parse_point(check, text, node)
                      ? node_progress(monitor, "parsing", node + 1, count, started, err)
                      : FAILURE(err, GEMBED_ERROR_DIVERGED, "a point is off the hyperbolic plane");
-    mpfr_set_inf(check->scratch + LEAST, 1);
+    mpfr_set_inf(check->scratch + MIN, 1);
     started = clock_seconds();
     for (uint32_t node = 0; status == GEMBED_OK && node < count; node++) {
         measure_around(check, node);
         if (all_pairs) measure_pairs_before(check, node);
         status = node_progress(monitor, "verifying", node + 1, count, started, err);
     }
-    if (all_pairs) check->shortest_non_edge = distance_of(check, check->scratch + LEAST);
+    if (all_pairs) check->shortest_non_edge = distance_of(check, check->scratch + MIN);
     return status;
 }
 

@@ -3,9 +3,9 @@
 #include "backend/device.h"
 #include "base/error.h"
 #include "base/sized.h"
-#include "model/form.h"
-#include "train/defaults.h"
-#include "train/options.h"
+#include "methods/sgd/defaults.h"
+#include "methods/sgd/options.h"
+#include "model/model.h"
 
 void gembed_bound_options_init(gembed_bound_options *options, size_t size) {
     const gembed_bound_options defaults = {.struct_size = sizeof defaults,
@@ -161,8 +161,8 @@ interval dissimilarity_range(const theory_setting *setting, double radius) {
         /* With a bias u, the most is that of R^2 - u^2 + 2u. Training keeps each weight of `wips` within 1.
          */
         const double bias = traits_of(setting->model.space)->biased ? fmin(1, radius) : 0;
-        const double most = radius * radius + bias * (2 - bias);
-        return (interval){-most, most};
+        const double max = radius * radius + bias * (2 - bias);
+        return (interval){-max, max};
     }
     const double diameter = fmin(2 * radius, geometry_of(setting->model.space)->diameter);
     return (interval){0, setting->loss.squared ? diameter * diameter : diameter};
@@ -171,8 +171,8 @@ interval dissimilarity_range(const theory_setting *setting, double radius) {
 interval slot_loss_range(const theory_setting *setting, double radius, bool is_positive) {
     if (isnan(setting->loss.threshold)) return (interval){0, 1};
     const interval delta = dissimilarity_range(setting, radius);
-    const double near = exact_slot_loss(&setting->loss, delta.least, is_positive);
-    const double far = exact_slot_loss(&setting->loss, delta.most, is_positive);
+    const double near = exact_slot_loss(&setting->loss, delta.min, is_positive);
+    const double far = exact_slot_loss(&setting->loss, delta.max, is_positive);
     return is_positive ? (interval){near, far} : (interval){far, near};
 }
 
@@ -180,11 +180,11 @@ interval loss_range(const theory_setting *setting, double radius) {
     const double positives = setting->model.positives, negatives = setting->model.negatives;
     if (is_softmax(&setting->loss)) {
         const interval delta = dissimilarity_range(setting, radius);
-        const double spread = (delta.most - delta.least) / setting->loss.temperature;
+        const double spread = (delta.max - delta.min) / setting->loss.temperature;
         return (interval){softplus(log(negatives) - spread), softplus(log(negatives) + spread)};
     }
     const interval positive = slot_loss_range(setting, radius, true);
     const interval negative = slot_loss_range(setting, radius, false);
-    return (interval){positives * positive.least + negatives * negative.least,
-                      positives * positive.most + negatives * negative.most};
+    return (interval){positives * positive.min + negatives * negative.min,
+                      positives * positive.max + negatives * negative.max};
 }

@@ -22,7 +22,7 @@ gembed_status theory_setting_resolve(const gembed_bound_options *options, const 
                                      theory_setting *setting, gembed_error *err);
 
 typedef struct {
-    double least, most;
+    double min, max;
 } interval;
 
 /* The values that a pair's dissimilarity, and a sequence's loss, can take within this radius. */

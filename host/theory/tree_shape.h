@@ -2,7 +2,7 @@
 #ifndef GEMBED_THEORY_TREE_SHAPE_H
 #define GEMBED_THEORY_TREE_SHAPE_H
 
-#include "graph/graph.h"
+#include "data/graph.h"
 
 typedef struct {
     uint32_t parent; /* the root is its own */

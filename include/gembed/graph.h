@@ -6,6 +6,8 @@
 
 typedef struct gembed_graph gembed_graph;
 
+enum { GEMBED_MAX_NAME_BYTES = 4096 };
+
 typedef enum { GEMBED_HEADER_DETECT = 0, GEMBED_HEADER_PRESENT = 1, GEMBED_HEADER_ABSENT = 2 } gembed_header;
 
 typedef enum {

@@ -26,7 +26,7 @@ enum { UNCONTENDED_NODES = 100 };
 #define HALFWAY_LOAD 16.0f
 
 /* Past this, steps are dropped at random and not shortened further, which spares the row's cache line. */
-#define LEAST_DAMPING 0.25f
+#define MIN_DAMPING 0.25f
 
 /* What one counted slot adds to the load of each row that it moves. Under softmax the drawn negatives share
  * one push, and a cached one is there because it takes much of it. Under another loss each may push in full.
@@ -60,7 +60,7 @@ FORMULA float hub_damping(float load, float chance) {
     const float kept = 2.0f * load + HALFWAY_LOAD, all = load * (load + HALFWAY_LOAD);
     if (all <= kept) return 1.0f;
     const float mean = kept / all;
-    const float taken = fmaxf(mean, LEAST_DAMPING);
+    const float taken = fmaxf(mean, MIN_DAMPING);
     return taken * chance < mean ? taken : 0.0f;
 }
 

@@ -41,7 +41,7 @@ typedef struct {
     uint64_t seed, step;
     batch_block block;
     const node_pair *arcs;
-    alias_table law;
+    alias_table distribution;
     node_pool source_pool, target_pool;
     uint32_t *nodes;
 } draw_job;
@@ -93,7 +93,7 @@ typedef struct {
 
 /* Of the pairs in one source's softmax, or in its part of the Poisson mean. */
 typedef struct {
-    float least_delta, total, weight;
+    float min_delta, total, weight;
 } source_summary;
 
 /* Items: the sources of a block. Matrices have a row for each, and the other arrays are by slot. */
@@ -138,7 +138,8 @@ typedef struct {
     uint32_t next, slot;
 } feature_link;
 
-/* Items: the owners, among whom the rows of a sparse first layer are dealt. Each has one row of gradients. */
+/* Items: the owners, among whom the rows of a sparse first layer are divided. Each has one row of gradients.
+ */
 typedef struct {
     adam_job table;
     kept_features kept;
@@ -148,23 +149,23 @@ typedef struct {
     feature_link *features; /* one for each that is kept */
 } table_job;
 
-/* X(name, its job's member below, whether an item takes a THREAD or a TEAM of lanes) */
+/* X(name, its job's member below, whether an item takes one THREAD or the LANES of a row) */
 #define ENCODER_STAGES(X)                                                                                    \
     X(draw_slot, draw, THREAD)                                                                               \
-    X(keep_dense, input, TEAM)                                                                               \
-    X(keep_sparse, input, TEAM)                                                                              \
-    X(sum_rows, layer, TEAM)                                                                                 \
-    X(activate, layer, TEAM)                                                                                 \
+    X(keep_dense, input, LANES)                                                                              \
+    X(keep_sparse, input, LANES)                                                                             \
+    X(sum_rows, layer, LANES)                                                                                \
+    X(activate, layer, LANES)                                                                                \
     X(place_point, point, THREAD)                                                                            \
-    X(measure_chords, pairs, TEAM)                                                                           \
-    X(compare_pairs, pairs, TEAM)                                                                            \
-    X(rank_link, pairs, TEAM)                                                                                \
-    X(weigh_pairs, pairs, TEAM)                                                                              \
-    X(sum_columns, columns, TEAM)                                                                            \
+    X(measure_chords, pairs, LANES)                                                                          \
+    X(compare_pairs, pairs, LANES)                                                                           \
+    X(rank_link, pairs, LANES)                                                                               \
+    X(weigh_pairs, pairs, LANES)                                                                             \
+    X(sum_columns, columns, LANES)                                                                           \
     X(pull_point, point, THREAD)                                                                             \
-    X(gate_gradient, layer, TEAM)                                                                            \
-    X(update_table, table, TEAM)                                                                             \
-    X(update_parameters, adam, TEAM)
+    X(gate_gradient, layer, LANES)                                                                           \
+    X(update_table, table, LANES)                                                                            \
+    X(update_parameters, adam, LANES)
 
 #define STAGE_KIND(name, member, worker) STAGE_##name,
 typedef enum { ENCODER_STAGES(STAGE_KIND) } stage_kind;

@@ -1,4 +1,5 @@
-/* The stages that draw a batch, pass it through the layers, and update them. Include a back end's team first.
+/* The stages that draw a batch, pass it through the layers, and update them. Include a back end's row_lanes
+ * header first.
  */
 #ifndef GEMBED_COMMON_ENCODER_LAYERS_H
 #define GEMBED_COMMON_ENCODER_LAYERS_H
@@ -20,7 +21,8 @@ STAGE void draw_slot(const draw_job *job, uint32_t item) {
     const uint32_t place = is_source ? item : item - block.sources + block.links;
     const uint32_t slot = (is_source ? block.first_source : block.first_target) + place;
     if (place < block.links) {
-        const node_pair arc = job->arcs[alias_draw(job->law, stratified_bits(job, slot, place, block.links))];
+        const node_pair arc =
+            job->arcs[alias_draw(job->distribution, stratified_bits(job, slot, place, block.links))];
         job->nodes[slot] = arc.source;
         job->nodes[block.first_target + place] = arc.target;
         return;
@@ -48,7 +50,7 @@ STAGE void keep_dense(const input_job *job, uint32_t item) {
     const float *values =
         job->values + (size_t)(job->nodes[job->first_slot + item] - job->first_node) * stride;
     float *kept = job->kept.values + (size_t)item * stride;
-    for (uint32_t i = team_start(); i < stride; i += TEAM_LANES)
+    for (uint32_t i = lanes_start(); i < stride; i += LANES_IN_A_ROW)
         real_put(kept + i, real_select(is_kept(job, key, places_from(i)), job->gain * real_at(values + i),
                                        real_of(0.0f)));
 }
@@ -60,16 +62,16 @@ STAGE void keep_sparse(const input_job *job, uint32_t item) {
     const float *values = job->values + job->offsets[row];
     uint32_t *kept_indices = job->kept.indices + (size_t)item * job->kept.stride, count = 0;
     float *kept_values = job->kept.values + (size_t)item * job->kept.stride;
-    for (uint32_t first = 0; first < stored; first += TEAM_LANES) {
-        const uint32_t i = first + team_start();
+    for (uint32_t first = 0; first < stored; first += LANES_IN_A_ROW) {
+        const uint32_t i = first + lanes_start();
         const real_mask within = places_from(i) < stored;
-        uint32_t bits = team_bits(is_kept(job, key, words_at(indices + i)) & within);
-        for (; bits && team_start() == 0; bits &= bits - 1, count++) {
+        uint32_t bits = lanes_bits(is_kept(job, key, words_at(indices + i)) & within);
+        for (; bits && lanes_start() == 0; bits &= bits - 1, count++) {
             kept_indices[count] = indices[first + lowest_bit(bits)];
             kept_values[count] = job->gain * values[first + lowest_bit(bits)];
         }
     }
-    if (team_start() != 0) return;
+    if (lanes_start() != 0) return;
     job->kept.counts[item] = count;
     for (; count % 4 != 0; count++) {
         kept_indices[count] = kept_indices[0];
@@ -79,7 +81,7 @@ STAGE void keep_sparse(const input_job *job, uint32_t item) {
 
 STAGE void add_four_rows(float *sums, uint32_t count, const float factors[4], const float *const rows[4]) {
     const float a = factors[0], b = factors[1], c = factors[2], d = factors[3];
-    for (size_t i = team_start(); i < count; i += TEAM_LANES)
+    for (size_t i = lanes_start(); i < count; i += LANES_IN_A_ROW)
         real_put(sums + i, real_at(sums + i) + a * real_at(rows[0] + i) + b * real_at(rows[1] + i) +
                                c * real_at(rows[2] + i) + d * real_at(rows[3] + i));
 }
@@ -89,7 +91,7 @@ STAGE void sum_rows(const layer_job *job, uint32_t item) {
     const uint32_t *indices = job->kept.indices + (size_t)item * job->kept.stride, stride = job->stride;
     const float *values = job->kept.values + (size_t)item * job->kept.stride;
     float *outputs = job->outputs + (size_t)item * stride;
-    for (uint32_t i = team_start(); i < stride; i += TEAM_LANES) real_put(outputs + i, real_of(0.0f));
+    for (uint32_t i = lanes_start(); i < stride; i += LANES_IN_A_ROW) real_put(outputs + i, real_of(0.0f));
     for (uint32_t at = 0; at < job->kept.counts[item]; at += 4) {
         const float *rows[4];
         for (uint32_t k = 0; k < 4; k++) rows[k] = job->weights + (size_t)indices[at + k] * stride;
@@ -99,7 +101,7 @@ STAGE void sum_rows(const layer_job *job, uint32_t item) {
 
 STAGE void activate(const layer_job *job, uint32_t item) {
     float *outputs = job->outputs + (size_t)item * job->stride;
-    for (uint32_t i = team_start(); i < job->stride; i += TEAM_LANES) {
+    for (uint32_t i = lanes_start(); i < job->stride; i += LANES_IN_A_ROW) {
         const real sum = real_at(outputs + i) + real_at(job->biases + i);
         real_put(outputs + i, job->rectified ? real_select(sum < 0.0f, real_of(0.0f), sum) : sum);
     }
@@ -108,14 +110,14 @@ STAGE void activate(const layer_job *job, uint32_t item) {
 STAGE void gate_gradient(const layer_job *job, uint32_t item) {
     const float *outputs = job->outputs + (size_t)item * job->stride;
     float *gradients = job->gradients + (size_t)item * job->stride;
-    for (uint32_t i = team_start(); i < job->stride; i += TEAM_LANES)
+    for (uint32_t i = lanes_start(); i < job->stride; i += LANES_IN_A_ROW)
         real_put(gradients + i,
                  real_select(real_at(outputs + i) > 0.0f, real_at(gradients + i), real_of(0.0f)));
 }
 
 STAGE void sum_columns(const column_job *job, uint32_t item) {
     const uint32_t first = item * COLUMN_CHUNK, left = job->columns - first;
-    for (uint32_t i = team_start(); i < left && i < COLUMN_CHUNK; i += TEAM_LANES) {
+    for (uint32_t i = lanes_start(); i < left && i < COLUMN_CHUNK; i += LANES_IN_A_ROW) {
         real sum = real_of(0.0f);
         for (size_t row = 0, at = first + i; row < job->rows; row++, at += job->stride)
             sum += job->factors ? real_at(job->values + at) * real_at(job->factors + at)
@@ -129,14 +131,14 @@ STAGE void sum_columns(const column_job *job, uint32_t item) {
 STAGE void adam_run(const adam_job *job, const float *gradients, size_t first, uint32_t count, size_t next) {
     float *parameters = job->parameters + first, *means = job->means + first, *squares = job->squares + first;
     const float rate = job->rate, kept = job->kept, root_correction = job->root_correction;
-    for (size_t i = team_start(); i < count; i += TEAM_LANES) {
+    for (size_t i = lanes_start(); i < count; i += LANES_IN_A_ROW) {
         const real gradient = real_at(gradients + i);
         const real mean = ADAM_MEAN_KEPT * real_at(means + i) + (1.0f - ADAM_MEAN_KEPT) * gradient;
         const real square = ADAM_SQUARE_KEPT * real_at(squares + i) +
                             (1.0f - ADAM_SQUARE_KEPT) * gradient * gradient + 1e-30f;
-        team_prefetch(job->parameters + next + i);
-        team_prefetch(job->means + next + i);
-        team_prefetch(job->squares + next + i);
+        lanes_prefetch(job->parameters + next + i);
+        lanes_prefetch(job->means + next + i);
+        lanes_prefetch(job->squares + next + i);
         real_put(means + i, real_select(real_abs(mean) < 1e-25f, real_of(0.0f), mean));
         real_put(squares + i, square);
         real_put(parameters + i, kept * real_at(parameters + i) -
@@ -156,13 +158,13 @@ STAGE uint32_t chain_features(const table_job *job, uint32_t owner) {
     uint32_t first_row = 0;
     for (uint32_t slot = 0; slot < job->slots; slot++) {
         const uint32_t count = job->kept.counts[slot], start = slot * job->kept.stride;
-        for (uint32_t first = 0; first < count; first += TEAM_LANES) {
-            const uint32_t i = first + team_start();
+        for (uint32_t first = 0; first < count; first += LANES_IN_A_ROW) {
+            const uint32_t i = first + lanes_start();
             const words owners =
                 (words_at(job->kept.indices + start + i) * 0x9E3779B9U >> 16) * job->owners >> 16;
             const real_mask within = places_from(i) < count;
-            uint32_t bits = team_bits((owners == owner) & within);
-            for (; bits && team_start() == 0; bits &= bits - 1) {
+            uint32_t bits = lanes_bits((owners == owner) & within);
+            for (; bits && lanes_start() == 0; bits &= bits - 1) {
                 const uint32_t at = start + first + lowest_bit(bits), row = job->kept.indices[at];
                 row_chain *chain = &job->rows[row];
                 const feature_link link = {chain->first_feature, slot};
@@ -174,8 +176,8 @@ STAGE uint32_t chain_features(const table_job *job, uint32_t owner) {
             }
         }
     }
-    team_sync();
-    return team_first(first_row);
+    lanes_sync();
+    return lanes_first(first_row);
 }
 
 /* Each row's gradient is summed by one owner in a fixed order, so it needs no atomics, and is used at once. A
@@ -185,7 +187,8 @@ STAGE void update_table(const table_job *job, uint32_t owner) {
     float *gradients = job->table.gradients + (size_t)owner * stride;
     for (uint32_t row = chain_features(job, owner); row;) {
         const row_chain chain = job->rows[row - 1];
-        for (uint32_t i = team_start(); i < stride; i += TEAM_LANES) real_put(gradients + i, real_of(0.0f));
+        for (uint32_t i = lanes_start(); i < stride; i += LANES_IN_A_ROW)
+            real_put(gradients + i, real_of(0.0f));
         for (uint32_t link = chain.first_feature; link;) {
             float values[4];
             const float *outputs[4];
@@ -199,8 +202,8 @@ STAGE void update_table(const table_job *job, uint32_t owner) {
         }
         adam_run(&job->table, gradients, (size_t)(row - 1) * stride, stride,
                  (size_t)((chain.next_row ? chain.next_row : row) - 1) * stride);
-        team_sync();
-        if (team_start() == 0) job->rows[row - 1].first_feature = 0;
+        lanes_sync();
+        if (lanes_start() == 0) job->rows[row - 1].first_feature = 0;
         row = chain.next_row;
     }
 }

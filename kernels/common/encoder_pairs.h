@@ -36,7 +36,7 @@ STAGE void pull_point(const point_job *job, uint32_t slot) {
 /* Not by a matrix product, whose rounding would swamp the chords of near points. */
 STAGE void measure_chords(const pair_job *job, uint32_t source) {
     const float *point = job->points + (size_t)(job->block.first_source + source) * job->point_stride;
-    for (uint32_t j = team_start(); j < job->stride; j += TEAM_LANES) {
+    for (uint32_t j = lanes_start(); j < job->stride; j += LANES_IN_A_ROW) {
         const float *targets = job->facing + job->block.first_target + j;
         real sum = real_of(0.0f);
         for (uint32_t i = 0; i < job->width; i++, targets += job->slot_stride)
@@ -87,8 +87,8 @@ STAGE void compare_pairs(const pair_job *job, uint32_t source) {
                                                                             : 0;
     const size_t row = (size_t)source * job->stride;
     const real far = real_of(FAR_AWAY), zero = real_of(0.0f);
-    real least = far, total = zero, weights = zero;
-    for (uint32_t j = team_start(); j < job->stride; j += TEAM_LANES) {
+    real smallest = far, total = zero, weights = zero;
+    for (uint32_t j = lanes_start(); j < job->stride; j += LANES_IN_A_ROW) {
         const words targets = words_at(job->nodes + block.first_target + j);
         const pair_score score =
             score_measure(job, real_at(job->measures + row + j), real_of(job->extras[slot]),
@@ -101,16 +101,16 @@ STAGE void compare_pairs(const pair_job *job, uint32_t source) {
             real_select(is_link(job, source, j), score.delta, real_select(masked, far, score.delta));
         real_put(job->deltas + row + j, delta);
         real_put(job->slopes + row + j, real_select(delta < FAR_AWAY, score.slope, zero));
-        least = real_min(least, delta);
+        smallest = real_min(smallest, delta);
     }
-    const float least_delta = team_min(least);
-    for (uint32_t j = team_start(); j < job->stride; j += TEAM_LANES) {
+    const float min_delta = row_min(smallest);
+    for (uint32_t j = lanes_start(); j < job->stride; j += LANES_IN_A_ROW) {
         const real delta = real_at(job->deltas + row + j), weight = pair_weight(delta);
-        total += softmax_term(weight, delta, real_of(least_delta), job->inverse_temperature);
+        total += softmax_term(weight, delta, real_of(min_delta), job->inverse_temperature);
         weights += real_select(is_link(job, source, j), zero, weight);
     }
-    const source_summary summary = {least_delta, team_sum(total), team_sum(weights)};
-    if (team_start() == 0) job->summaries[slot] = summary;
+    const source_summary summary = {min_delta, row_sum(total), row_sum(weights)};
+    if (lanes_start() == 0) job->summaries[slot] = summary;
 }
 
 /* In place of a loss: the share of the negatives that come before the link's target. A tie counts half. */
@@ -118,13 +118,13 @@ STAGE void rank_link(const pair_job *job, uint32_t source) {
     const float *deltas = job->deltas + (size_t)source * job->stride, own = deltas[source];
     const uint32_t slot = job->block.first_source + source;
     real before = real_of(0.0f);
-    for (uint32_t j = team_start(); j < job->stride; j += TEAM_LANES) {
+    for (uint32_t j = lanes_start(); j < job->stride; j += LANES_IN_A_ROW) {
         const real delta = real_at(deltas + j);
         before +=
             real_select(delta < own, real_of(1.0f), real_select(delta == own, real_of(0.5f), real_of(0.0f)));
     }
-    const float count = team_sum(before) - 0.5f, negatives = job->summaries[slot].weight;
-    if (team_start() == 0 && negatives > 0.0f) job->losses[slot] += job->link_weight * count / negatives;
+    const float count = row_sum(before) - 0.5f, negatives = job->summaries[slot].weight;
+    if (lanes_start() == 0 && negatives > 0.0f) job->losses[slot] += job->link_weight * count / negatives;
 }
 
 /* The Poisson rate of a pair of views is the best for the batch, which leaves the log of the mean of exp(s).
@@ -134,10 +134,9 @@ STAGE source_summary summarise_block(const pair_job *job) {
     const uint32_t count = job->block.sources - job->block.links;
     source_summary all = {FAR_AWAY, 0.0f, 0.0f};
     for (uint32_t i = 0; i < count; i++)
-        if (first[i].least_delta < all.least_delta) all.least_delta = first[i].least_delta;
+        if (first[i].min_delta < all.min_delta) all.min_delta = first[i].min_delta;
     for (uint32_t i = 0; i < count; i++) {
-        all.total +=
-            first[i].total * expf((all.least_delta - first[i].least_delta) * job->inverse_temperature);
+        all.total += first[i].total * expf((all.min_delta - first[i].min_delta) * job->inverse_temperature);
         all.weight += first[i].weight;
     }
     return all;
@@ -146,7 +145,7 @@ STAGE source_summary summarise_block(const pair_job *job) {
 STAGE slot_loss pair_loss(const pair_job *job, uint32_t source, uint32_t j, real delta,
                           source_summary summary) {
     const real_mask positive = is_link(job, source, j);
-    const real weight = pair_weight(delta), least = real_of(summary.least_delta);
+    const real weight = pair_weight(delta), smallest = real_of(summary.min_delta);
     const real zero = real_of(0.0f), total = real_of(summary.total);
     const float sharpness = job->inverse_temperature;
     if (job->loss != GEMBED_LOSS_SOFTMAX && job->loss != GEMBED_LOSS_POISSON) {
@@ -154,15 +153,15 @@ STAGE slot_loss pair_loss(const pair_job *job, uint32_t source, uint32_t j, real
         return separable_loss(job->loss, real_select(positive, weight, each * weight),
                               real_select(weight > 0.0f, delta, zero), job->threshold, sharpness, positive);
     }
-    const real term = softmax_term(weight, delta, least, sharpness);
+    const real term = softmax_term(weight, delta, smallest, sharpness);
     slot_loss pair = {real_select(positive, delta * sharpness, zero), real_select(positive, weight, zero)};
     if (job->loss == GEMBED_LOSS_SOFTMAX) {
-        pair.loss = real_select(positive, softmax_loss(total, delta, least, sharpness), zero);
+        pair.loss = real_select(positive, softmax_loss(total, delta, smallest, sharpness), zero);
         pair.strength = softmax_strength(term, total, positive);
     } else if (source >= job->block.links && summary.weight > 0.0f) {
         const float links = (float)job->block.links;
         pair.loss =
-            weight * (links / summary.weight) * (real_log(total / summary.weight) - least * sharpness);
+            weight * (links / summary.weight) * (real_log(total / summary.weight) - smallest * sharpness);
         pair.strength = -links * term / total;
     }
     return pair;
@@ -174,7 +173,7 @@ STAGE void weigh_pairs(const pair_job *job, uint32_t source) {
     const source_summary summary = source < job->block.links ? job->summaries[slot] : summarise_block(job);
     const real zero = real_of(0.0f);
     real losses = zero, slopes = zero, measures = zero;
-    for (uint32_t j = team_start(); j < job->stride; j += TEAM_LANES) {
+    for (uint32_t j = lanes_start(); j < job->stride; j += LANES_IN_A_ROW) {
         const slot_loss pair = pair_loss(job, source, j, real_at(job->deltas + row + j), summary);
         const real strength = real_select(real_abs(pair.strength) < 1e-12f, zero, pair.strength);
         const real slope =
@@ -184,8 +183,8 @@ STAGE void weigh_pairs(const pair_job *job, uint32_t source) {
         slopes += slope;
         measures += slope * real_at(job->measures + row + j);
     }
-    const float loss = team_sum(losses), slope_sum = team_sum(slopes), measure_sum = team_sum(measures);
-    if (team_start() != 0) return;
+    const float loss = row_sum(losses), slope_sum = row_sum(slopes), measure_sum = row_sum(measures);
+    if (lanes_start() != 0) return;
     job->losses[slot] += job->link_weight * loss;
     job->slope_sums[slot] = slope_sum;
     job->measure_sums[slot] = measure_sum;

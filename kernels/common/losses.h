@@ -10,8 +10,8 @@
 #define FAR_AWAY 1e30f
 
 /* The Poisson loss holds for means up to e^4, and no pair's strength is greater than that. */
-#define POISSON_MOST_LOG_MEAN 4.0f
-#define POISSON_MOST_MEAN 54.59815f
+#define POISSON_MAX_LOG_MEAN 4.0f
+#define POISSON_MAX_MEAN 54.59815f
 
 FORMULA real dissimilarity(bool squared, real distance) {
     return squared ? distance * distance : distance;
@@ -23,16 +23,16 @@ FORMULA real dissimilarity_slope(bool squared, real distance) {
 }
 
 /* A slot's term in the softmax, relative to the sample's nearest pair so that none overflows. */
-FORMULA real softmax_term(real weight, real delta, real least_delta, float inverse_temperature) {
-    return weight * real_exp(real_min((least_delta - delta) * inverse_temperature, real_of(0.0f)));
+FORMULA real softmax_term(real weight, real delta, real min_delta, float inverse_temperature) {
+    return weight * real_exp(real_min((min_delta - delta) * inverse_temperature, real_of(0.0f)));
 }
 
 FORMULA real softmax_strength(real term, real total, real_mask is_positive) {
     return real_select(is_positive, total - term, -term) / total;
 }
 
-FORMULA real softmax_loss(real total, real positive_delta, real least_delta, float inverse_temperature) {
-    return real_log(total) + (positive_delta - least_delta) * inverse_temperature;
+FORMULA real softmax_loss(real total, real positive_delta, real min_delta, float inverse_temperature) {
+    return real_log(total) + (positive_delta - min_delta) * inverse_temperature;
 }
 
 typedef struct {
@@ -55,10 +55,10 @@ FORMULA slot_loss separable_loss(gembed_loss loss, real weight, real delta, floa
         value = real_clamp(1.0f + x, 0.0f, 1.0f);
         slope = real_select(real_abs(x + 0.5f) < 0.5f, one, zero);
     } else if (loss == GEMBED_LOSS_POISSON) {
-        real excess = -sign * x - POISSON_MOST_LOG_MEAN;
-        real mean = POISSON_MOST_MEAN * real_exp(real_min(excess, zero));
-        value = real_select(is_positive, real_max(x, real_of(-POISSON_MOST_LOG_MEAN)),
-                            mean + POISSON_MOST_MEAN * real_max(excess, zero));
+        real excess = -sign * x - POISSON_MAX_LOG_MEAN;
+        real mean = POISSON_MAX_MEAN * real_exp(real_min(excess, zero));
+        value = real_select(is_positive, real_max(x, real_of(-POISSON_MAX_LOG_MEAN)),
+                            mean + POISSON_MAX_MEAN * real_max(excess, zero));
         slope = real_select(is_positive, real_select(excess < 0.0f, one, zero), mean);
     } else {
         real decay = real_exp(-real_abs(x));
@@ -74,10 +74,11 @@ FORMULA slot_loss separable_loss(gembed_loss loss, real weight, real delta, floa
 
 /* Most negatives pull too weakly to be worth a write. A strength under `least` is raised to it with
  * probability strength / least and dropped otherwise, which keeps its mean. `chance` is uniform on (0, 1). */
-FORMULA real thin_strength(real strength, float least, float chance) {
+FORMULA real thin_strength(real strength, float smallest, float chance) {
     real size = real_abs(strength);
-    real raised = real_max(size, real_of(least));
-    return real_select(size > least * chance, real_select(strength < 0.0f, -raised, raised), real_of(0.0f));
+    real raised = real_max(size, real_of(smallest));
+    return real_select(size > smallest * chance, real_select(strength < 0.0f, -raised, raised),
+                       real_of(0.0f));
 }
 
 #endif

@@ -50,8 +50,8 @@ FORMULA real real_asin(real x) {
 }
 #endif
 
-FORMULA real real_clamp(real x, float least, float most) {
-    return real_min(real_max(x, real_of(least)), real_of(most));
+FORMULA real real_clamp(real x, float smallest, float largest) {
+    return real_min(real_max(x, real_of(smallest)), real_of(largest));
 }
 
 FORMULA real real_abs(real x) {

@@ -12,9 +12,9 @@
 typedef struct {
     train_job sampling; /* its space, width, sampler and tables count */
     const double *rows;
-    const double
-        *target_law;      /* with `skipgram`, each node's chance of being a negative's target; else NULL */
-    size_t target_offset; /* where in `rows` the targets' table starts: 0, unless they have their own */
+    const double *
+        target_distribution; /* with `skipgram`, each node's chance of being a negative's target; else NULL */
+    size_t target_offset;    /* where in `rows` the targets' table starts: 0, unless they have their own */
 } risk_job;
 
 typedef enum {
@@ -93,7 +93,8 @@ FORMULA void risk_of_sequence(const risk_job *job, const risk_range *range, uint
 
 typedef struct {
     double as_positive; /* over the other nodes */
-    double as_negative; /* the same; or, with a target law, weighted by it and with the source itself */
+    double
+        as_negative; /* the same; or, with a target distribution, weighted by it and with the source itself */
 } source_sums;
 
 /* One target of item `index` of a range of sources. */
@@ -106,8 +107,8 @@ FORMULA void risk_add_pair(const risk_job *job, const risk_range *range, uint32_
         return;
     }
     sums->as_positive += other * exact_slot_loss(&range->loss, delta, true);
-    sums->as_negative +=
-        (job->target_law ? job->target_law[target] : other) * exact_slot_loss(&range->loss, delta, false);
+    sums->as_negative += (job->target_distribution ? job->target_distribution[target] : other) *
+                         exact_slot_loss(&range->loss, delta, false);
 }
 
 FORMULA bool risk_is_by_sequence(risk_measure measure) {

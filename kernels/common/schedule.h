@@ -12,25 +12,26 @@ typedef struct {
     float temperature;
     float first_temperature;
     float inverse_growth; /* of the share of the run in which the threshold and the temperature rise */
-} schedule;
+} rate_schedule;
 
 typedef struct {
     float rate;
     float threshold;
     float inverse_temperature;
-} moment;
+} schedule_values;
 
 FORMULA float squared_rise(float x) {
     return x < 1.0f ? x * x : 1.0f;
 }
 
-FORMULA moment schedule_at(const schedule *plan, uint64_t step) {
+FORMULA schedule_values schedule_at(const rate_schedule *plan, uint64_t step) {
     float done = ((float)(int64_t)step + 0.5f) * plan->inverse_steps;
     float left = done < 1.0f ? 1.0f - done : 0.0f;
     float growth = squared_rise(done * plan->inverse_growth);
     float temperature = plan->temperature * growth;
-    moment now = {plan->rate * left * squared_rise(done * plan->inverse_warm_up), plan->threshold * growth,
-                  1.0f / (temperature > plan->first_temperature ? temperature : plan->first_temperature)};
+    schedule_values now = {
+        plan->rate * left * squared_rise(done * plan->inverse_warm_up), plan->threshold * growth,
+        1.0f / (temperature > plan->first_temperature ? temperature : plan->first_temperature)};
     return now;
 }
 

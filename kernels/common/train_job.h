@@ -31,15 +31,15 @@ typedef struct {
     uint64_t positive_arc_chance; /* out of 2^32 */
     uint64_t negative_arc_chance;
     shuffle fixed_sample; /* of count 0 when every step draws a fresh sequence */
-    float least_strength;
+    float min_strength;
     float load_weight;         /* how much a load counts in damping; see contention.h */
     float negative_weight;     /* with `skipgram` */
     uint32_t shared_negatives; /* the samples that have the same ones; a power of 2 */
     float weight_decay;
     walk_rule walks;
-    uint32_t wave; /* 0, or the samples in each, a power of 2; see wave.h */
+    uint32_t sync_batch; /* 0, or the samples in each, a power of 2; see sync_batch.h */
     uint64_t seed;
-    schedule pace;
+    rate_schedule schedule;
     const uint8_t *fixed; /* NULL, or for each node whether its row is never written */
     sampling_tables tables;
 } train_job;
@@ -68,7 +68,7 @@ FORMULA float exact_weight(const train_job *job, uint32_t slot) {
 }
 
 /* Weight decay: a pair that pulls takes this share off both its rows. */
-FORMULA float pair_decay(const train_job *job, moment now, float strength) {
+FORMULA float pair_decay(const train_job *job, schedule_values now, float strength) {
     return now.rate * job->weight_decay * (strength > 0.0f ? 1.0f : job->negative_weight);
 }
 

@@ -14,8 +14,8 @@ typedef struct {
     uint32_t window; /* the most steps */
     /* Out of CERTAIN, the chance to accept a step back, one to a target of the last node, and any other. */
     uint32_t back, near, far;
-    uint32_t most_tries; /* for one step; the last one is accepted */
-    bool may_return;     /* to its start; otherwise a walk that does ends a step earlier */
+    uint32_t max_tries; /* for one step; the last one is accepted */
+    bool may_return;    /* to its start; otherwise a walk that does ends a step earlier */
 } walk_rule;
 
 typedef struct {
@@ -49,7 +49,7 @@ FORMULA uint64_t walk_propose(const sampling_tables *tables, walk *w) {
 }
 
 FORMULA bool walk_accepts(const sampling_tables *tables, const walk_rule *rule, walk *w, uint32_t next) {
-    if (++w->tries >= rule->most_tries || neighbour_count(tables->out, w->current) == 1) return true;
+    if (++w->tries >= rule->max_tries || neighbour_count(tables->out, w->current) == 1) return true;
     const uint32_t chance = (uint32_t)(walk_bits(w) >> 33);
     if (next == w->previous) return chance < rule->back;
     if ((chance < rule->near) == (chance < rule->far)) return chance < rule->near; /* spares the search */

@@ -5,13 +5,13 @@
 #include <math.h>
 #include <stddef.h>
 
-#include "common/ceiling_job.h"
 #include "common/rank_job.h"
-#include "common/wave.h"
+#include "common/roofline_job.h"
+#include "common/sync_batch.h"
 
-enum { CPU_MOST_IN_FLIGHT = 8 };
+enum { CPU_MAX_IN_FLIGHT = 8 };
 
-/* What one thread's samples of a wave would do, in their order. */
+/* What one thread's samples of a synchronous batch would do, in their order. */
 typedef struct {
     uint32_t count;
     uint32_t *rows; /* nodes, some with CONTEXT_ROW */
@@ -27,15 +27,15 @@ typedef struct {
     float decay;
 } step_sum;
 
-enum { WAVE_PLACES_PER_STEP = 3 };
+enum { SYNC_BATCH_PLACES_PER_STEP = 3 };
 
-/* One thread's part in ending a wave. */
+/* One thread's part in ending a synchronous batch. */
 typedef struct {
     const step_log *logs;
     uint32_t log_count, owner; /* there are as many owners as logs */
     step_sum *sums;            /* room for all the steps, and one more */
     uint32_t *places;
-} wave_share;
+} sync_batch_share;
 
 /* What training changes. Threads share it without locks. */
 typedef struct {
@@ -43,7 +43,7 @@ typedef struct {
     float *target_rows; /* the context table, or `rows` again */
     uint32_t *negative_cache;
     uint32_t in_flight;        /* for each thread */
-    float *form;               /* a row of weights and one of biases */
+    float *coefficients;       /* a row of weights and one of biases */
     fixed_point *weight_pulls; /* a row that is this thread's own, and is added to */
     step_log *log;             /* NULL, or where the steps go in place of being taken */
 } cpu_train_state;
@@ -78,12 +78,13 @@ typedef struct {
     train_totals (*train)(const train_job *job, const train_range *range, cpu_train_state state,
                           void *workspace, node_pair *trace);
     /* Takes the logged steps of the rows that the thread owns. It overwrites their tangents. */
-    void (*settle)(const train_job *job, cpu_train_state state, const wave_share *share, void *workspace);
+    void (*apply)(const train_job *job, cpu_train_state state, const sync_batch_share *share,
+                  void *workspace);
     /* Visits, for each query, every node whose rank key may be no more than the query's cutoff. */
     void (*scan)(const rank_job *job, const float *panels, const cpu_scan *scan);
-    /* The ceiling's loops, over memory that is aligned to a vector. The first returns the sum of what it
+    /* The roofline's loops, over memory that is aligned to a vector. The first returns the sum of what it
      * read. */
-    uint32_t (*visit_rows)(void *words, const ceiling_table *table, const ceiling_range *range);
+    uint32_t (*visit_rows)(void *words, const roofline_table *table, const roofline_range *range);
     void (*stream_copy)(void *to, const void *from, size_t bytes);
 } cpu_kernels;
 

@@ -1,7 +1,7 @@
 /* The stages of encoder training. Like kernels.c, it is compiled once for each instruction set. */
 #include "cpu/encoder.h"
 
-#include "cpu/team.h"
+#include "cpu/row_lanes.h"
 
 #include "common/encoder_pairs.h"
 

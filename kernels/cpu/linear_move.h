@@ -55,7 +55,7 @@ typedef struct {
 } anchored_nodes;
 
 /* Moves a source and `count` targets, but for those of strength 0. Returns how many rows that is. */
-FORMULA uint32_t move_linear(row_table table, const train_job *job, moment now, anchored_nodes nodes,
+FORMULA uint32_t move_linear(row_table table, const train_job *job, schedule_values now, anchored_nodes nodes,
                              anchored_nodes later, float on_itself, const float *strengths, uint32_t count,
                              const move_room *room, linear_move *moves) {
     const uint32_t source = nodes.source, *targets = nodes.targets;

@@ -11,20 +11,20 @@
 /* The pairs that move, in order. The arrays may be read REAL_LANES entries past either end. */
 typedef struct {
     uint32_t count;
-    uint32_t *sources; /* with an anchor, its sample's place in the flight */
+    uint32_t *sources; /* with an anchor, its sample's place in the microbatch */
     uint32_t *targets;
     float *strengths;
 } move_list;
 
-/* Room for rows: one for each place in the flight, or for each lane. */
+/* Room for rows: one for each place in the microbatch, or for each lane. */
 typedef struct {
     real *anchors;
     real *anchor_offsets;
     real *source_copies;
     real *target_copies;
     real *moved;
-    real *source_images;
-    real *target_images;
+    real *source_transformed;
+    real *target_transformed;
 } move_room;
 
 FORMULA real_mask load_nodes(const uint32_t *nodes) {
@@ -69,7 +69,7 @@ FORMULA void move_group(row_table table, bool anchored, const move_list *list, u
     const uint32_t *sources = list->sources + first, *targets = list->targets + first;
     const real *xs[REAL_LANES], *ys[REAL_LANES];
     real measures[REAL_LANES], source_heads = real_of(1.0f), target_heads = real_of(1.0f), strengths;
-    real source_image_heads = source_heads, target_image_heads = target_heads;
+    real source_transformed_heads = source_heads, target_transformed_heads = target_heads;
     UNROLLED for (uint32_t lane = 0; lane < REAL_LANES; lane++) measures[lane] = real_of(0.0f);
     for (size_t lane = 0; lane < count; lane++) {
         const real_mask here = lane_numbers() == (int32_t)lane;
@@ -81,21 +81,23 @@ FORMULA void move_group(row_table table, bool anchored, const move_list *list, u
         measures[lane] = measure_rows(table, x, y);
         source_heads = real_select(here, real_of(x[0][0]), source_heads);
         target_heads = real_select(here, real_of(y[0][0]), target_heads);
-        xs[lane] = image_of(table, x, room->source_images + lane * table.chunks);
-        ys[lane] = image_of(table, y, room->target_images + lane * table.chunks);
-        source_image_heads =
-            table.has_form ? real_select(here, real_of(xs[lane][0][0]), source_image_heads) : source_heads;
-        target_image_heads =
-            table.has_form ? real_select(here, real_of(ys[lane][0][0]), target_image_heads) : target_heads;
+        xs[lane] = transformed_of(table, x, room->source_transformed + lane * table.chunks);
+        ys[lane] = transformed_of(table, y, room->target_transformed + lane * table.chunks);
+        source_transformed_heads = table.is_bilinear
+                                       ? real_select(here, real_of(xs[lane][0][0]), source_transformed_heads)
+                                       : source_heads;
+        target_transformed_heads = table.is_bilinear
+                                       ? real_select(here, real_of(ys[lane][0][0]), target_transformed_heads)
+                                       : target_heads;
         pull_weights(table, list->strengths[first + lane], x, y);
     }
     memcpy(&strengths, list->strengths + first, sizeof strengths);
     const separation pairs =
         space_separation(table.space, lanes_sum_each(measures), source_heads, target_heads);
-    pair_move move = space_pair_move(table.space, pairs, target_heads, source_image_heads, strengths);
+    pair_move move = space_pair_move(table.space, pairs, target_heads, source_transformed_heads, strengths);
     move_ends(targets_of(table), count, &move, targets, room->target_copies, xs, room->moved);
     if (!anchored) {
-        move = space_pair_move(table.space, pairs, source_heads, target_image_heads, strengths);
+        move = space_pair_move(table.space, pairs, source_heads, target_transformed_heads, strengths);
         move_ends(table, count, &move, sources, room->source_copies, ys, room->moved);
         return;
     }
@@ -113,21 +115,21 @@ FORMULA void move_group(row_table table, bool anchored, const move_list *list, u
 typedef struct {
     uint32_t count;
     uint32_t moving; /* a bit for each */
-    uint32_t nodes[CPU_MOST_IN_FLIGHT];
-    float on_itself[CPU_MOST_IN_FLIGHT]; /* the strength of its pairs with its own row */
+    uint32_t nodes[CPU_MAX_IN_FLIGHT];
+    float on_itself[CPU_MAX_IN_FLIGHT]; /* the strength of its pairs with its own row */
 } anchor_list;
 
 FORMULA void move_pairs(row_table table, bool anchored, const move_list *list, const anchor_list *anchors,
                         const move_room *room) {
-    float bends[CPU_MOST_IN_FLIGHT] = {0};
+    float bends[CPU_MAX_IN_FLIGHT] = {0};
     for (size_t place = 0; anchored && place < anchors->count; place++) {
         real *anchor = room->anchors + place * table.chunks,
              *offsets = room->anchor_offsets + place * table.chunks;
         const real on_itself = real_of(anchors->on_itself[place]);
         copy_row(table, anchor, anchors->nodes[place]);
-        const real *image = image_of(table, anchor, offsets);
+        const real *transformed = transformed_of(table, anchor, offsets);
         for (uint32_t chunk = 0; chunk < table.chunks; chunk++)
-            offsets[chunk] = space_self_offset(table.space, image[chunk], on_itself);
+            offsets[chunk] = space_self_offset(table.space, transformed[chunk], on_itself);
         pull_weights(table, anchors->on_itself[place], anchor, anchor);
     }
     for (uint32_t first = 0, count = 0; first < list->count; first += count) {

@@ -5,11 +5,12 @@
 #ifndef GEMBED_CPU_ROWS_H
 #define GEMBED_CPU_ROWS_H
 
-#include "common/form.h"
+#include "common/bilinear.h"
 #include "common/spaces.h"
 #include "cpu/reduce.h"
 
-/* `space`, `has_form`, and `chunks` when it is small, are constants wherever these functions are inlined. */
+/* `space`, `is_bilinear`, and `chunks` when it is small, are constants wherever these functions are inlined.
+ */
 typedef struct {
     gembed_space space;
     uint32_t chunks;
@@ -17,8 +18,8 @@ typedef struct {
     real *target_rows;
     ball limit;
     const uint8_t *fixed;
-    bool has_form; /* then `space` is the inner product */
-    const real *form;
+    bool is_bilinear; /* then `space` is the inner product */
+    const real *coefficients;
     real *weight_pulls;
 } row_table;
 
@@ -50,29 +51,32 @@ FORMULA void prefetch_row(row_table table, uint32_t node) {
         __builtin_prefetch(row + byte);
 }
 
-/* The row that another one steps along: `row` itself, or with a form its image, which goes in `room`. */
-FORMULA const real *image_of(row_table table, const real *row, real *room) {
-    if (!table.has_form) return row;
+/* The row that another one steps along: `row` itself, or in a bilinear space its transform, which goes in
+ * `room`. */
+FORMULA const real *transformed_of(row_table table, const real *row, real *room) {
+    if (!table.is_bilinear) return row;
     for (uint32_t chunk = 0; chunk < table.chunks; chunk++)
-        room[chunk] = form_image(table.form[chunk], table.form[table.chunks + chunk], row[chunk]);
+        room[chunk] = bilinear_transform(table.coefficients[chunk], table.coefficients[table.chunks + chunk],
+                                         row[chunk]);
     return room;
 }
 
 FORMULA void pull_weights(row_table table, float strength, const real *x, const real *y) {
-    for (uint32_t chunk = 0; table.has_form && chunk < table.chunks; chunk++)
-        table.weight_pulls[chunk] += form_weight_pull(real_of(strength), x[chunk], y[chunk]);
+    for (uint32_t chunk = 0; table.is_bilinear && chunk < table.chunks; chunk++)
+        table.weight_pulls[chunk] += bilinear_weight_pull(real_of(strength), x[chunk], y[chunk]);
 }
 
-FORMULA real measure_with_form(row_table table, const real *x, const real *y) {
+FORMULA real measure_bilinear(row_table table, const real *x, const real *y) {
     real sum = real_of(0.0f);
     for (uint32_t chunk = 0; chunk < table.chunks; chunk++)
-        sum += form_term(table.form[chunk], table.form[table.chunks + chunk], x[chunk], y[chunk]);
+        sum += bilinear_term(table.coefficients[chunk], table.coefficients[table.chunks + chunk], x[chunk],
+                             y[chunk]);
     return sum;
 }
 
 /* The lanes of the result add up to the pair's measure. */
 FORMULA real measure_rows(row_table table, const real *x, const real *y) {
-    if (table.has_form) return measure_with_form(table, x, y);
+    if (table.is_bilinear) return measure_bilinear(table, x, y);
     real sum = space_term(table.space, x[0], y[0]);
     uint32_t chunk = 1;
     for (; chunk + 3 <= table.chunks; chunk += 3) /* one long chain of sums would wait for each */

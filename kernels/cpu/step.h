@@ -51,22 +51,22 @@ FORMULA real_mask positive_lanes(const train_job *job, uint32_t v) {
 }
 
 /* These two fill the strengths. The lanes of the result add up to the loss. */
-FORMULA real score_softmax(const train_job *job, moment now, const sample *s) {
-    real least = s->deltas[0], total = real_of(0.0f);
-    for (uint32_t v = 1; v < slot_vectors(job); v++) least = real_min(least, s->deltas[v]);
-    least = lanes_min(least);
+FORMULA real score_softmax(const train_job *job, schedule_values now, const sample *s) {
+    real smallest = s->deltas[0], total = real_of(0.0f);
+    for (uint32_t v = 1; v < slot_vectors(job); v++) smallest = real_min(smallest, s->deltas[v]);
+    smallest = lanes_min(smallest);
     for (uint32_t v = 0; v < slot_vectors(job); v++) {
-        s->strengths[v] = softmax_term(s->weights[v], s->deltas[v], least, now.inverse_temperature);
+        s->strengths[v] = softmax_term(s->weights[v], s->deltas[v], smallest, now.inverse_temperature);
         total += s->strengths[v];
     }
     total = lanes_sum(total);
     for (uint32_t v = 0; v < slot_vectors(job); v++)
         s->strengths[v] = softmax_strength(s->strengths[v], total, positive_lanes(job, v));
-    real loss = softmax_loss(total, s->deltas[0], least, now.inverse_temperature);
+    real loss = softmax_loss(total, s->deltas[0], smallest, now.inverse_temperature);
     return real_select(head_lane(0), loss, real_of(0.0f));
 }
 
-FORMULA real score_separable(const train_job *job, gembed_loss kind, moment now, const sample *s) {
+FORMULA real score_separable(const train_job *job, gembed_loss kind, schedule_values now, const sample *s) {
     real loss = real_of(0.0f);
     for (uint32_t v = 0; v < slot_vectors(job); v++) {
         slot_loss slot = separable_loss(kind, s->weights[v], dissimilarity(job->squared, s->distances[v]),
@@ -78,8 +78,8 @@ FORMULA real score_separable(const train_job *job, gembed_loss kind, moment now,
 }
 
 /* Gives each slot's final strength, and appends in order the pairs where it is not 0. `place` is the sample's
- * in the flight. */
-FORMULA void list_moving_pairs(const train_job *job, bool one_table, moment now, float chance,
+ * in the microbatch. */
+FORMULA void list_moving_pairs(const train_job *job, bool one_table, schedule_values now, float chance,
                                const sample *s, uint32_t place, move_list *list, anchor_list *anchors) {
     const bool anchored = job->sampler != GEMBED_SAMPLER_SIMPLE;
     const uint32_t anchor = anchors->nodes[place] = s->sources[0],
@@ -89,7 +89,7 @@ FORMULA void list_moving_pairs(const train_job *job, bool one_table, moment now,
     for (uint32_t first = 0; first < slot_vectors(job); first += 64 / REAL_LANES) {
         uint64_t bits = 0;
         for (uint32_t v = first; v < slot_vectors(job) && v < first + 64 / REAL_LANES; v++) {
-            real thinned = thin_strength(s->strengths[v], job->least_strength, chance);
+            real thinned = thin_strength(s->strengths[v], job->min_strength, chance);
             s->strengths[v] = now.rate * thinned * dissimilarity_slope(job->squared, s->distances[v]);
             bits |= (uint64_t)lane_bits(thinned != 0.0f) << (v - first) * REAL_LANES;
         }
@@ -122,16 +122,16 @@ FORMULA void read_cached_negatives(const train_job *job, const negative_mix *mix
 
 FORMULA void cache_nearest_negative(const train_job *job, const negative_mix *mix, uint32_t *cache,
                                     step_log *log, const sample *s) {
-    real least = real_of(FAR_AWAY), places = real_of(0.0f);
+    real smallest = real_of(FAR_AWAY), places = real_of(0.0f);
     for (uint32_t v = 0; v * REAL_LANES < mix->two_hop_end; v++) {
         real_mask slots = lane_numbers() + (int32_t)(v * REAL_LANES);
-        real_mask nearer = (slots > 0) & (slots < (int32_t)mix->two_hop_end) & (s->deltas[v] < least);
-        least = real_select(nearer, s->deltas[v], least);
+        real_mask nearer = (slots > 0) & (slots < (int32_t)mix->two_hop_end) & (s->deltas[v] < smallest);
+        smallest = real_select(nearer, s->deltas[v], smallest);
         places = real_select(nearer, __builtin_convertvector(slots, real), places);
     }
-    real least_of_all = lanes_min(least);
+    real least_of_all = lanes_min(smallest);
     uint32_t slot =
-        (uint32_t)lanes_min(real_select(least == least_of_all, places, real_of((float)job->slots - 1)))[0];
+        (uint32_t)lanes_min(real_select(smallest == least_of_all, places, real_of((float)job->slots - 1)))[0];
     const cache_change change = {s->sources[0],
                                  place_to_cache(job->cached_negatives, s->targets + mix->two_hop_end,
                                                 (const float *)s->deltas + mix->two_hop_end, s->targets[slot],

@@ -2,7 +2,7 @@
 #ifndef GEMBED_CPU_TRAIN_H
 #define GEMBED_CPU_TRAIN_H
 
-#include "cpu/flight.h"
+#include "cpu/microbatch.h"
 
 /* `count` 4-byte items, a multiple of REAL_LANES. With no memory it only counts. */
 static void *carve(char *memory, size_t *used, size_t count) {
@@ -13,7 +13,7 @@ static void *carve(char *memory, size_t *used, size_t count) {
 
 static train_workspace lay_out_workspace(const train_job *job, char *memory) {
     const size_t pair = (size_t)2 * REAL_LANES, slots = (job->slots + pair - 1) / pair * pair;
-    const size_t row = (size_t)row_chunks(job) * REAL_LANES, in_flight = slots * CPU_MOST_IN_FLIGHT;
+    const size_t row = (size_t)row_chunks(job) * REAL_LANES, in_flight = slots * CPU_MAX_IN_FLIGHT;
     train_workspace w = {.batch.padded_slots = (uint32_t)slots};
     w.batch.words = carve(memory, &w.bytes, 4 * slots * BATCH);
     w.batch.sources = carve(memory, &w.bytes, slots * BATCH);
@@ -27,13 +27,13 @@ static train_workspace lay_out_workspace(const train_job *job, char *memory) {
     w.scores.distances = carve(memory, &w.bytes, in_flight);
     w.scores.deltas = carve(memory, &w.bytes, in_flight);
     w.scores.strengths = carve(memory, &w.bytes, in_flight);
-    w.room.anchors = carve(memory, &w.bytes, row * CPU_MOST_IN_FLIGHT);
-    w.room.anchor_offsets = carve(memory, &w.bytes, row * CPU_MOST_IN_FLIGHT);
+    w.room.anchors = carve(memory, &w.bytes, row * CPU_MAX_IN_FLIGHT);
+    w.room.anchor_offsets = carve(memory, &w.bytes, row * CPU_MAX_IN_FLIGHT);
     w.room.source_copies = carve(memory, &w.bytes, row * REAL_LANES);
     w.room.target_copies = carve(memory, &w.bytes, row * REAL_LANES);
     w.room.moved = carve(memory, &w.bytes, row * REAL_LANES);
-    w.room.source_images = carve(memory, &w.bytes, row * REAL_LANES);
-    w.room.target_images = carve(memory, &w.bytes, row * REAL_LANES);
+    w.room.source_transformed = carve(memory, &w.bytes, row * REAL_LANES);
+    w.room.target_transformed = carve(memory, &w.bytes, row * REAL_LANES);
     w.weight_pulls = carve(memory, &w.bytes, row);
     w.batch.upcoming = carve(memory, &w.bytes, (slots + 1) * BATCH * sizeof(void *) / 4);
     w.linear_moves = carve(memory, &w.bytes, slots * sizeof(linear_move) / 4);
@@ -60,8 +60,8 @@ static size_t train_workspace_bytes(const train_job *job) {
 enum { USUAL_CHUNKS = 128 / REAL_LANES };
 
 EACH_KERNEL_SPACE(STEPS_IN)
-STEPS(form_pairs, take_steps(BILINEAR_SPACES, row_chunks(work->job), STEP_PAIRS, work))
-STEPS(form_any_chunks, take_steps(BILINEAR_SPACES, row_chunks(work->job), STEP_ANCHORED, work))
+STEPS(bilinear_pairs, take_steps(BILINEAR_SPACES, row_chunks(work->job), STEP_PAIRS, work))
+STEPS(bilinear_any_chunks, take_steps(BILINEAR_SPACES, row_chunks(work->job), STEP_ANCHORED, work))
 STEPS(linear_any_chunks, take_steps(GEMBED_SPACE_INNER, row_chunks(work->job), STEP_LINEAR, work))
 STEPS(skipgram_any_chunks, take_skipgram_steps(row_chunks(work->job), work))
 STEPS(skipgram_usual_chunks, take_skipgram_steps(USUAL_CHUNKS, work))
@@ -71,7 +71,7 @@ static train_totals take_batch(const batch_work *work) {
     const train_job *job = work->job;
     const uint32_t chunks = row_chunks(job);
     if (space_is_bilinear(job->space))
-        return job->sampler == GEMBED_SAMPLER_SIMPLE ? form_pairs(work) : form_any_chunks(work);
+        return job->sampler == GEMBED_SAMPLER_SIMPLE ? bilinear_pairs(work) : bilinear_any_chunks(work);
     if (job->sampler == GEMBED_SAMPLER_SIMPLE) return steps[job->space][0](work);
     if (job->space != GEMBED_SPACE_INNER || !isinf(job->limit.sine))
         return steps[job->space][chunks < 3 ? chunks : 3](work);
@@ -140,14 +140,14 @@ static train_totals train(const train_job *job, const train_range *range, cpu_tr
     return totals;
 }
 
-static void settle(const train_job *job, cpu_train_state state, const wave_share *share, void *memory) {
+static void apply(const train_job *job, cpu_train_state state, const sync_batch_share *share, void *memory) {
     const uint32_t callers_mode = swap_float_mode(FLUSH_SUBNORMALS, ~0U);
     const train_workspace workspace = lay_out_workspace(job, memory);
     const batch_work work = {.job = job, .state = state, .workspace = &workspace};
-    settle_rows(
+    apply_to_rows(
         table_of(space_is_bilinear(job->space) ? BILINEAR_SPACES : job->space, row_chunks(job), &work), job,
         share, workspace.room.moved);
-    settle_cache(job, share, state.negative_cache);
+    apply_to_cache(job, share, state.negative_cache);
     swap_float_mode(callers_mode, 0);
 }
 

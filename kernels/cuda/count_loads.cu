@@ -15,16 +15,16 @@ __global__ void CountLoads(const train_job job, const train_range range, const c
     if (sample >= range.count) return;
     const uint64_t step = counted_step(&job, range.first, sample);
     const node_pair first = draw_first_pair(&job, &range.mix, step);
-    float most = 0.0f;
+    float largest = 0.0f;
     for (uint32_t slot = 0; slot < job.slots; slot++) {
         const node_pair pair =
             slot ? draw_later_pair(&job, &range.mix, state.negative_cache, step, first.source, slot) : first;
         const float load = slot_load(&job, &range.mix, slot);
-        most = fmaxf(most, load + atomicAdd(state.target_loads + pair.target, load));
+        largest = fmaxf(largest, load + atomicAdd(state.target_loads + pair.target, load));
         if (slot == 0 || job.sampler == GEMBED_SAMPLER_SIMPLE)
-            most = fmaxf(most, load + atomicAdd(state.loads + pair.source, load));
+            largest = fmaxf(largest, load + atomicAdd(state.loads + pair.source, load));
     }
-    if (most > CONTENDED_LOAD) atomicMax(&state.totals->has_hubs, 1U);
+    if (largest > CONTENDED_LOAD) atomicMax(&state.totals->has_hubs, 1U);
 }
 
 } // namespace

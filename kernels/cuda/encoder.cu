@@ -2,7 +2,7 @@
 // Mapping: a thread or a warp for each item, as ENCODER_STAGES says. A warp's lanes stride along a row.
 // Traffic: the batch's arrays once in each stage; for a sparse layer, the rows that the batch's features
 // name. Races:   none, and no atomics: items write to different places, and every sum has a fixed order.
-#include "cuda/team.cuh"
+#include "cuda/row_lanes.cuh"
 
 #include "common/encoder_pairs.h"
 #include "cuda/launchers.h"
@@ -10,7 +10,7 @@
 namespace {
 
 constexpr uint32_t kBlockThreads = 128;
-constexpr uint32_t kThreadsOfTHREAD = 1, kThreadsOfTEAM = kWarpSize;
+constexpr uint32_t kThreadsOfTHREAD = 1, kThreadsOfLANES = kWarpSize;
 
 #define STAGE_KERNEL(name, member, worker)                                                                   \
     __global__ void __launch_bounds__(kBlockThreads, 4)                                                      \

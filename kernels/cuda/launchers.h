@@ -6,11 +6,11 @@
 #include <cuda_runtime_api.h>
 
 #include "common/algebra_job.h"
-#include "common/ceiling_job.h"
 #include "common/encoder_job.h"
 #include "common/risk_job.h"
+#include "common/roofline_job.h"
 #include "common/search_job.h"
-#include "common/wave.h"
+#include "common/sync_batch.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -18,15 +18,15 @@ extern "C" {
 
 typedef struct {
     unsigned long long rows_written;
-    double loss;       /* waves add to it millions of times */
+    double loss;       /* synchronous batches add to it millions of times */
     uint32_t has_hubs; /* whether some row's load makes it contended */
 } cuda_totals;
 
 enum { STEP_SUM_EXTRAS = 8 }; /* whole sectors */
 
-/* All zeros between waves. */
+/* All zeros between synchronous batches. */
 typedef struct {
-    uint32_t places;      /* 0 for a job without waves */
+    uint32_t places;      /* 0 for a job without synchronous batches */
     uint32_t *rows;       /* of each place, plus 1 */
     fixed_point *numbers; /* `stride` and STEP_SUM_EXTRAS for each place */
 } cuda_step_sums;
@@ -36,7 +36,7 @@ typedef struct {
     float *target_rows; /* the context table, or `rows` again */
     uint32_t stride;    /* a multiple of 4 */
     uint32_t *negative_cache;
-    float *form;               /* a row of weights and one of biases, padded as the others */
+    float *coefficients;       /* a row of weights and one of biases, padded as the others */
     fixed_point *weight_pulls; /* NULL, or a row that is added to */
     cuda_totals *totals;       /* added to */
     node_pair *trace;          /* NULL, or room for every slot of the range */
@@ -57,8 +57,8 @@ cudaError_t cuda_launch_count_loads(const train_job *job, const train_range *ran
 cudaError_t cuda_launch_train(const train_job *job, const train_range *range, const cuda_train_state *state,
                               uint32_t in_flight);
 
-/* Ends a wave. */
-cudaError_t cuda_launch_settle(const train_job *job, const cuda_train_state *state);
+/* Ends a synchronous batch. */
+cudaError_t cuda_launch_apply(const train_job *job, const cuda_train_state *state);
 
 cudaError_t cuda_launch_stage(const encoder_stage *stage);
 
@@ -91,8 +91,8 @@ cudaError_t cuda_launch_tally(const rank_job *job, const rank_block *block, cons
 cudaError_t cuda_launch_search(const rank_job *job, const search_block *block, const product_tile *tile);
 
 /* Adds the words that it reads to `checksum`. */
-cudaError_t cuda_launch_ceiling(void *words, const ceiling_table *table, const ceiling_range *range,
-                                uint32_t multiprocessors, uint32_t *checksum);
+cudaError_t cuda_launch_roofline(void *words, const roofline_table *table, const roofline_range *range,
+                                 uint32_t multiprocessors, uint32_t *checksum);
 
 #ifdef __cplusplus
 }

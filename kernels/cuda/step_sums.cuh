@@ -1,5 +1,5 @@
-// The sums of a wave's steps: a hash table from rows to fixed-point numbers. Which place a row gets depends
-// on timing, and nothing else does.
+// The sums of a synchronous batch's steps: a hash table from rows to fixed-point numbers. Which place a row
+// gets depends on timing, and nothing else does.
 #ifndef GEMBED_CUDA_STEP_SUMS_CUH
 #define GEMBED_CUDA_STEP_SUMS_CUH
 
@@ -15,7 +15,7 @@ DEVICE uint32_t SumIndex(uint32_t stride, uint32_t coordinate) {
     return coordinate % 4 * (stride / 4) + coordinate / 4;
 }
 
-// Finds or claims the row's place. There are more places than a wave has rows.
+// Finds or claims the row's place. There are more places than a synchronous batch has rows.
 DEVICE uint32_t PlaceOf(const cuda_step_sums &table, uint32_t row) {
     uint32_t place = row_place(row, table.places);
     for (uint32_t held; (held = atomicCAS(table.rows + place, 0, row + 1)) != 0 && held != row + 1;)
@@ -27,7 +27,7 @@ DEVICE fixed_point *SumsAt(const cuda_train_state &state, uint32_t place) {
     return state.sums.numbers + (size_t)place * (state.stride + kSumExtras);
 }
 
-// Of the changes to one entry, that of the wave's last sample is made.
+// Of the changes to one entry, that of the synchronous batch's last sample is made.
 DEVICE void ProposeChange(const cuda_train_state &state, cache_change change, uint32_t sample) {
     atomicMax(SumsAt(state, PlaceOf(state.sums, change.anchor)) + state.stride + kCacheChanges + change.place,
               (fixed_point)join_words(sample + 1, change.node));

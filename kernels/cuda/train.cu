@@ -3,10 +3,11 @@
 
 namespace {
 
-// The specialised kernels have no waves, forms or fixed rows, and a warp holds a row in one float4 a lane.
+// The specialised kernels have no synchronous batches, bilinear spaces or fixed rows, and a warp holds a row
+// in one float4 a lane.
 Layout LayoutOf(const train_job &job, bool general) {
-    const bool common =
-        !general && !job.wave && !job.fixed && !space_is_bilinear(job.space) && job.width <= 4 * kWarpSize;
+    const bool common = !general && !job.sync_batch && !job.fixed && !space_is_bilinear(job.space) &&
+                        job.width <= 4 * kWarpSize;
     Layout layout = {};
     if (common && job.sampler == GEMBED_SAMPLER_AUTO) layout = AutoLayout(job);
     if (common && job.sampler == GEMBED_SAMPLER_SKIPGRAM) layout = SkipgramLayout(job);

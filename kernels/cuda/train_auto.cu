@@ -20,7 +20,7 @@ struct alignas(16) Drawn {
         uint32_t anchor;
     } start;
     struct alignas(16) Scoring {
-        moment now;
+        schedule_values now;
         float thinning_chance;
     } scoring;
     uint32_t targets[kAutoSlots]; // the anchor, where none is drawn
@@ -53,7 +53,7 @@ DEVICE void Draw(const train_job &job, const negative_mix &mix, uint64_t step, D
     }
     drawn.targets[0] = positive.target;
     drawn.start = start;
-    drawn.scoring = {schedule_at(&job.pace, step), random_fraction(first_word)};
+    drawn.scoring = {schedule_at(&job.schedule, step), random_fraction(first_word)};
 }
 
 // One lane's slot. All of these are called by the whole warp.
@@ -79,27 +79,27 @@ public:
     }
 
     // The lanes' losses add up to the sample's.
-    DEVICE slot_loss Score(gembed_loss kind, moment now, float weight, float delta) const {
+    DEVICE slot_loss Score(gembed_loss kind, schedule_values now, float weight, float delta) const {
         const bool positive = slots_.lane == 0;
         if (kind != GEMBED_LOSS_SOFTMAX)
             return separable_loss(kind, weight, delta, now.threshold, now.inverse_temperature, positive);
         if (weight == 0.0f) delta = FAR_AWAY;
-        const float least = slots_.Min(delta),
-                    term = softmax_term(weight, delta, least, now.inverse_temperature);
+        const float smallest = slots_.Min(delta),
+                    term = softmax_term(weight, delta, smallest, now.inverse_temperature);
         const float total = slots_.Sum(term);
-        return {positive ? softmax_loss(total, delta, least, now.inverse_temperature) : 0.0f,
+        return {positive ? softmax_loss(total, delta, smallest, now.inverse_temperature) : 0.0f,
                 softmax_strength(term, total, positive)};
     }
 
     // As place_to_cache() chooses, with a lane for each entry. `delta` is FAR_AWAY where masked.
     DEVICE void CacheNearest(uint32_t anchor, uint32_t target, float delta, bool writes) const {
         const bool is_drawn = slots_.lane > 0 && slots_.lane < mix_.two_hop_end;
-        const float least = slots_.Min(is_drawn ? delta : FAR_AWAY);
-        const float most = -slots_.Min(IsCached() ? -delta : FAR_AWAY);
-        const uint32_t nearest = slots_.From(FirstLane(is_drawn && delta == least), target);
+        const float smallest = slots_.Min(is_drawn ? delta : FAR_AWAY);
+        const float largest = -slots_.Min(IsCached() ? -delta : FAR_AWAY);
+        const uint32_t nearest = slots_.From(FirstLane(is_drawn && delta == smallest), target);
         const bool known = slots_.Ballot(IsCached() && target == nearest) != 0;
-        const uint32_t farthest = FirstLane(IsCached() && delta == most);
-        if (writes && slots_.lane == farthest && !known && least < most) __stcg(Entry(anchor), nearest);
+        const uint32_t farthest = FirstLane(IsCached() && delta == largest);
+        if (writes && slots_.lane == farthest && !known && smallest < largest) __stcg(Entry(anchor), nearest);
     }
 
     DEVICE uint32_t Number() const {
@@ -173,10 +173,9 @@ __global__ void __launch_bounds__(kBlockThreads, Rows::kResidentBlocks)
                 warp.Sync();
             }
             if (turn + 1 < turns) next_target = slot.Target(batch[turn + 1]);
-            const float strength =
-                scoring.now.rate *
-                thin_strength(scored.strength, job.least_strength, scoring.thinning_chance) *
-                dissimilarity_slope(job.squared, distance);
+            const float strength = scoring.now.rate *
+                                   thin_strength(scored.strength, job.min_strength, scoring.thinning_chance) *
+                                   dissimilarity_slope(job.squared, distance);
             totals.written += rows.Move(reports ? strength : 0.0f, damping_chance(range.first + number));
             warp.Sync();
         }

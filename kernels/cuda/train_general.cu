@@ -3,8 +3,9 @@
 //          has a slot and holds whole rows; above that a row is spread over 8, 16 or 32 lanes as float4s.
 // Traffic: every slot's row is read once. Those that move are read again, from L2, and written. Nothing else
 //          goes through global memory but look-ups in the sampling tables. Offsets are 64-bit.
-// Races:   as common/contention.h describes, so two runs agree in quality and not in bits. In a wave, groups
-//          write no row, and add their steps to the sums that SettleWave takes.
+// Races:   as common/contention.h describes, so two runs agree in quality and not in bits. In a synchronous
+// batch, groups
+//          write no row, and add their steps to the sums that ApplyBatch takes.
 #include "cuda/train_launch.cuh"
 #include "cuda/train_rows.cuh"
 #include "cuda/train_score.cuh"
@@ -14,7 +15,7 @@ extern __shared__ float4 dynamic_shared[];
 namespace {
 
 constexpr size_t kSharedBytesLimit = 48 << 10;
-constexpr uint32_t kMostQuads = 9; // for each lane: the sphere of dimension 1,024 has 1,025 numbers
+constexpr uint32_t kMaxQuads = 9; // for each lane: the sphere of dimension 1,024 has 1,025 numbers
 
 DEVICE void Trace(const train_job &job, const LaneGroup &group, const Sample &sample, node_pair *trace) {
     for (uint32_t slot = group.lane; slot < job.slots; slot += group.size)
@@ -41,7 +42,7 @@ __global__ void __launch_bounds__(kBlockThreads, ResidentBlocks(kSpace, kQuads))
                         job.slots);
     const bool tuned = kAnchored && job.sampler == GEMBED_SAMPLER_AUTO;
     Totals totals;
-    FormWork<kLanes, kQuads> form(job, arguments.state);
+    BilinearWork<kLanes, kQuads> coefficients(job, arguments.state);
     const Loads loads(job, arguments);
     Opening ahead;
     uint32_t taken = 0; // it may wrap round: only its low bits count
@@ -65,9 +66,9 @@ __global__ void __launch_bounds__(kBlockThreads, ResidentBlocks(kSpace, kQuads))
         group.Sync();
         if (arguments.state.trace) Trace(job, group, sample, arguments.state.trace + done * job.slots);
 
-        RowWork<kSpace, kLanes, kQuads, kAnchored> rows(job, arguments.state, group, sample, form);
+        RowWork<kSpace, kLanes, kQuads, kAnchored> rows(job, arguments.state, group, sample, coefficients);
         rows.Measure();
-        const moment now = schedule_at(&job.pace, step);
+        const schedule_values now = schedule_at(&job.schedule, step);
         totals.loss += range.loss == GEMBED_LOSS_SOFTMAX
                            ? ScoreSoftmax(job, now, group, sample)
                            : ScoreSeparable(job, range.loss, now, group, sample);
@@ -79,7 +80,7 @@ __global__ void __launch_bounds__(kBlockThreads, ResidentBlocks(kSpace, kQuads))
         totals.written += pairs + (kAnchored ? pairs > 0 : pairs);
         group.Sync();
     }
-    if (kSpace == BILINEAR_SPACES) form.HandInPulls(group);
+    if (kSpace == BILINEAR_SPACES) coefficients.HandInPulls(group);
     totals.HandIn(arguments.state, group);
 }
 
@@ -99,8 +100,7 @@ template <gembed_space kSpace, bool kAnchored>
 Layout CoarseLayoutIn(const train_job &job) {
     if (job.width <= 16) return LayoutWith<kSpace, 1, 4, kAnchored>(job);
     if (job.width <= 128) return LayoutWith<kSpace, 32, 1, kAnchored>(job);
-    return LayoutWith < kSpace, 32, kSpace == BILINEAR_SPACES ? kMostQuads - 1 : kMostQuads,
-           kAnchored > (job);
+    return LayoutWith < kSpace, 32, kSpace == BILINEAR_SPACES ? kMaxQuads - 1 : kMaxQuads, kAnchored > (job);
 }
 
 template <gembed_space kSpace>
@@ -113,7 +113,7 @@ Layout LayoutIn(const train_job &job) {
     if (job.width <= 64) return LayoutWith<kSpace, 16, 1>(job);
     if (job.width <= 128) return LayoutWith<kSpace, 32, 1>(job);
     if (job.width <= 384) return LayoutWith<kSpace, 32, 3>(job);
-    return LayoutWith<kSpace, 32, kMostQuads>(job);
+    return LayoutWith<kSpace, 32, kMaxQuads>(job);
 }
 
 } // namespace

@@ -45,14 +45,14 @@ Layout InSpace(gembed_space space, Choose layout) {
 DEVICE train_job Specialise(train_job job, gembed_sampler sampler) {
     job.sampler = sampler;
     job.positives = 1;
-    job.wave = 0;
+    job.sync_batch = 0;
     return job;
 }
 
 // Samples that share their negatives go to one group, which keeps those rows at hand and does not race with
-// itself. In a wave they could not race, and there are too few of them to leave groups idle.
+// itself. In a synchronous batch they could not race, and there are too few of them to leave groups idle.
 DEVICE uint32_t SamplesInARun(const train_job &job) {
-    return job.wave ? 1 : job.shared_negatives;
+    return job.sync_batch ? 1 : job.shared_negatives;
 }
 
 // How far a group moves on in `turns` samples from its `taken`-th. Only the low bits of that count.

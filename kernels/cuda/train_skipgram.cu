@@ -22,7 +22,7 @@ struct alignas(16) Drawn {
     uint32_t nodes[kSlots + 1];
     uint32_t flags;
     Contention contention[kSlots + 1];
-    moment now;
+    schedule_values now;
 };
 
 template <uint32_t kSlots>
@@ -36,7 +36,7 @@ DEVICE Drawn<kSlots> Draw(const train_job &job, const TrainArguments &arguments,
     const node_pair positive = draw_first_pair(&job, &arguments.range.mix, step);
     drawn.nodes[0] = positive.target;
     drawn.nodes[kSlots] = positive.source;
-    drawn.now = schedule_at(&job.pace, step);
+    drawn.now = schedule_at(&job.schedule, step);
 #pragma unroll
     for (uint32_t row = 0; row <= kSlots; row++) {
         drawn.contention[row] = loads.Of(loads.Read(row < kSlots, drawn.nodes[row]), damping_chance(step));
@@ -76,23 +76,23 @@ DEVICE void PrefetchRows(const train_job &job, const cuda_train_state &state, co
 
 // Turns the distances into strengths, and returns the loss. Every lane has them all.
 template <uint32_t kSlots>
-DEVICE float Score(const train_job &job, gembed_loss kind, moment now, const separation (&pairs)[kSlots],
-                   float (&strengths)[kSlots]) {
-    float deltas[kSlots], least = FAR_AWAY, total = 0.0f;
+DEVICE float Score(const train_job &job, gembed_loss kind, schedule_values now,
+                   const separation (&pairs)[kSlots], float (&strengths)[kSlots]) {
+    float deltas[kSlots], smallest = FAR_AWAY, total = 0.0f;
 #pragma unroll
     for (uint32_t slot = 0; slot < kSlots; slot++) {
         deltas[slot] = dissimilarity(job.squared, pairs[slot].distance);
-        least = fminf(least, deltas[slot]);
+        smallest = fminf(smallest, deltas[slot]);
     }
     if (kind == GEMBED_LOSS_SOFTMAX) {
 #pragma unroll
         for (uint32_t slot = 0; slot < kSlots; slot++)
             total += strengths[slot] =
-                softmax_term(exact_weight(&job, slot), deltas[slot], least, now.inverse_temperature);
+                softmax_term(exact_weight(&job, slot), deltas[slot], smallest, now.inverse_temperature);
 #pragma unroll
         for (uint32_t slot = 0; slot < kSlots; slot++)
             strengths[slot] = softmax_strength(strengths[slot], total, slot == 0);
-        total = softmax_loss(total, deltas[0], least, now.inverse_temperature);
+        total = softmax_loss(total, deltas[0], smallest, now.inverse_temperature);
     } else {
 #pragma unroll
         for (uint32_t slot = 0; slot < kSlots; slot++) {

@@ -262,18 +262,18 @@ TEST_P(Bound, TheIterativeEndsEncloseTheDenseValue) {
         const Graph graph = RandomGraph(nodes, seed < 32 ? 1 + seed % 5 : nodes * (seed < 64 ? 1 : 20),
                                         seed & 1, seed & 2, seed);
         const gembed_train_options setting = VariedSetting(GEMBED_SPACE_EUCLIDEAN, seed);
-        slot_laws laws;
+        slot_distributions distributions;
         gembed_error err;
-        Require(slot_laws_build(graph.get(), &setting, &laws, &err), err);
-        for (const slot_law *law : {&laws.positive, &laws.negative}) {
+        Require(slot_distributions_build(graph.get(), &setting, &distributions, &err), err);
+        for (const slot_distribution *distribution : {&distributions.positive, &distributions.negative}) {
             gembed_nu dense, ends;
-            Require(imbalance_dense(law, &on, &dense, &err), err);
-            Require(imbalance_iterative(law, 1, nullptr, &ends, &err), err);
+            Require(imbalance_dense(distribution, &on, &dense, &err), err);
+            Require(imbalance_iterative(distribution, 1, nullptr, &ends, &err), err);
             EXPECT_THAT(dense.value, testing::AllOf(testing::Ge(ends.lower), testing::Le(ends.value)));
             EXPECT_GE(ends.lower, 0.999 * dense.value);
             EXPECT_LE(ends.value, 3 * dense.value);
         }
-        slot_laws_free(&laws);
+        slot_distributions_free(&distributions);
     }
 }
 
@@ -297,7 +297,7 @@ TEST_P(Bound, OnTheDistanceOnlyMetricAndCountingApply) {
 }
 
 TEST_P(Bound, ALargeStarIsIteratedAndCanBeCancelled) {
-    constexpr uint32_t kNodes = MOST_DENSE_NODES_ON_GPU + 1;
+    constexpr uint32_t kNodes = MAX_DENSE_NODES_ON_GPU + 1;
     std::vector<Edge> edges;
     for (uint32_t leaf = 1; leaf < kNodes; leaf++) edges.push_back({0, leaf});
     const Graph star = MakeGraph(kNodes, edges, false);

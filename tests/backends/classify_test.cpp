@@ -8,8 +8,8 @@
 #include "support/files.h"
 
 extern "C" {
+#include "eval/classify.h"
 #include "eval/classify_examples.h"
-#include "eval/classify_guesses.h"
 #include "eval/logistic.h"
 }
 

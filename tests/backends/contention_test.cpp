@@ -56,7 +56,7 @@ protected:
         options.epochs = 1000;
         if (job.space == GEMBED_SPACE_INNER) options.negative_weight = 1e-3; // or they cancel a hub's pulls
         Problem problem(graph, options);
-        problem.plan.job.least_strength = 0;
+        problem.plan.job.min_strength = 0;
         problem.plan.job.load_weight = 1; // as at a usual rate
         const Space space = {job.space, problem.plan.job.width};
         std::mt19937 random(1);
@@ -131,7 +131,7 @@ TEST(HubDamping, ItHasItsMeanAndNoStepIsVeryShort) {
         double sum = 0;
         for (uint64_t step = 0; step < 100000; step++) {
             const float damping = hub_damping(load, damping_chance((uint64_t(5) << 32) + step));
-            ASSERT_TRUE(damping == 0 || (damping >= LEAST_DAMPING && damping <= 1)) << damping;
+            ASSERT_TRUE(damping == 0 || (damping >= MIN_DAMPING && damping <= 1)) << damping;
             sum += damping;
         }
         const double mean = MeanDamping(load);

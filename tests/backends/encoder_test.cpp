@@ -4,7 +4,7 @@
 #include "support/files.h"
 
 extern "C" {
-#include "multiview/pmvge_trainer.h"
+#include "methods/pmvge/trainer.h"
 }
 
 namespace encoder_test {

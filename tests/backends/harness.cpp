@@ -8,8 +8,8 @@
 
 extern "C" {
 #include "backend/device.h"
-#include "model/form.h"
-#include "train/defaults.h"
+#include "methods/sgd/defaults.h"
+#include "model/model.h"
 }
 
 void Require(gembed_status status, const gembed_error &err) {
@@ -153,17 +153,18 @@ void OnBackend::SetUp() {
 }
 
 // The library's form for the problem, with the reference's lambda. Empty in other spaces.
-static std::vector<float> FormOf(const Problem &problem) {
+static std::vector<float> CoefficientsOf(const Problem &problem) {
     const Space space = {problem.plan.job.space, problem.plan.job.width};
     std::vector<float> lambda(std::begin(space.lambda), std::end(space.lambda));
     gembed_model model = {};
     model.options = problem.plan.options;
     model.width = space.width;
     model.lambda = lambda.empty() ? nullptr : lambda.data();
-    std::vector<float> form(space_is_bilinear(space.kind) ? 2 * space.width : 0);
-    for (uint32_t i = 0; i < form.size(); i++)
-        form[i] = i < space.width ? form_weight(&model, i) : form_bias(&model, i - space.width);
-    return form;
+    std::vector<float> coefficients(space_is_bilinear(space.kind) ? 2 * space.width : 0);
+    for (uint32_t i = 0; i < coefficients.size(); i++)
+        coefficients[i] =
+            i < space.width ? bilinear_weight(&model, i) : bilinear_bias(&model, i - space.width);
+    return coefficients;
 }
 
 train_memory MemoryOf(const train_job &job, float *rows, float *context) {
@@ -181,14 +182,14 @@ Steps TakeSteps(const backend &on, const Problem &problem, const std::vector<flo
     device_settings settings = {0, at_once, at_once};
     gembed_error err;
     void *opened = nullptr;
-    const std::vector<float> form = FormOf(problem);
-    steps.weight_pulls.resize(form.size() / 2);
+    const std::vector<float> coefficients = CoefficientsOf(problem);
+    steps.weight_pulls.resize(coefficients.size() / 2);
     std::vector<uint32_t> cache(size_t(job.tables.node_count) * job.cached_negatives);
     empty_negative_cache(cache.data(), job.tables.node_count, job.cached_negatives);
     train_memory given = MemoryOf(job, steps.rows.data(), context);
     given.tables.rows[TABLE_NEGATIVE_CACHE] = cache.data();
-    given.form = form.empty() ? nullptr : form.data();
-    given.weight_pulls = form.empty() ? nullptr : steps.weight_pulls.data();
+    given.coefficients = coefficients.empty() ? nullptr : coefficients.data();
+    given.weight_pulls = coefficients.empty() ? nullptr : steps.weight_pulls.data();
     Require(on.train_open(&settings, &job, &given, &opened, &err), err);
     const std::unique_ptr<void, void (*)(void *)> trainer(opened, on.train_close);
     for (uint64_t done = 0; done < count;) {

@@ -15,9 +15,9 @@
 
 extern "C" {
 #include "backend/backend.h"
-#include "graph/graph.h"
+#include "data/graph.h"
+#include "methods/sgd/plan.h"
 #include "model/model.h"
-#include "train/plan.h"
 }
 
 constexpr gembed_space kSpaces[] = {GEMBED_SPACE_HYPERBOLIC, GEMBED_SPACE_EUCLIDEAN, GEMBED_SPACE_SPHERE,

@@ -7,7 +7,7 @@
 #include "support/files.h"
 
 extern "C" {
-#include "io/model_file.h"
+#include "store/model_file.h"
 }
 
 namespace other_checkpoints_test {
@@ -166,12 +166,12 @@ struct Job {
         return result;
     }
 
-    // Leaves the checkpoint that a kill would, as soon as there is one and `least_calls` have passed.
-    void Kill(int least_calls) {
+    // Leaves the checkpoint that a kill would, as soon as there is one and `min_calls` have passed.
+    void Kill(int min_calls) {
         std::string kept;
         const Result result = Run(
             [&](int calls) {
-                if (calls >= least_calls && kept.empty() && exists(checkpoint)) kept = ReadFile(checkpoint);
+                if (calls >= min_calls && kept.empty() && exists(checkpoint)) kept = ReadFile(checkpoint);
                 return !kept.empty();
             },
             1e-9);

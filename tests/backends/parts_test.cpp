@@ -6,7 +6,7 @@
 #include "support/files.h"
 
 extern "C" {
-#include "parts/rounds.h"
+#include "methods/sgd/partition/rounds.h"
 }
 
 namespace parts_test {
@@ -64,7 +64,7 @@ protected:
     const Graph graph_ = RandomGraph(400, 900, true, true, 1);
 };
 
-// A GPU swaps between two bays while it trains, and the CPU within one.
+// A GPU swaps between two partition buffers while it trains, and the CPU within one.
 TEST_P(Parts, AgreesWithTheCpuStepForStep) {
     if (!IsCuda()) GTEST_SKIP() << "it is the reference";
     const Model earlier = CrowdedModel(GEMBED_SPACE_EUCLIDEAN, 24, 200, 1);
@@ -130,7 +130,7 @@ TEST_P(Parts, ARunThatIsCutAndResumedEqualsAnUnbrokenOne) {
     }
 }
 
-TEST_P(Parts, FrozenRowsKeepTheirBitsAsResidentsAndAsGuests) {
+TEST_P(Parts, FrozenRowsKeepTheirBitsAsResidentsAndAsGhosts) {
     const Model earlier = CrowdedModel(GEMBED_SPACE_HYPERBOLIC, 24, 300, 1);
     Options options = Brief();
     options.device = Device();

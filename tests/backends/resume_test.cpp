@@ -6,7 +6,7 @@
 #include "support/files.h"
 
 extern "C" {
-#include "io/model_file.h"
+#include "store/model_file.h"
 }
 
 namespace resume_test {

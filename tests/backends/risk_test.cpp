@@ -3,8 +3,8 @@
 #include "backends/theory_values.h"
 
 extern "C" {
-#include "graph/renumber.h"
-#include "theory/assessor.h"
+#include "data/graph.h"
+#include "theory/risk_evaluator.h"
 }
 
 namespace risk_test {
@@ -37,14 +37,15 @@ protected:
                      const gembed_bound_options &options) const {
         theory_setting setting;
         device on;
-        assessor opened;
+        risk_evaluator opened;
         gembed_error err;
         double risk = 0;
         Require(theory_setting_resolve(&options, &graph->info, &setting, &err), err);
         Require(device_choose(Device(), 1, false, nullptr, &on, &err), err);
-        Require(assessor_open(&opened, graph.get(), rows.data(), false, &setting, &on, nullptr, &err), err);
+        Require(risk_evaluator_open(&opened, graph.get(), rows.data(), false, &setting, &on, nullptr, &err),
+                err);
         Require(exact_risk(&opened, &risk, &err), err);
-        assessor_close(&opened);
+        risk_evaluator_close(&opened);
         return risk;
     }
 };

@@ -1,4 +1,4 @@
-// What each back end's kernel draws, against the laws of docs/training.md computed by brute force.
+// What each back end's kernel draws, against the distributions of docs/training.md computed by brute force.
 #include <map>
 #include <set>
 
@@ -6,51 +6,52 @@
 #include "backends/reference.h"
 
 extern "C" {
-#include "train/alias.h"
+#include "data/alias.h"
 }
 
 namespace sampler_test {
 
-using Law = std::vector<double>; // over ordered pairs, at source * nodes + target
+using Distribution = std::vector<double>; // over ordered pairs, at source * nodes + target
 
-Law Normalised(Law law) {
-    const double total = std::accumulate(law.begin(), law.end(), 0.0);
-    for (double &mass : law) mass /= total;
-    return law;
+Distribution Normalised(Distribution distribution) {
+    const double total = std::accumulate(distribution.begin(), distribution.end(), 0.0);
+    for (double &mass : distribution) mass /= total;
+    return distribution;
 }
 
 // Weights rescaled to a mean of 1, or just 1, times `on_edges`; `elsewhere` off the edges; 0 on the diagonal.
-Law PairLaw(const adjacency &arcs, bool weighted, double on_edges, double elsewhere) {
+Distribution PairDistribution(const adjacency &arcs, bool weighted, double on_edges, double elsewhere) {
     const size_t n = arcs.node_count, m = arcs.offsets[n];
     const double mean = weighted ? std::accumulate(arcs.weights, arcs.weights + m, 0.0) / double(m) : 1;
-    Law law(n * n, elsewhere);
+    Distribution distribution(n * n, elsewhere);
     for (size_t i = 0; i < n; i++) {
-        law[i * n + i] = 0;
+        distribution[i * n + i] = 0;
         for (size_t arc = arcs.offsets[i]; arc < arcs.offsets[i + 1]; arc++)
-            law[i * n + arcs.targets[arc]] = on_edges * (weighted ? arcs.weights[arc] / mean : 1);
+            distribution[i * n + arcs.targets[arc]] = on_edges * (weighted ? arcs.weights[arc] / mean : 1);
     }
-    return Normalised(law);
+    return Normalised(distribution);
 }
 
-Law SkipgramLaw(const Law &positive, size_t n, double alpha) {
-    Law sources(n), targets(n), law(n * n);
+Distribution SkipgramDistribution(const Distribution &positive, size_t n, double alpha) {
+    Distribution sources(n), targets(n), distribution(n * n);
     for (size_t pair = 0; pair < n * n; pair++) {
         sources[pair / n] += positive[pair];
         targets[pair % n] += positive[pair];
     }
     for (size_t pair = 0; pair < n * n; pair++)
-        law[pair] = sources[pair / n] * std::pow(targets[pair % n], alpha);
-    return Normalised(law);
+        distribution[pair] = sources[pair / n] * std::pow(targets[pair % n], alpha);
+    return Normalised(distribution);
 }
 
 // Pearson's statistic for one slot, within five standard deviations; a pair of probability 0 never appears.
-void ExpectLaw(const Steps &steps, size_t slots, size_t slot, size_t nodes, const Law &law) {
-    std::vector<double> counts(law.size());
+void ExpectDistribution(const Steps &steps, size_t slots, size_t slot, size_t nodes,
+                        const Distribution &distribution) {
+    std::vector<double> counts(distribution.size());
     for (size_t at = slot; at < steps.slots.size(); at += slots)
         counts.at(steps.slots[at].source * nodes + steps.slots[at].target)++;
     double statistic = 0, cells = 0;
-    for (size_t pair = 0; pair < law.size(); pair++) {
-        const double expected = law[pair] * double(steps.slots.size()) / double(slots);
+    for (size_t pair = 0; pair < distribution.size(); pair++) {
+        const double expected = distribution[pair] * double(steps.slots.size()) / double(slots);
         EXPECT_TRUE(expected > 0 || counts[pair] == 0) << "slot " << slot << ", pair " << pair;
         if (expected > 0) statistic += std::pow(counts[pair] - expected, 2) / expected;
         cells += expected > 0;
@@ -85,11 +86,13 @@ TEST_P(Sampler, SimpleAndSkipgramFollowTheirLaws) {
         options.noise_negative = noisy && !skipgram ? 0.4 : 0;
         if (skipgram) options.alpha = std::vector<double>{1, 0.75, 0, 0.5}[variant / 2];
         const Steps steps = Draw(graph, options, 15000);
-        const Law positive = PairLaw(graph->arcs, weighted, 1, options.noise_positive);
-        const Law negative = skipgram ? SkipgramLaw(positive, 9, options.alpha)
-                                      : PairLaw(graph->arcs, false, options.noise_negative, 1);
+        const Distribution positive = PairDistribution(graph->arcs, weighted, 1, options.noise_positive);
+        const Distribution negative = skipgram
+                                          ? SkipgramDistribution(positive, 9, options.alpha)
+                                          : PairDistribution(graph->arcs, false, options.noise_negative, 1);
         for (int slot = 0; slot < options.positives + 2; slot++)
-            ExpectLaw(steps, options.positives + 2, slot, 9, slot < options.positives ? positive : negative);
+            ExpectDistribution(steps, options.positives + 2, slot, 9,
+                               slot < options.positives ? positive : negative);
     }
 }
 
@@ -178,11 +181,11 @@ TEST(Shuffle, ScattersNeighbouringPlaces) {
 TEST(AliasTable, HoldsEachProbabilityAndNeverDrawsAZero) {
     std::mt19937 random(1);
     for (int trial = 0; trial < 300; trial++) {
-        Law weights(1 + random() % 70), shares(weights.size());
+        Distribution weights(1 + random() % 70), shares(weights.size());
         for (double &weight : weights)
             weight = random() % 4 == 0 ? 0 : trial % 3 == 0 ? 1 : std::pow(1.3, random() % 60);
         weights[random() % weights.size()] = 1;
-        const Law expected = Normalised(weights);
+        const Distribution expected = Normalised(weights);
         alias_table table;
         ASSERT_EQ(alias_build(weights.data(), weights.size(), &table, nullptr), GEMBED_OK);
         for (size_t bucket = 0; bucket < shares.size(); bucket++) {

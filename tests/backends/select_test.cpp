@@ -3,9 +3,9 @@
 
 extern "C" {
 #include "eval/ranking.h"
-#include "select/field.h"
-#include "select/holdout.h"
-#include "select/schedule.h"
+#include "select/candidates.h"
+#include "select/rules.h"
+#include "select/select.h"
 }
 
 namespace select_test {
@@ -24,10 +24,10 @@ struct MadeUp {
 };
 
 // Each one's radius is its place in `entries`, which must outlive the result.
-std::vector<contender> FieldOf(std::vector<MadeUp> &entries) {
-    std::vector<contender> field;
+std::vector<ranked_candidate> FieldOf(std::vector<MadeUp> &entries) {
+    std::vector<ranked_candidate> field;
     for (MadeUp &entry : entries) {
-        contender each = {{}, entry.precisions.data(), 1};
+        ranked_candidate each = {{}, entry.precisions.data(), 1};
         each.shown.space = entry.space;
         each.shown.dim = entry.dim;
         each.shown.radius = static_cast<double>(field.size());
@@ -58,7 +58,7 @@ TEST(SelectRules, TiesGoToTheSmallerDimensionAndThenTheSmallerBound) {
         {{{kFlat, 2, NAN, leader}, {kCurved, 2, 700, noisy}}, 1},
         {{{kFlat, 2, 4, noisy}, {kCurved, 2, 4, leader}}, 1}};
     for (auto [entries, winner] : cases) {
-        std::vector<contender> field = FieldOf(entries);
+        std::vector<ranked_candidate> field = FieldOf(entries);
         put_in_order(field.data(), field.size());
         EXPECT_EQ(field[0].shown.radius, winner);
     }
@@ -69,7 +69,7 @@ TEST(SelectRules, EachSpaceKeepsItsBetterHalfAndTheBudgetScalesTheRest) {
     for (const double map : {0.6, 0.9, 0.7, 0.8, 0.55}) entries.push_back({kFlat, 5, 0, {map, map}});
     for (const double map : {0.1, 0.3, 0.2}) entries.push_back({kCurved, 5, 0, {map, map}});
     for (const bool spare_ties : {false, true}) {
-        std::vector<contender> field = FieldOf(entries);
+        std::vector<ranked_candidate> field = FieldOf(entries);
         EXPECT_EQ(short_rounds(field.data(), field.size(), 5), 2);
         // 9 runs of a ninth, 5 of a third, 4 full ones and the test: 19 runs, of 69 epochs in all.
         EXPECT_DOUBLE_EQ(affordable_scale(field.data(), field.size(), 2, {9, 2, 38 + 23}), 1.0 / 3);
@@ -78,7 +78,7 @@ TEST(SelectRules, EachSpaceKeepsItsBetterHalfAndTheBudgetScalesTheRest) {
         drop_poor_ones(field.data(), field.size(), spare_ties);
         std::vector<bool> dropped;
         dropped.reserve(field.size());
-        for (const contender &each : field) dropped.push_back(each.shown.dropped);
+        for (const ranked_candidate &each : field) dropped.push_back(each.shown.dropped);
         EXPECT_THAT(dropped, ElementsAre(!spare_ties, true, false, false, false, true, true, false, false));
     }
 }

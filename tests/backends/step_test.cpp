@@ -14,7 +14,7 @@ struct Drawn {
         : space{problem.plan.job.space, problem.plan.job.width}, options(problem.plan.options),
           pairs(taken.slots) {
         const train_range range = train_plan_range(&problem.plan, step, 1);
-        const moment now = schedule_at(&problem.plan.job.pace, step);
+        const schedule_values now = schedule_at(&problem.plan.job.schedule, step);
         loss = {range.loss,
                 options.power == 2,
                 now.threshold,
@@ -140,7 +140,7 @@ TEST_P(OneStep, FollowsTheGradientOfEveryLossInEverySpace) {
                     options.learning_rate = 1e-3;
                     options.seed = ++seed;
                     Problem problem(graph, options);
-                    problem.plan.job.least_strength = 0;
+                    problem.plan.job.min_strength = 0;
                     const uint64_t step = problem.plan.steps * 4 / 5;
                     const auto rows = RandomRows({space, problem.plan.job.width}, 12, 0.3, 1, seed);
                     const Steps taken = Take(problem, rows, step, 1);
@@ -177,7 +177,7 @@ TEST_P(OneStep, LargeStepsAndProjectionsMatchAtEveryWidth) {
                 options.learning_rate = 3;
                 options.seed = seed;
                 Problem problem(graph, options);
-                problem.plan.job.least_strength = 0;
+                problem.plan.job.min_strength = 0;
                 const uint64_t step = problem.plan.steps * 3 / 5;
                 const auto rows = RandomRows({space, problem.plan.job.width}, 20, 0.9, 1.099, seed);
                 const Steps taken = Take(problem, rows, step, 1);
@@ -199,7 +199,7 @@ TEST_P(OneStep, MatchesTheHyperboloidAtRadius12) {
         options.learning_rate = 1;
         options.seed = trial;
         Problem problem(graph, options);
-        problem.plan.job.least_strength = 0;
+        problem.plan.job.min_strength = 0;
         const Space space = {GEMBED_SPACE_HYPERBOLIC, problem.plan.job.width};
         const Point centre = space.RandomAt(space.Origin(), 11.5, random);
         std::vector<float> rows;

@@ -1,11 +1,12 @@
-// Walks against their exact law, and the steps of word2vec's model against plain loops in long double.
+// Walks against their exact distribution, and the steps of word2vec's model against plain loops in long
+// double.
 #include <map>
 
 #include "backends/harness.h"
 #include "backends/reference.h"
 
 extern "C" {
-#include "train/defaults.h"
+#include "methods/sgd/defaults.h"
 }
 
 namespace walk_test {
@@ -13,7 +14,7 @@ namespace walk_test {
 class Walks : public OnBackend {};
 
 // The chance of each (start, end), by following every walk.
-struct WalkLaw {
+struct WalkDistribution {
     const adjacency &arcs;
     const gembed_train_options &options;
     std::map<std::pair<uint32_t, uint32_t>, double> chances = {};
@@ -50,7 +51,7 @@ struct WalkLaw {
     }
 };
 
-TEST_P(Walks, FollowTheirLaw) {
+TEST_P(Walks, FollowTheirDistribution) {
     const double biases[][2] = {{1, 1}, {0.25, 4}, {4, 0.25}, {100, 2}, {0.5, 0.1}};
     for (uint32_t variant = 0; variant < 6; variant++) {
         SCOPED_TRACE(variant);
@@ -67,14 +68,14 @@ TEST_P(Walks, FollowTheirLaw) {
         const size_t count = 10000;
         const Steps steps = Take(Problem(graph, options), std::vector<float>(options.context ? 16 : 8), 0,
                                  count, IsCuda() ? 16 : 2);
-        WalkLaw law = {graph->arcs, options};
-        law.FollowAll();
+        WalkDistribution distribution = {graph->arcs, options};
+        distribution.FollowAll();
         std::map<std::pair<uint32_t, uint32_t>, double> counts;
         for (size_t step = 0; step < count; step++)
             counts[{steps.slots[2 * step].source, steps.slots[2 * step].target}]++;
         for (const auto &[pair, seen] : counts)
-            EXPECT_TRUE(law.chances.count(pair)) << pair.first << " " << pair.second;
-        for (const auto &[pair, chance] : law.chances)
+            EXPECT_TRUE(distribution.chances.count(pair)) << pair.first << " " << pair.second;
+        for (const auto &[pair, chance] : distribution.chances)
             EXPECT_NEAR(counts[pair], count * chance, 2 + 4.5 * std::sqrt(count * chance))
                 << pair.first << " " << pair.second;
     }

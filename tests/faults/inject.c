@@ -12,7 +12,7 @@
 #include <unistd.h>
 #include <zlib.h>
 
-enum { MOST_STREAMS = 64, STREAM_BUFFER_BYTES = 512, TICKS_A_SECOND = 1000 };
+enum { MAX_STREAMS = 64, STREAM_BUFFER_BYTES = 512, TICKS_A_SECOND = 1000 };
 
 static struct {
     fault_kind kind;
@@ -26,7 +26,7 @@ static struct stream {
     FILE *file;
     int descriptor;
     char buffer[STREAM_BUFFER_BYTES]; /* small, so that small outputs take several writes */
-} streams[MOST_STREAMS];
+} streams[MAX_STREAMS];
 
 static bool fails(fault_kind kind, const char *call) {
     if (kind != plan.kind || --plan.calls_left != 0) return false;
@@ -96,7 +96,7 @@ WRAPPER(FILE *, fdopen, int descriptor, const char *mode) {
 }
 
 WRAPPER(int, fileno, FILE *file) {
-    for (int descriptor = 0; descriptor < MOST_STREAMS; descriptor++)
+    for (int descriptor = 0; descriptor < MAX_STREAMS; descriptor++)
         if (streams[descriptor].file == file) return descriptor;
     return __real_fileno(file);
 }
@@ -159,7 +159,7 @@ static int close_stream(void *cookie) {
 }
 
 FILE *faulty_stream(int descriptor) {
-    if (descriptor >= MOST_STREAMS) abort();
+    if (descriptor >= MAX_STREAMS) abort();
     struct stream *stream = &streams[descriptor];
     stream->descriptor = descriptor;
     stream->file =

@@ -32,7 +32,7 @@ int CallMain(const std::string &command, const Fault &fault, const char **failed
     optind = 1;
     rlimit usual = {};
     getrlimit(RLIMIT_FSIZE, &usual);
-    const rlimit lowered = {std::min(usual.rlim_cur, fault.most_file_bytes), usual.rlim_max};
+    const rlimit lowered = {std::min(usual.rlim_cur, fault.max_file_bytes), usual.rlim_max};
     setrlimit(RLIMIT_FSIZE, &lowered);
     faults_start(fault.kind, fault.n);
     const int status = __real_main(static_cast<int>(words.size()), argv.data());

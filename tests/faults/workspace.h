@@ -16,7 +16,7 @@ struct Fault {
     fault_kind kind = FAULT_NONE;
     int n = 0;
     int standard_output = -1; // a descriptor to use in place of a file
-    rlim_t most_file_bytes = RLIM_INFINITY;
+    rlim_t max_file_bytes = RLIM_INFINITY;
 };
 
 struct Attempt : Outcome {

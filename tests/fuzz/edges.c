@@ -2,10 +2,10 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "graph/graph.h"
+#include "data/graph.h"
 #include "harness.h"
-#include "io/edge_reader.h"
-#include "io/name_list.h"
+#include "read/edge_reader.h"
+#include "read/graph_read.h"
 
 enum { AS_GRAPH, AS_PAIRS, AS_NAMES, IN_PIECES, USES, ROWS_BEFORE_PIECES = 256 };
 

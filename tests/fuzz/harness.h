@@ -4,8 +4,8 @@
 
 #include <limits.h>
 
-#include "graph/adjacency.h"
-#include "multiview/features.h"
+#include "data/adjacency.h"
+#include "data/features.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -1,4 +1,4 @@
-#include "graph/labels.h"
+#include "data/labels.h"
 
 #include "harness.h"
 

@@ -7,7 +7,7 @@
 #include "gembed/gembed.h"
 #include "harness.h"
 
-enum { EXPORT_FORMATS = GEMBED_EXPORT_CSV + 1, MOST_SAVED_BYTES = 1 << 16, MOST_COLUMNS = 126 };
+enum { EXPORT_FORMATS = GEMBED_EXPORT_CSV + 1, MAX_SAVED_BYTES = 1 << 16, MAX_COLUMNS = 126 };
 
 static uint32_t digest_model(const gembed_model *model) {
     const size_t table_bytes = (size_t)model->names.count * model->width * sizeof(float);
@@ -24,7 +24,7 @@ static uint32_t digest_model(const gembed_model *model) {
 }
 
 static void check_round_trip(const gembed_model *model) {
-    static uint8_t first[MOST_SAVED_BYTES], second[MOST_SAVED_BYTES];
+    static uint8_t first[MAX_SAVED_BYTES], second[MAX_SAVED_BYTES];
     const scratch_path path = scratch("saved");
     gembed_model *again = NULL;
     REQUIRE(gembed_model_save(model, path.text, NULL) == GEMBED_OK);
@@ -67,8 +67,8 @@ static void check_export(const gembed_model *model, uint32_t choice) {
 static void check_embedding(const gembed_model *model, uint32_t view, bool with_header) {
     gembed_view_info info = {.struct_size = sizeof info};
     REQUIRE(gembed_model_describe_view(model, view, &info) && info.features > 0);
-    const uint32_t columns = info.features < MOST_COLUMNS ? info.features : MOST_COLUMNS;
-    char row[4 * MOST_COLUMNS + sizeof "name\nnew"], *end = stpcpy(row, with_header ? "name" : "");
+    const uint32_t columns = info.features < MAX_COLUMNS ? info.features : MAX_COLUMNS;
+    char row[4 * MAX_COLUMNS + sizeof "name\nnew"], *end = stpcpy(row, with_header ? "name" : "");
     for (uint32_t i = 0; with_header && i < columns; i++) {
         *end++ = ' ';
         *end++ = (char)('a' + (columns - 1 - i) % 26);

@@ -5,12 +5,12 @@
 #include <string.h>
 
 #include "harness.h"
-#include "io/safetensors.h"
+#include "store/safetensors.h"
 
 size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t capacity);
 size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t capacity, unsigned seed);
 
-enum { RAW_BYTES, A_VALUE, ANOTHER_VALUE, A_TENSORS_DATA, A_SHAPE, A_KEY, CHANGES, MOST_TENSOR_BYTES = 4096 };
+enum { RAW_BYTES, A_VALUE, ANOTHER_VALUE, A_TENSORS_DATA, A_SHAPE, A_KEY, CHANGES, MAX_TENSOR_BYTES = 4096 };
 
 static void change_value(json_t *metadata, unsigned *seed) {
     static const char *const extremes[] = {
@@ -43,7 +43,7 @@ static void change_shape(tensor *item, unsigned *seed) {
     if (changed.rank == 0 || rand_r(seed) % 8 == 0) changed.rank = 1 + (uint32_t)rand_r(seed) % 3;
     uint64_t *axis = &changed.shape[(uint32_t)rand_r(seed) % changed.rank];
     *axis = (uint64_t)rand_r(seed) % (*axis + 3);
-    if (!tensor_measure(&changed) || changed.size > MOST_TENSOR_BYTES) return;
+    if (!tensor_measure(&changed) || changed.size > MAX_TENSOR_BYTES) return;
     changed.data = calloc(changed.size + 1, 1);
     REQUIRE(changed.data);
     memcpy(changed.data, item->data, changed.size < item->size ? changed.size : item->size);

@@ -7,10 +7,10 @@
 #include <string.h>
 
 /* Smaller copies hold counts and statuses. */
-enum { LEAST_BYTES = 256 };
+enum { MIN_BYTES = 256 };
 
 static void spoil(float *numbers, size_t bytes, enum cudaMemcpyKind kind) {
-    if (kind != cudaMemcpyDeviceToHost || bytes < LEAST_BYTES) return;
+    if (kind != cudaMemcpyDeviceToHost || bytes < MIN_BYTES) return;
     const char *how = getenv("WRONG_NUMBERS");
     const size_t count = bytes / sizeof *numbers;
     if (how && strcmp(how, "nan") == 0)

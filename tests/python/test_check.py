@@ -28,10 +28,10 @@ def test_the_simulated_gpu_passes_every_check(gembed, simulator):
 
 @pytest.mark.parametrize("how", ["scaled", "nan"])
 def test_wrong_numbers_fail_and_hide_no_other_check(gembed, simulator, how):
-    command = [gembed, *QUICK, "--only", "skipgram,ceilings,products", "--json"]
+    command = [gembed, *QUICK, "--only", "skipgram,rooflines,products", "--json"]
     done = run(*command, status=1, GEMBED_CUDA_MODULE=simulator("wrong"), WRONG_NUMBERS=how)
     result = json.loads(done.stdout)
-    assert outcomes(result) == {"skipgram": "failed", "ceilings": "passed", "products": "failed"}
+    assert outcomes(result) == {"skipgram": "failed", "rooflines": "passed", "products": "failed"}
     assert result["passed"] is False
     assert (result["checks"][0]["value"] is None) == (how == "nan")
     assert "2 of 3 checks did not pass on cuda:0; skipgram: " in done.stderr
@@ -45,9 +45,9 @@ def test_a_fault_is_an_error_in_the_table(gembed, simulator):
 
 
 def test_the_run_goes_on_after_an_error(gembed, simulator):
-    command = [gembed, *QUICK, "--only", "ceilings,products", "--json"]
+    command = [gembed, *QUICK, "--only", "rooflines,products", "--json"]
     done = run(*command, status=1, GEMBED_CUDA_MODULE=simulator(), CUDASIM_MEMORY_BYTES=100_000)
-    assert outcomes(json.loads(done.stdout)) == {"ceilings": "error", "products": "passed"}
+    assert outcomes(json.loads(done.stdout)) == {"rooflines": "error", "products": "passed"}
 
 
 def test_an_unusable_gpu_is_not_replaced_by_the_cpu(gembed, simulator):

@@ -8,7 +8,7 @@
 
 extern "C" {
 #include "gembed/embed.h"
-#include "multiview/views.h"
+#include "methods/views.h"
 }
 
 namespace features_test {

@@ -5,7 +5,7 @@
 #include <random>
 
 extern "C" {
-#include "graph/closure.h"
+#include "data/closure.h"
 }
 
 namespace graph_test {
@@ -110,10 +110,10 @@ TEST(Graph, RandomEdgeListsAgreeWithAMap) {
                   std::tie(loops, zeros, repeats));
         EXPECT_EQ(info.max_degree, *std::max_element(degrees.begin(), degrees.end()));
         EXPECT_EQ(info.isolated_nodes, static_cast<uint64_t>(std::count(degrees.begin(), degrees.end(), 0)));
-        adjacency turned{};
-        ASSERT_EQ(adjacency_reverse(&graph->arcs, &turned, nullptr), GEMBED_OK);
-        EXPECT_EQ(ArcsOf(turned), reversed);
-        adjacency_free(&turned);
+        adjacency transposed{};
+        ASSERT_EQ(adjacency_reverse(&graph->arcs, &transposed, nullptr), GEMBED_OK);
+        EXPECT_EQ(ArcsOf(transposed), reversed);
+        adjacency_free(&transposed);
     }
 }
 

@@ -14,8 +14,8 @@
 #include "support/process.h"
 
 extern "C" {
-#include "io/decimal.h"
 #include "model/model.h"
+#include "text/number.h"
 }
 
 namespace model_test {

@@ -11,7 +11,7 @@
 
 extern "C" {
 #include "model/model.h"
-#include "plot/direct_links.h"
+#include "tools/plot/scene.h"
 }
 
 namespace plot_test {

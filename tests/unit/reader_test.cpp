@@ -10,8 +10,8 @@
 #include "support/files.h"
 
 extern "C" {
-#include "graph/graph.h"
-#include "io/number.h"
+#include "data/graph.h"
+#include "text/number.h"
 }
 
 namespace reader_test {

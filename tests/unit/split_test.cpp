@@ -11,9 +11,9 @@
 #include "support/files.h"
 
 extern "C" {
-#include "graph/hierarchy.h"
-#include "graph/labels.h"
-#include "graph/listed_edges.h"
+#include "data/graph.h"
+#include "data/hierarchy.h"
+#include "data/labels.h"
 }
 
 namespace split_test {

@@ -12,10 +12,10 @@
 extern "C" {
 #include "base/checksum.h"
 #include "base/memory.h"
-#include "graph/graph.h"
-#include "io/edge_reader.h"
-#include "train/alias.h"
-#include "train/tables.h"
+#include "data/alias.h"
+#include "data/graph.h"
+#include "methods/sgd/tables.h"
+#include "read/edge_reader.h"
 }
 
 namespace threads_test {
@@ -40,7 +40,7 @@ string Dump(const gembed_graph &graph) {
                                info.max_degree,        info.isolated_nodes,     graph.listed_both_ways};
     return Bytes(graph.names.bytes, graph.names.offsets[arcs.node_count]) + Bytes(counts, std::size(counts)) +
            Bytes(arcs.offsets, arcs.node_count + 1) + Bytes(arcs.targets, adjacency_arc_count(&arcs)) +
-           Bytes(arcs.weights, adjacency_arc_count(&arcs)) + Bytes(graph.turned, (info.edges + 7) / 8);
+           Bytes(arcs.weights, adjacency_arc_count(&arcs)) + Bytes(graph.reversed, (info.edges + 7) / 8);
 }
 
 // The error, or all that the reader found.

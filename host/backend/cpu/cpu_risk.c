@@ -5,19 +5,19 @@
 #include "base/memory.h"
 
 /* Under this many pairs, waking the threads takes longer than the work. */
-enum { LEAST_SHARED_PAIRS = 1 << 14 };
+enum { MIN_SHARED_PAIRS = 1 << 14 };
 
 typedef struct {
     risk_job job;
     uint32_t threads;
-} cpu_assessor;
+} cpu_risk_evaluator;
 
-gembed_status cpu_risk_open(const device_settings *settings, const risk_job *job, void **assessor,
+gembed_status cpu_risk_open(const device_settings *settings, const risk_job *job, void **risk_evaluator,
                             gembed_error *err) {
-    cpu_assessor *self = allocate(1, sizeof *self);
+    cpu_risk_evaluator *self = allocate(1, sizeof *self);
     if (!self) return OUT_OF_MEMORY(err, "measuring the risk");
-    *self = (cpu_assessor){*job, settings->threads};
-    *assessor = self;
+    *self = (cpu_risk_evaluator){*job, settings->threads};
+    *risk_evaluator = self;
     return GEMBED_OK;
 }
 
@@ -30,16 +30,16 @@ static void measure_source(const risk_job *job, const risk_range *range, uint32_
     range->results[(size_t)2 * index + 1] = sums.as_negative;
 }
 
-static uint32_t useful_threads(const cpu_assessor *self, const risk_range *range) {
+static uint32_t useful_threads(const cpu_risk_evaluator *self, const risk_range *range) {
     const train_job *sampling = &self->job.sampling;
     const size_t pairs_each =
         risk_is_by_sequence(range->measure) ? sampling->slots : sampling->tables.node_count;
-    return range->count * pairs_each < LEAST_SHARED_PAIRS ? 1 : self->threads;
+    return range->count * pairs_each < MIN_SHARED_PAIRS ? 1 : self->threads;
 }
 
-gembed_status cpu_risk_run(void *assessor, const risk_range *range, gembed_error *err) {
+gembed_status cpu_risk_run(void *risk_evaluator, const risk_range *range, gembed_error *err) {
     (void)err;
-    const cpu_assessor *self = assessor;
+    const cpu_risk_evaluator *self = risk_evaluator;
     const bool by_sequence = risk_is_by_sequence(range->measure);
 #pragma omp parallel for schedule(guided) num_threads(useful_threads(self, range))
     for (uint32_t index = 0; index < range->count; index++) {
@@ -51,6 +51,6 @@ gembed_status cpu_risk_run(void *assessor, const risk_range *range, gembed_error
     return GEMBED_OK;
 }
 
-void cpu_risk_close(void *assessor) {
-    free(assessor);
+void cpu_risk_close(void *risk_evaluator) {
+    free(risk_evaluator);
 }

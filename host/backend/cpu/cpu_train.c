@@ -38,12 +38,13 @@ static char *padded_rows(const cpu_trainer *self, int table) {
     return padded;
 }
 
-/* In a wave no sample sees another's step, so there it only sets how far a thread looks ahead. */
+/* In a synchronous batch no sample sees another's step, so there it only sets how far a thread looks ahead.
+ */
 static uint32_t in_flight_for_each_thread(const cpu_trainer *self, uint32_t in_all) {
     const double fitting =
         (double)BYTES_IN_FLIGHT / (double)((self->job.slots + 1) * self->stride * sizeof(float));
-    const double share = self->job.wave ? CPU_MOST_IN_FLIGHT : (double)in_all / self->threads;
-    return (uint32_t)fmax(1, fmin(fmin(CPU_MOST_IN_FLIGHT, fitting), share));
+    const double share = self->job.sync_batch ? CPU_MAX_IN_FLIGHT : (double)in_all / self->threads;
+    return (uint32_t)fmax(1, fmin(fmin(CPU_MAX_IN_FLIGHT, fitting), share));
 }
 
 static cpu_trainer sized_trainer(const cpu_kernels *kernels, const device_settings *settings,
@@ -66,7 +67,7 @@ train_footprint cpu_train_bytes(const device_settings *settings, const train_job
     const cpu_kernels *kernels = NULL;
     cpu_choose_kernels(&kernels, NULL); /* a device that was chosen has them */
     const cpu_trainer self = sized_trainer(kernels, settings, job, memory);
-    train_footprint needs = {0, self.threads * self.workspace_bytes + cpu_wave_bytes(&self)};
+    train_footprint needs = {0, self.threads * self.workspace_bytes + cpu_sync_batch_bytes(&self)};
     for (int table = 0; table < NODE_TABLES; table++) {
         const uint64_t bytes = job->tables.node_count * table_stride(&self, table);
         needs.resident += bytes;
@@ -92,7 +93,7 @@ gembed_status cpu_train_open(device_settings *settings, const train_job *job, co
     cpu_trainer *self = *trainer = allocate(1, sizeof *self);
     if (!self) return OUT_OF_MEMORY(err, "the trainer");
     *self = sized_trainer(kernels, settings, job, memory);
-    settings->in_flight = job->wave ? job->wave : self->state.in_flight * self->threads;
+    settings->in_flight = job->sync_batch ? job->sync_batch : self->state.in_flight * self->threads;
     bool has_room = true;
     for (int table = 0; has_room && table < NODE_TABLES; table++) {
         if (!memory->tables.row_bytes[table]) continue;
@@ -103,10 +104,10 @@ gembed_status cpu_train_open(device_settings *settings, const train_job *job, co
     self->state.target_rows =
         self->tables[TABLE_CONTEXT] ? (float *)self->tables[TABLE_CONTEXT] : self->state.rows;
     self->state.negative_cache = (uint32_t *)self->tables[TABLE_NEGATIVE_CACHE];
-    self->state.form = allocate_table(2, self->stride * sizeof(float));
+    self->state.coefficients = allocate_table(2, self->stride * sizeof(float));
     self->workspaces = allocate_table(self->threads, self->workspace_bytes);
-    self->wave_memory = allocate_table(cpu_wave_bytes(self), 1);
-    if (!has_room || !self->state.form || !self->workspaces || !self->wave_memory)
+    self->sync_batch_memory = allocate_table(cpu_sync_batch_bytes(self), 1);
+    if (!has_room || !self->state.coefficients || !self->workspaces || !self->sync_batch_memory)
         return OUT_OF_MEMORY(err, "the vectors being trained");
     return cpu_train_set_job(self, job, err);
 }
@@ -164,10 +165,11 @@ static train_totals take_turns(const cpu_trainer *self, const train_range *range
 gembed_status cpu_train_start(void *trainer, const train_range *range, node_pair *trace, gembed_error *err) {
     (void)err;
     cpu_trainer *self = trainer;
-    for (size_t row = 0; self->given.form && row < 2; row++)
-        memcpy(self->state.form + row * self->stride, self->given.form + row * self->job.width,
-               self->job.width * sizeof(float));
-    self->totals = self->job.wave ? cpu_take_waves(self, range, trace) : take_turns(self, range, trace);
+    for (size_t row = 0; self->given.coefficients && row < 2; row++)
+        memcpy(self->state.coefficients + row * self->stride,
+               self->given.coefficients + row * self->job.width, self->job.width * sizeof(float));
+    self->totals =
+        self->job.sync_batch ? cpu_take_sync_batches(self, range, trace) : take_turns(self, range, trace);
     if (self->given.weight_pulls) collect_weight_pulls(self, self->given.weight_pulls);
     return GEMBED_OK;
 }
@@ -184,8 +186,8 @@ void cpu_train_close(void *trainer) {
     for (int table = 0; table < NODE_TABLES; table++)
         if (self->tables[table] != self->given.tables.rows[table]) free(self->tables[table]);
     free(self->pinned);
-    free(self->wave_memory);
-    free(self->state.form);
+    free(self->sync_batch_memory);
+    free(self->state.coefficients);
     free(self->workspaces);
     free(self);
 }

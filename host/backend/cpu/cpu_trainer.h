@@ -17,7 +17,7 @@ typedef struct {
     char *workspaces;
     size_t workspace_bytes; /* for each thread, with its row of weight pulls first */
     size_t pull_bytes;
-    char *wave_memory;
+    char *sync_batch_memory;
 } cpu_trainer;
 
 static inline void *cpu_workspace(const cpu_trainer *self, size_t thread) {
@@ -28,9 +28,9 @@ static inline fixed_point *cpu_weight_pulls(const cpu_trainer *self, size_t thre
     return (fixed_point *)(self->workspaces + thread * self->workspace_bytes);
 }
 
-/* 0 for a job without waves. */
-size_t cpu_wave_bytes(const cpu_trainer *self);
+/* 0 for a job without synchronous batches. */
+size_t cpu_sync_batch_bytes(const cpu_trainer *self);
 
-train_totals cpu_take_waves(const cpu_trainer *self, const train_range *range, node_pair *trace);
+train_totals cpu_take_sync_batches(const cpu_trainer *self, const train_range *range, node_pair *trace);
 
 #endif

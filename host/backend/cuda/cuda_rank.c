@@ -1,7 +1,7 @@
 #include <stdlib.h>
 
-#include "backend/cuda/blas.h"
 #include "backend/cuda/cuda_backend.h"
+#include "backend/cuda/libraries.h"
 #include "backend/cuda/staging.h"
 #include "base/error.h"
 #include "base/memory.h"

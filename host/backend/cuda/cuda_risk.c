@@ -11,29 +11,29 @@ typedef struct {
     int32_t ordinal;
     risk_job job; /* with its arrays on the device */
     staging memory;
-} cuda_assessor;
+} cuda_risk_evaluator;
 
-gembed_status cuda_risk_open(const device_settings *settings, const risk_job *job, void **assessor,
+gembed_status cuda_risk_open(const device_settings *settings, const risk_job *job, void **risk_evaluator,
                              gembed_error *err) {
-    cuda_assessor *self = allocate(1, sizeof *self);
+    cuda_risk_evaluator *self = allocate(1, sizeof *self);
     if (!self) return OUT_OF_MEMORY(err, doing);
-    *self = (cuda_assessor){.ordinal = settings->ordinal, .job = *job};
+    *self = (cuda_risk_evaluator){.ordinal = settings->ordinal, .job = *job};
     const size_t nodes = job->sampling.tables.node_count;
     staging_copy(&self->memory, &self->job.rows,
                  (job->target_offset + nodes * job->sampling.width) * sizeof(double));
-    staging_copy(&self->memory, &self->job.target_law, nodes * sizeof(double));
+    staging_copy(&self->memory, &self->job.target_distribution, nodes * sizeof(double));
     staging_copy_tables(&self->memory, &self->job.sampling.tables);
     gembed_status status = cuda_check(cudaSetDevice(self->ordinal), "starting", err);
     if (status == GEMBED_OK) status = staging_commit(&self->memory, err);
     if (status == GEMBED_OK)
-        *assessor = self;
+        *risk_evaluator = self;
     else
         cuda_risk_close(self);
     return status;
 }
 
-gembed_status cuda_risk_run(void *assessor, const risk_range *range, gembed_error *err) {
-    const cuda_assessor *self = assessor;
+gembed_status cuda_risk_run(void *risk_evaluator, const risk_range *range, gembed_error *err) {
+    const cuda_risk_evaluator *self = risk_evaluator;
     const size_t bytes = range->count * risk_results_each(&self->job, range->measure) * sizeof(double);
     risk_range staged = *range;
     staging memory = {0};
@@ -48,8 +48,8 @@ gembed_status cuda_risk_run(void *assessor, const risk_range *range, gembed_erro
     return status;
 }
 
-void cuda_risk_close(void *assessor) {
-    cuda_assessor *self = assessor;
+void cuda_risk_close(void *risk_evaluator) {
+    cuda_risk_evaluator *self = risk_evaluator;
     if (self) staging_free(&self->memory);
     free(self);
 }

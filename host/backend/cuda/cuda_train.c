@@ -10,7 +10,7 @@
 
 enum { SECTOR_FLOATS = 8 };             /* the GPU moves memory in aligned runs of 32 bytes */
 enum { PREFETCH_FROM_BYTES = 8 << 20 }; /* a smaller table stays in L2 */
-enum { FORM_ROWS = 4 };                 /* weights, biases, and pulls of twice the size */
+enum { COEFFICIENT_ROWS = 4 };          /* weights, biases, and pulls of twice the size */
 
 enum { TABLE_ALIGNMENT = 16 };
 _Static_assert(TABLE_ALIGNMENT *TABLE_ARRAYS <= SAMPLING_TABLE_SLACK, "the caller leaves this much");
@@ -44,18 +44,20 @@ static void reserve_state(cuda_trainer *self) {
     const train_job *job = &self->job;
     cuda_train_state *state = &self->state;
     staging *list = &self->memory;
-    const size_t nodes = job->tables.node_count, in_wave = (size_t)job->wave * rows_in_a_sample(job),
+    const size_t nodes = job->tables.node_count,
+                 in_sync_batch = (size_t)job->sync_batch * rows_in_a_sample(job),
                  rows = self->given.tables.row_bytes[TABLE_CONTEXT] ? 2 * nodes : nodes,
-                 moved = in_wave < rows ? in_wave : rows;
+                 moved = in_sync_batch < rows ? in_sync_batch : rows;
     self->load_count = rows;
     state->stride = (job->width + SECTOR_FLOATS - 1) / SECTOR_FLOATS * SECTOR_FLOATS;
     state->prefetches = rows * state->stride * sizeof(float) > PREFETCH_FROM_BYTES;
-    state->sums.places = (uint32_t)(2 * moved); /* the longest search sets the length of a wave */
+    state->sums.places =
+        (uint32_t)(2 * moved); /* the longest search sets the length of a synchronous batch */
     for (int table = 0; table < NODE_TABLES; table++)
         staging_reserve(list, &self->tables[table], nodes * table_stride(self, table));
     if (space_is_bilinear(job->space)) /* with the weight pulls after it */
-        staging_reserve(list, &state->form, (size_t)FORM_ROWS * state->stride * sizeof(float));
-    staging_reserve(list, &state->loads, job->wave ? 0 : rows * sizeof *state->loads);
+        staging_reserve(list, &state->coefficients, (size_t)COEFFICIENT_ROWS * state->stride * sizeof(float));
+    staging_reserve(list, &state->loads, job->sync_batch ? 0 : rows * sizeof *state->loads);
     staging_reserve(list, &state->totals, sizeof *state->totals);
     staging_reserve(list, &state->sums.rows, state->sums.places * sizeof *state->sums.rows);
     staging_reserve(list, &state->sums.numbers, sum_bytes(state));
@@ -79,7 +81,7 @@ static gembed_status choose_kernels(cuda_trainer *self, device_settings *setting
     cudaError_t started = cudaSetDevice(settings->ordinal);
     if (started == cudaSuccess) started = cuda_train_capacity(&self->job, self->state.general, &capacity);
     self->in_flight = lesser(settings->in_flight, capacity);
-    settings->in_flight = self->job.wave ? self->job.wave : self->in_flight;
+    settings->in_flight = self->job.sync_batch ? self->job.sync_batch : self->in_flight;
     return cuda_check(started, "loading the training kernel", err);
 }
 
@@ -93,7 +95,7 @@ static cudaError_t start_state(cuda_trainer *self) {
     self->job.fixed = (const uint8_t *)self->tables[TABLE_FROZEN];
     if (state->loads) state->target_loads = state->loads + self->load_count - nodes;
     if (self->given.weight_pulls)
-        state->weight_pulls = (fixed_point *)(state->form + (size_t)2 * state->stride);
+        state->weight_pulls = (fixed_point *)(state->coefficients + (size_t)2 * state->stride);
     cudaError_t status = cudaStreamCreateWithFlags(&self->copies, cudaStreamNonBlocking);
     for (int table = 0; status == cudaSuccess && table < NODE_TABLES; table++)
         if (table_stride(self, table) != self->given.tables.row_bytes[table])
@@ -180,11 +182,12 @@ gembed_status cuda_train_pin(void *trainer, size_t bytes, void **buffer, gembed_
 }
 
 /* It also clears the weight pulls. */
-static cudaError_t send_form(const cuda_trainer *self) {
+static cudaError_t send_coefficients(const cuda_trainer *self) {
     const size_t width = self->job.width * sizeof(float), stride = self->state.stride * sizeof(float);
-    const cudaError_t status = cudaMemset(self->state.form, 0, FORM_ROWS * stride);
+    const cudaError_t status = cudaMemset(self->state.coefficients, 0, COEFFICIENT_ROWS * stride);
     if (status != cudaSuccess) return status;
-    return cudaMemcpy2D(self->state.form, stride, self->given.form, width, width, 2, cudaMemcpyHostToDevice);
+    return cudaMemcpy2D(self->state.coefficients, stride, self->given.coefficients, width, width, 2,
+                        cudaMemcpyHostToDevice);
 }
 
 /* Loads are counted for each range, since they follow the phase of the run, the cache and the resident parts.
@@ -198,15 +201,17 @@ static cudaError_t launch_at_once(const cuda_trainer *self, const train_range *r
     return status == cudaSuccess ? cuda_launch_train(&self->job, range, &state, in_flight) : status;
 }
 
-static cudaError_t launch_waves(const cuda_trainer *self, const train_range *range, cuda_train_state state) {
+static cudaError_t launch_sync_batches(const cuda_trainer *self, const train_range *range,
+                                       cuda_train_state state) {
     cudaError_t status = cudaSuccess;
     for (uint64_t first = range->first; status == cudaSuccess && first < range->first + range->count;) {
-        const train_range wave = wave_from(&self->job, *range, first);
-        status = cuda_launch_train(&self->job, &wave, &state,
-                                   wave.count < self->in_flight ? (uint32_t)wave.count : self->in_flight);
-        if (status == cudaSuccess) status = cuda_launch_settle(&self->job, &state);
-        if (state.trace) state.trace += wave.count * self->job.slots;
-        first += wave.count;
+        const train_range sync_batch = sync_batch_from(&self->job, *range, first);
+        status = cuda_launch_train(&self->job, &sync_batch, &state,
+                                   sync_batch.count < self->in_flight ? (uint32_t)sync_batch.count
+                                                                      : self->in_flight);
+        if (status == cudaSuccess) status = cuda_launch_apply(&self->job, &state);
+        if (state.trace) state.trace += sync_batch.count * self->job.slots;
+        first += sync_batch.count;
     }
     return status;
 }
@@ -223,9 +228,10 @@ static cudaError_t launch(const cuda_trainer *self, const train_range *range) {
     cuda_train_state state = self->state;
     state.trace = self->trace ? self->device_trace : NULL;
     cudaError_t status = cudaMemset(state.totals, 0, sizeof *state.totals);
-    if (status == cudaSuccess && state.form) status = send_form(self);
+    if (status == cudaSuccess && state.coefficients) status = send_coefficients(self);
     if (status != cudaSuccess) return status;
-    return self->job.wave ? launch_waves(self, range, state) : launch_at_once(self, range, state);
+    return self->job.sync_batch ? launch_sync_batches(self, range, state)
+                                : launch_at_once(self, range, state);
 }
 
 gembed_status cuda_train_start(void *trainer, const train_range *range, node_pair *trace, gembed_error *err) {

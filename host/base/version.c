@@ -1,5 +1,0 @@
-#include "gembed/core.h"
-
-const char *gembed_version(void) {
-    return GEMBED_VERSION;
-}

@@ -1,0 +1,162 @@
+#include "cli/output.h"
+
+#include <errno.h>
+#include <float.h>
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/error.h"
+#include "cli/console.h"
+#include "cli/files.h"
+#include "cli/settings.h"
+
+enum { TSV_FIELD_BYTES = 2 * GEMBED_MAX_NAME_BYTES + 3 };
+
+/* A node's name as a field of a table. It is quoted only where a reader would otherwise get another name, so
+ * that `cut` and `awk` see the rest as given. */
+static inline const char *tsv_field(const char *name, char quoted[TSV_FIELD_BYTES]) {
+    if (!strpbrk(name, "\t\r\n") && name[0] != '"' && name[0] != ' ' && name[strlen(name) - 1] != ' ')
+        return name;
+    char *end = quoted;
+    *end++ = '"';
+    for (; *name; *end++ = *name++)
+        if (*name == '"') *end++ = '"';
+    memcpy(end, "\"", sizeof "\"");
+    return quoted;
+}
+
+pair_output pair_output_start(const gembed_model *model, bool json, const char *list_key, gembed_error *err) {
+    gembed_train_options options;
+    gembed_model_options(model, &options, sizeof options);
+    return (pair_output){model,
+                         model,
+                         gembed_space_name(options.space),
+                         describe_space(options.space).curvature < 0,
+                         json,
+                         list_key,
+                         0,
+                         GEMBED_OK,
+                         err};
+}
+
+static void note_failure(pair_output *out, bool had_memory) {
+    if (out->status != GEMBED_OK) return;
+    if (ferror(stdout))
+        out->status = FAILURE(out->err, GEMBED_ERROR_IO, "cannot write standard output: %s", strerror(errno));
+    else if (!had_memory)
+        out->status = OUT_OF_MEMORY(out->err, "the result");
+}
+
+static void print_name(const char *name) {
+    char quoted[TSV_FIELD_BYTES];
+    fputs(tsv_field(name, quoted), stdout);
+}
+
+void pair_output_row(pair_output *out, named_node source, named_node target, double dissimilarity) {
+    print_name(source.name);
+    putchar('\t');
+    print_name(target.name);
+    printf("\t%.9g", dissimilarity);
+    if (out->has_depths)
+        printf("\t%.6g\t%.6g", gembed_model_depth(out->sources, source.number),
+               gembed_model_depth(out->model, target.number));
+    putchar('\n');
+    note_failure(out, true);
+}
+
+json_t *json_number(double value) {
+    return isfinite(value) ? json_real(value) : json_null();
+}
+
+json_t *json_source_depth(const pair_output *out, uint64_t node) {
+    return out->has_depths ? json_number(gembed_model_depth(out->sources, node)) : json_null();
+}
+
+json_t *json_depth(const pair_output *out, uint64_t node) {
+    return out->has_depths ? json_number(gembed_model_depth(out->model, node)) : json_null();
+}
+
+static void print_json(pair_output *out, json_t *value, size_t flags) {
+    note_failure(out, value && json_dumpf(value, stdout, JSON_REAL_PRECISION(DBL_DIG) | flags) == 0);
+    json_decref(value);
+}
+
+static void open_list(const pair_output *out) {
+    printf("{\"space\": \"%s\", \"%s\": [", out->space, out->list_key);
+}
+
+void pair_output_item(pair_output *out, json_t *item) {
+    if (out->items++ == 0)
+        open_list(out);
+    else
+        fputs(", ", stdout);
+    print_json(out, item, 0);
+}
+
+gembed_status pair_output_finish(pair_output *out, json_t *summary) {
+    if (!out->json || out->status != GEMBED_OK) {
+        json_decref(summary);
+        return out->status;
+    }
+    if (out->items == 0) open_list(out);
+    fputs("], ", stdout);
+    print_json(out, summary, JSON_EMBED);
+    puts("}");
+    return out->status;
+}
+
+static const char *output_path(const cli_settings *settings) {
+    return settings->output ? settings->output : "-";
+}
+
+gembed_status check_vector_output(const cli_settings *settings, gembed_export_files *files,
+                                  gembed_error *err) {
+    const char *path = output_path(settings);
+    interrupts_defer(true);
+    gembed_status status = gembed_export_check(path, &settings->export, files, err);
+    interrupts_defer(false);
+    if (status != GEMBED_OK) return status;
+    if (settings->labels && files->format != GEMBED_EXPORT_PROJECTOR)
+        return FAILURE(err, GEMBED_ERROR_ARGUMENT, "--labels is for --format projector");
+    status = check_output(settings, path, files->binary ? OUTPUT_BINARY : OUTPUT_TEXT, err);
+    return status == GEMBED_OK && *files->names_path
+               ? check_output(settings, files->names_path, OUTPUT_TEXT, err)
+               : status;
+}
+
+static void describe_export(const gembed_model *model, const cli_settings *settings,
+                            const gembed_export_files *files, report *result) {
+    gembed_model_info info = {.struct_size = sizeof info};
+    gembed_model_describe(model, &info);
+    report_count(result, "nodes", info.nodes);
+    report_count(result, "vector_size", gembed_model_vector_size(model, settings->export.coords));
+    report_text(result, "format", gembed_export_format_name(files->format));
+    report_flag(result, "context", settings->export.context);
+    report_text(result, "vectors_file", settings->output);
+    report_text(result, "names_file", *files->names_path ? files->names_path : NULL);
+}
+
+gembed_status write_vectors(const gembed_model *model, const gembed_labels *labels,
+                            const cli_settings *settings, const gembed_export_files *files,
+                            const gembed_monitor *monitor, report *result, gembed_error *err) {
+    const char *path = output_path(settings);
+    gembed_export_options options = settings->export;
+    options.threads = settings->train.threads;
+    options.labels = labels;
+    gembed_monitor watcher = *monitor;
+    if (is_terminal(path)) watcher.progress = NULL; /* its line would cut into the rows */
+    if (!is_standard_output(path)) describe_export(model, settings, files, result);
+    prepare_to_write(path);
+    return gembed_export(model, path, &options, &watcher, err);
+}
+
+/* clang-format off */
+const option_group format_options = {"The format", (const cli_option[]){
+    {"format", SETS(OPTION_CHOICE, export.format), .value_name = "NAME",
+     .choice_name = gembed_export_format_name, .help = "the file's format",
+     .automatic = "npy for .npy, word2vec for .vec, .w2v and .emb, word2vec-bin for .bin, else tsv"},
+    {"coords", SETS(OPTION_CHOICE, export.coords), .value_name = "NAME", .choice_name = gembed_coords_name,
+     .help = "the coordinates of a hyperbolic model", .automatic = "poincare"},
+    {0}}};
+/* clang-format on */

@@ -1,0 +1,124 @@
+#include "data/graph.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/checksum.h"
+#include "base/error.h"
+#include "base/memory.h"
+#include "base/sized.h"
+#include "data/arc_sort.h"
+
+static double total_weight(const adjacency *arcs, bool directed) {
+    long double total = 0;
+    for (uint32_t node = 0; node < arcs->node_count; node++)
+        for (uint64_t arc = arcs->offsets[node]; arc < arcs->offsets[node + 1]; arc++)
+            if (directed || node < arcs->targets[arc]) total += (long double)arcs->weights[arc];
+    return (double)total;
+}
+
+gembed_status graph_measure(gembed_graph *graph, shared_work *work, gembed_error *err) {
+    const adjacency *arcs = &graph->arcs;
+    gembed_graph_info *info = &graph->info;
+    uint64_t *in_degrees = allocate_table(arcs->node_count, sizeof *in_degrees);
+    if (!in_degrees) return OUT_OF_MEMORY(err, "the graph");
+    uint64_t arc_count = adjacency_arc_count(arcs);
+    if (info->directed) count_keys(work, arc_targets(arcs), in_degrees);
+    info->isolated_nodes = 0;
+    info->max_degree = 0;
+    for (uint32_t node = 0; node < arcs->node_count; node++) {
+        uint64_t degree = (uint64_t)adjacency_degree(arcs, node) + in_degrees[node];
+        info->isolated_nodes += degree == 0;
+        if (degree > info->max_degree) info->max_degree = degree;
+    }
+    free(in_degrees);
+    info->nodes = arcs->node_count;
+    info->edges = info->directed ? arc_count : arc_count / 2;
+    info->weighted = arcs->weights != NULL;
+    info->total_weight = arcs->weights ? total_weight(arcs, info->directed) : (double)info->edges;
+    return work->status;
+}
+
+void graph_copy_reading(gembed_graph *copy, const gembed_graph *graph) {
+    copy->info.closure = graph->info.closure;
+    copy->info.unweighted = graph->info.unweighted;
+    copy->info.integer_ids = graph->info.integer_ids;
+    memcpy(copy->info.columns, graph->info.columns, sizeof copy->info.columns);
+}
+
+void gembed_graph_describe(const gembed_graph *graph, gembed_graph_info *info) {
+    sized_export(info, &graph->info);
+}
+
+const char *gembed_graph_node_name(const gembed_graph *graph, uint64_t node) {
+    return node < graph->names.count ? name_table_name(&graph->names, (uint32_t)node) : NULL;
+}
+
+void gembed_graph_free(gembed_graph *graph) {
+    if (!graph) return;
+    name_table_free(&graph->names);
+    adjacency_free(&graph->arcs);
+    free(graph->reversed);
+    free(graph);
+}
+
+static gembed_status renumber_edges(const gembed_graph *graph, name_table *names, edge_list *edges,
+                                    gembed_error *err) {
+    const adjacency *arcs = &graph->arcs;
+    uint32_t *numbers = allocate(arcs->node_count, sizeof *numbers);
+    gembed_status status = numbers ? GEMBED_OK : OUT_OF_MEMORY(err, "matching names");
+    for (uint32_t node = 0; node < arcs->node_count && status == GEMBED_OK; node++)
+        status = name_table_intern(names, name_table_name(&graph->names, node),
+                                   name_table_length(&graph->names, node), &numbers[node], err);
+    if (status == GEMBED_OK && names->count > MAX_NODES)
+        status =
+            FAILURE(err, GEMBED_ERROR_INPUT, "with the model's, there are more than %d nodes", MAX_NODES);
+    for (uint32_t node = 0; node < arcs->node_count && status == GEMBED_OK; node++) {
+        for (uint64_t arc = arcs->offsets[node]; arc < arcs->offsets[node + 1] && status == GEMBED_OK;
+             arc++) {
+            if (!graph->info.directed && arcs->targets[arc] < node) continue;
+            const uint32_t source = numbers[node], target = numbers[arcs->targets[arc]];
+            status = arcs->weights ? edge_list_add_weighted(edges, source, target, arcs->weights[arc], err)
+                                   : edge_list_add(edges, source, target, err);
+        }
+    }
+    free(numbers);
+    return status;
+}
+
+gembed_status graph_renumber(const gembed_graph *graph, name_table *names, gembed_graph **renumbered,
+                             gembed_error *err) {
+    edge_list edges = {0};
+    gembed_status status = renumber_edges(graph, names, &edges, err);
+    if (status == GEMBED_OK) status = graph_from_edges(names, &edges, graph->info.directed, renumbered, err);
+    if (status == GEMBED_OK) graph_copy_reading(*renumbered, graph);
+    name_table_free(names);
+    edge_list_free(&edges);
+    return status;
+}
+
+uint64_t arcs_checksum(const adjacency *arcs) {
+    const size_t count = adjacency_arc_count(arcs);
+    uint32_t crc = checksum_add(0, arcs->offsets, ((size_t)arcs->node_count + 1) * sizeof *arcs->offsets);
+    crc = checksum_add(crc, arcs->targets, count * sizeof *arcs->targets);
+    if (arcs->weights) crc = checksum_add(crc, arcs->weights, count * sizeof *arcs->weights);
+    return (uint64_t)crc + 1;
+}
+
+gembed_status sides_detect(gembed_graph *graph, gembed_error *err) {
+    const name_table *names = &graph->names;
+    const adjacency *arcs = &graph->arcs;
+    for (uint32_t node = 0; node < names->count; node++)
+        if (side_of_node(names, node) == SIDE_NONE) return GEMBED_OK;
+    uint8_t *is_left = allocate_bits(names->count);
+    if (!is_left) return OUT_OF_MEMORY(err, "the graph");
+    for (uint32_t node = 0; node < names->count; node++)
+        bit_set_if(is_left, node, side_of_node(names, node) == SIDE_LEFT);
+    bool all_cross = true;
+    for (uint32_t node = 0; node < names->count && all_cross; node++)
+        for (uint64_t arc = arcs->offsets[node]; arc < arcs->offsets[node + 1]; arc++)
+            all_cross &= bit_is_set(is_left, node) != bit_is_set(is_left, arcs->targets[arc]);
+    free(is_left);
+    graph->info.bipartite = all_cross;
+    return GEMBED_OK;
+}

@@ -1,0 +1,233 @@
+/* Random choices follow the names and not the nodes' numbers, so the order of the lines plays no part. */
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/error.h"
+#include "base/monitor.h"
+#include "base/sized.h"
+#include "common/random.h"
+#include "data/graph.h"
+#include "data/names.h"
+#include "gembed/split.h"
+
+/* Edges are sorted a slice of the keys at a time, so a small fraction needs little time and memory. */
+enum { SLICE_BITS = 4, SLICES = 1 << SLICE_BITS };
+
+typedef struct {
+    const gembed_graph *graph;
+    uint64_t key;
+    uint32_t *by_name;
+    uint64_t *degrees;      /* in and out together */
+    uint8_t *held_out;      /* a bit for each edge */
+    uint64_t wanted, taken; /* edges or nodes */
+} splitter;
+
+typedef struct {
+    uint64_t key;
+    uint64_t number;
+    edge_ends ends;
+} candidate;
+
+static uint64_t share_of(uint64_t count, double fraction) {
+    return (uint64_t)fmax(1, round(fraction * (double)count));
+}
+
+/* The same for `a b` and `b a`, and for no other edge, since scramble is a bijection. */
+static uint64_t edge_key(const splitter *self, const uint32_t *ranks, edge_ends ends) {
+    const uint32_t a = ranks[ends.source], b = ranks[ends.target];
+    return scramble(scramble(a < b ? join_words(a, b) : join_words(b, a)) ^ self->key);
+}
+
+static int compare_keys(const void *first, const void *second) {
+    const candidate *a = first, *b = second;
+    return (a->key > b->key) - (a->key < b->key);
+}
+
+/* Returns how many edges the slice has. `candidates` may be NULL. */
+static uint64_t list_slice(const splitter *self, const uint32_t *ranks, uint64_t slice,
+                           candidate *candidates) {
+    uint64_t count = 0;
+    for (listed_edge edge = {.graph = self->graph}; listed_edge_next(&edge);) {
+        const uint64_t key = edge_key(self, ranks, edge.ends);
+        if (key >> (64 - SLICE_BITS) != slice) continue;
+        if (candidates) candidates[count] = (candidate){key, edge.number, edge.ends};
+        count++;
+    }
+    return count;
+}
+
+static void take_candidates(splitter *self, const candidate *candidates, uint64_t count) {
+    for (uint64_t i = 0, together = 0; i < count && self->taken < self->wanted; i += together) {
+        together = i + 1 < count && candidates[i + 1].key == candidates[i].key ? 2 : 1;
+        uint64_t *source = &self->degrees[candidates[i].ends.source];
+        uint64_t *target = &self->degrees[candidates[i].ends.target];
+        if (*source == together || *target == together) continue;
+        *source -= together;
+        *target -= together;
+        self->taken += together;
+        for (uint64_t j = i; j < i + together; j++) bit_set_if(self->held_out, candidates[j].number, true);
+    }
+}
+
+static gembed_status take_slice(splitter *self, const uint32_t *ranks, uint64_t slice, gembed_error *err) {
+    const uint64_t count = list_slice(self, ranks, slice, NULL);
+    candidate *candidates = allocate(count, sizeof *candidates);
+    if (!candidates) return OUT_OF_MEMORY(err, "the split");
+    list_slice(self, ranks, slice, candidates);
+    qsort(candidates, count, sizeof *candidates, compare_keys);
+    take_candidates(self, candidates, count);
+    free(candidates);
+    return GEMBED_OK;
+}
+
+static gembed_status hold_out_edges(splitter *self, const gembed_monitor *monitor, gembed_error *err) {
+    const uint32_t node_count = self->graph->names.count;
+    uint32_t *ranks = allocate(node_count, sizeof *ranks);
+    if (!ranks) return OUT_OF_MEMORY(err, "the split");
+    for (uint32_t place = 0, rank = 0; place < node_count; place++) {
+        ranks[self->by_name[place]] = rank;
+        rank += self->degrees[self->by_name[place]] > 0;
+    }
+    const double started = clock_seconds();
+    gembed_status status = GEMBED_OK;
+    for (uint64_t slice = 0; status == GEMBED_OK && slice < SLICES && self->taken < self->wanted; slice++) {
+        const gembed_progress progress = {
+            "splitting", "edges", self->taken, self->wanted, clock_seconds() - started, NAN};
+        status = monitor_progress(monitor, &progress, err);
+        if (status == GEMBED_OK) status = take_slice(self, ranks, slice, err);
+    }
+    free(ranks);
+    if (status != GEMBED_OK || self->taken >= self->wanted) return status;
+    if (self->taken == 0)
+        return FAILURE(err, GEMBED_ERROR_INPUT,
+                       "no edge can be held out, because each is some node's only one; try --by node");
+    monitor_note(monitor,
+                 "warning: only %" PRIu64 " of the %" PRIu64
+                 " edges asked for are held out, because each of the "
+                 "others is some node's last one",
+                 self->taken, self->wanted);
+    return GEMBED_OK;
+}
+
+/* A held-out node's degree becomes 0. */
+static void hold_out_nodes(splitter *self) {
+    uint32_t joined = 0;
+    for (uint32_t place = 0; place < self->graph->names.count; place++)
+        if (self->degrees[self->by_name[place]] > 0) self->by_name[joined++] = self->by_name[place];
+    shuffle_nodes(self->by_name, joined, self->key);
+    for (; self->taken < self->wanted; self->taken++) self->degrees[self->by_name[self->taken]] = 0;
+    for (listed_edge edge = {.graph = self->graph}; listed_edge_next(&edge);)
+        bit_set_if(self->held_out, edge.number,
+                   self->degrees[edge.ends.source] == 0 || self->degrees[edge.ends.target] == 0);
+}
+
+static gembed_status splitter_open(splitter *self, uint64_t seed, gembed_error *err) {
+    const gembed_graph *graph = self->graph;
+    if (graph->info.edges == 0) return FAILURE(err, GEMBED_ERROR_INPUT, "there is no edge to split");
+    const random_block random = philox(seed, STREAM_SPLIT, 0, 0);
+    self->key = join_words(random.word[0], random.word[1]);
+    self->by_name = nodes_by_name(&graph->names);
+    self->degrees = allocate_zeroed(graph->names.count, sizeof *self->degrees);
+    self->held_out = allocate_bits(graph->info.edges);
+    if (!self->by_name || !self->degrees || !self->held_out) return OUT_OF_MEMORY(err, "the split");
+    for (listed_edge edge = {.graph = graph}; listed_edge_next(&edge);) {
+        self->degrees[edge.ends.source]++;
+        self->degrees[edge.ends.target]++;
+    }
+    return GEMBED_OK;
+}
+
+static gembed_status build_side(const splitter *self, bool held_out, gembed_graph **side, gembed_error *err) {
+    const gembed_graph *graph = self->graph;
+    name_table names = {0};
+    edge_list edges = {0};
+    gembed_status status = name_table_copy(&graph->names, &names, err);
+    for (listed_edge edge = {.graph = graph}; status == GEMBED_OK && listed_edge_next(&edge);) {
+        if (bit_is_set(self->held_out, edge.number) != held_out) continue;
+        status = graph->arcs.weights ? edge_list_add_weighted(&edges, edge.ends.source, edge.ends.target,
+                                                              listed_edge_weight(&edge), err)
+                                     : edge_list_add(&edges, edge.ends.source, edge.ends.target, err);
+    }
+    if (status == GEMBED_OK && edges.count == 0)
+        status =
+            FAILURE(err, GEMBED_ERROR_INPUT,
+                    "every edge touches a held-out node, so none is left to train on; lower --fraction or "
+                    "try another --seed");
+    if (status == GEMBED_OK) status = graph_from_edges(&names, &edges, graph->info.directed, side, err);
+    if (status == GEMBED_OK) memcpy((*side)->info.columns, graph->info.columns, sizeof graph->info.columns);
+    name_table_free(&names);
+    edge_list_free(&edges);
+    return status;
+}
+
+const char *gembed_split_unit_name(int32_t unit) {
+    static const char *const names[] = {"edge", "node"};
+    return (size_t)unit < sizeof names / sizeof *names ? names[unit] : NULL;
+}
+
+void gembed_split_options_init(gembed_split_options *options, size_t size) {
+    sized_init(options, size, &(gembed_split_options){.struct_size = sizeof *options, .fraction = 0.1});
+}
+
+static gembed_status import_options(gembed_split_options *ours, const gembed_split_options *theirs,
+                                    gembed_error *err) {
+    gembed_split_options_init(ours, sizeof *ours);
+    gembed_status status = sized_import(ours, theirs, err);
+    if (status != GEMBED_OK) return status;
+    if (!gembed_split_unit_name((int32_t)ours->by))
+        return FAILURE(err, GEMBED_ERROR_ARGUMENT, "--by must be edge or node");
+    if (!(ours->fraction > 0 && ours->fraction < 1))
+        return FAILURE(err, GEMBED_ERROR_ARGUMENT, "--fraction must be above 0 and below 1");
+    return GEMBED_OK;
+}
+
+gembed_status gembed_split_options_check(const gembed_split_options *options, gembed_error *err) {
+    gembed_split_options ours;
+    return import_options(&ours, options, err);
+}
+
+static gembed_status split_graph(splitter *self, const gembed_split_options *options,
+                                 const gembed_monitor *monitor, gembed_graph **train, gembed_graph **test,
+                                 gembed_split_report *report, gembed_error *err) {
+    const gembed_graph_info *info = &self->graph->info;
+    const bool by_node = options->by == GEMBED_SPLIT_BY_NODE;
+    const uint64_t joined = info->nodes - info->isolated_nodes, units = by_node ? joined : info->edges;
+    self->wanted = share_of(units, options->fraction);
+    gembed_status status = GEMBED_OK;
+    if (by_node)
+        hold_out_nodes(self);
+    else
+        status = hold_out_edges(self, monitor, err);
+    if (status == GEMBED_OK) status = build_side(self, false, train, err);
+    if (status == GEMBED_OK) status = build_side(self, true, test, err);
+    if (status != GEMBED_OK) return status;
+    gembed_split_report result = {.struct_size = sizeof result,
+                                  .train_edges = (*train)->info.edges,
+                                  .test_edges = (*test)->info.edges,
+                                  .train_nodes = info->nodes - (*train)->info.isolated_nodes,
+                                  .held_out_nodes = by_node ? self->taken : 0,
+                                  .fraction = (double)self->taken / (double)units};
+    result.stranded_nodes = joined - result.train_nodes - result.held_out_nodes;
+    sized_export(report, &result);
+    return GEMBED_OK;
+}
+
+gembed_status gembed_split(const gembed_graph *graph, const gembed_split_options *options,
+                           const gembed_monitor *monitor, gembed_graph **train, gembed_graph **test,
+                           gembed_split_report *report, gembed_error *err) {
+    *train = *test = NULL;
+    gembed_split_options ours;
+    splitter self = {.graph = graph};
+    gembed_status status = import_options(&ours, options, err);
+    if (status == GEMBED_OK) status = splitter_open(&self, ours.seed, err);
+    if (status == GEMBED_OK) status = split_graph(&self, &ours, monitor, train, test, report, err);
+    free(self.by_name);
+    free(self.degrees);
+    free(self.held_out);
+    if (status == GEMBED_OK) return GEMBED_OK;
+    gembed_graph_free(*train);
+    *train = NULL;
+    return status;
+}

@@ -1,0 +1,181 @@
+#include "methods/sgd/partition/parts.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/error.h"
+#include "base/monitor.h"
+#include "methods/sgd/partition/swapper.h"
+
+/* The numbers that a rank touches between two chances to stop: about a second's worth on a GPU or on one
+ * thread. They do not follow the clock or the threads, so that a deterministic run is always cut in the same
+ * places. */
+static const double gpu_chunk_numbers = 0x1p37, cpu_chunk_numbers = 0x1p29, min_numbers_in_a_slot = 16;
+/* But at least this many samples for each resident row. Ghost rows are swapped for every chunk, and the next
+ * round is prepared during the first. */
+static const uint64_t min_chunk_samples = 4;
+
+static const buffer_slot nowhere;
+
+typedef struct {
+    train_state *state;
+    partitioned_job *job;
+    part_schedule schedule;
+    swapper swapper;
+    buffer_slot last, now, next;
+    bool shards_are_current;
+} partitioned_run;
+
+gembed_status parts_prepare(partitioned_job *job, train_state *state, const gembed_graph *graph) {
+    gembed_status status = shard_measure(&job->shard, state->comm, graph, state->threads, state->err);
+    if (status == GEMBED_OK) status = layout_choose(state, &job->shard, graph, &job->layout, state->err);
+    if (status != GEMBED_OK) return status;
+    monitor_note(state->monitor, "training in %u parts and %u sweeps, with %.3g MB resident at a time",
+                 job->layout.parts, job->layout.sweeps, (double)job->layout.device_bytes / 1e6);
+    status = shard_order_nodes(&job->shard, graph, job->layout.parts, state->err);
+    if (job->layout.ghosts > 0) return status;
+    free(job->shard.positions);
+    job->shard.positions = NULL;
+    return status;
+}
+
+static gembed_status prepare_next(partitioned_run *run, uint64_t step) {
+    run->next.buffer = (run->now.buffer + 1) % run->job->layout.buffers;
+    const gembed_status status = part_schedule_find(&run->schedule, step, &run->next.at, run->state->err);
+    return status == GEMBED_OK ? swapper_load_edges(&run->swapper, &run->schedule.grid, &run->next) : status;
+}
+
+/* While the device trains, the other partition buffer is emptied and filled again. */
+static gembed_status work_ahead(partitioned_run *run) {
+    if (run->job->layout.buffers == 1 || run->next.at.round.pairs) return GEMBED_OK;
+    gembed_status status = swapper_put_back(&run->swapper, &run->last, &run->now, MOVE_OVERLAPPED);
+    run->last = nowhere;
+    if (status != GEMBED_OK || run->now.at.end == run->state->plan.steps) return status;
+    status = prepare_next(run, run->now.at.end);
+    return status == GEMBED_OK ? swapper_fetch(&run->swapper, &run->now, &run->next, MOVE_OVERLAPPED)
+                               : status;
+}
+
+static gembed_status bring_shards_up_to_date(partitioned_run *run) {
+    if (run->shards_are_current) return GEMBED_OK;
+    run->shards_are_current = true;
+    return swapper_put_back(&run->swapper, &run->now, &nowhere, MOVE_ALL);
+}
+
+static bool has_ghosts(const train_state *state) {
+    return state->plan.job.cached_negatives > 0 && state->step >= state->plan.late_step;
+}
+
+static gembed_status swap_rows(partitioned_run *run) {
+    if (has_ghosts(run->state)) return bring_shards_up_to_date(run); /* each chunk fetches its own */
+    gembed_status status = run->shards_are_current
+                               ? GEMBED_OK
+                               : swapper_put_back(&run->swapper, &run->now, &run->next, MOVE_BETWEEN);
+    if (status == GEMBED_OK) status = swapper_keep(&run->swapper, &run->now, &run->next);
+    return status == GEMBED_OK ? swapper_fetch(&run->swapper, &run->now, &run->next, MOVE_BETWEEN) : status;
+}
+
+static gembed_status change_round(partitioned_run *run) {
+    gembed_status status = run->next.at.round.pairs ? GEMBED_OK : prepare_next(run, run->state->step);
+    if (status == GEMBED_OK) status = swap_rows(run);
+    run->last = run->now;
+    run->now = run->next;
+    run->next = nowhere;
+    return status;
+}
+
+/* Ghost rows are read from their owners' shards and merged back into them. So while they are in use, every
+ * resident row is written back after each chunk of steps. */
+static gembed_status fetch_ghosts(partitioned_run *run) {
+    gembed_status status = bring_shards_up_to_date(run);
+    if (status == GEMBED_OK) status = swapper_fetch(&run->swapper, &nowhere, &run->now, MOVE_ALL);
+    return status == GEMBED_OK ? swapper_fetch_ghosts(&run->swapper, &run->now) : status;
+}
+
+static gembed_status return_ghosts(partitioned_run *run) {
+    const gembed_status status = bring_shards_up_to_date(run);
+    return status == GEMBED_OK ? swapper_return_ghosts(&run->swapper, &run->now) : status;
+}
+
+static gembed_status timed(partitioned_run *run, gembed_status (*swap)(partitioned_run *)) {
+    const double started = clock_seconds();
+    const gembed_status status = swap(run);
+    run->job->swap_seconds += clock_seconds() - started;
+    return status;
+}
+
+static train_range next_chunk(const partitioned_run *run) {
+    const train_state *state = run->state;
+    const train_job *job = &state->plan.job;
+    const double numbers =
+        (state->on.is_gpu ? gpu_chunk_numbers : cpu_chunk_numbers) * state->comm->place.size;
+    const uint64_t wanted =
+        state->fit.batch ? state->fit.batch
+                         : (uint64_t)(numbers / (job->slots * fmax(job->width, min_numbers_in_a_slot)));
+    const uint64_t min = min_chunk_samples * run->job->layout.nodes * state->comm->place.size,
+                   max = wanted > min ? wanted : min;
+    return train_state_range(state,
+                             run->now.at.end - state->step < max ? run->now.at.end : state->step + max);
+}
+
+static gembed_status add_up_ranks(train_state *state, bool trained, train_totals *totals) {
+    double sums[2 + GEMBED_MAX_DIM] = {totals->loss, (double)totals->rows_written};
+    const uint32_t pulls = state->fit.lambda ? state->plan.job.width : 0;
+    for (uint32_t i = 0; trained && i < pulls; i++) sums[2 + i] = (double)state->fit.pulls[i];
+    const gembed_status status = comm_sum(state->comm, sums, 2 + pulls, state->err);
+    *totals = (train_totals){sums[0], (uint64_t)sums[1]};
+    for (uint32_t i = 0; i < pulls; i++) state->fit.pulls[i] = (float)sums[2 + i];
+    return status;
+}
+
+static gembed_status take_chunk(partitioned_run *run) {
+    train_state *state = run->state;
+    const train_range chunk = next_chunk(run), own = round_share(&run->now.at, chunk);
+    const bool ghosts = has_ghosts(state);
+    void *buffer = run->swapper.buffers[run->now.buffer];
+    train_totals totals = {0};
+    gembed_status status = ghosts ? timed(run, fetch_ghosts) : GEMBED_OK;
+    if (status == GEMBED_OK && own.count)
+        status = run->swapper.calls->train_start(buffer, &own, NULL, state->err);
+    run->shards_are_current = false;
+    if (status == GEMBED_OK) status = timed(run, work_ahead);
+    if (status == GEMBED_OK && own.count)
+        status = run->swapper.calls->train_finish(buffer, &totals, state->err);
+    if (status == GEMBED_OK) status = add_up_ranks(state, own.count > 0, &totals);
+    if (status == GEMBED_OK && ghosts) status = timed(run, return_ghosts);
+    return status == GEMBED_OK ? train_state_advance(state, &chunk, &totals) : status;
+}
+
+static gembed_status write_checkpoint(void *context) {
+    partitioned_run *run = context;
+    const gembed_status status = bring_shards_up_to_date(run);
+    return status == GEMBED_OK ? train_state_save(run->state) : status;
+}
+
+/* One rank's signal or clock decides for all. */
+static gembed_status pause(partitioned_run *run) {
+    train_state *state = run->state;
+    double votes[] = {train_state_report(state) != GEMBED_OK,
+                      state->step < state->plan.steps && checkpoints_due(&state->saved, state->last_seconds)};
+    gembed_status status = comm_sum(state->comm, votes, 2, state->err);
+    if (status == GEMBED_OK && votes[0] > 0)
+        status = FAILURE(state->err, GEMBED_CANCELLED, "interrupted while training");
+    return checkpoints_pause(&state->saved, status, votes[1] > 0, write_checkpoint, run, state->err);
+}
+
+gembed_status parts_train(partitioned_job *job, train_state *state) {
+    partitioned_run run = {.state = state, .job = job, .shards_are_current = true};
+    gembed_status status =
+        part_schedule_open(&run.schedule, &job->shard, &job->layout, &state->plan, state->err);
+    if (status == GEMBED_OK) status = swapper_open(&run.swapper, state, &job->shard, &job->layout);
+    state->clock = clock_seconds();
+    while (status == GEMBED_OK && state->step < state->plan.steps) {
+        if (state->step >= run.now.at.end) status = timed(&run, change_round);
+        if (status == GEMBED_OK) status = take_chunk(&run);
+        if (status == GEMBED_OK) status = pause(&run);
+    }
+    if (status == GEMBED_OK) status = timed(&run, bring_shards_up_to_date);
+    swapper_close(&run.swapper);
+    part_schedule_close(&run.schedule);
+    return status;
+}

@@ -1,0 +1,107 @@
+#include "methods/sgd/partition/schedule.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/error.h"
+#include "base/memory.h"
+
+enum { NO_SWEEP = INT32_MAX, MAX_ASSIGNMENTS = 32 };
+
+gembed_status part_schedule_open(part_schedule *self, const node_shard *shard, const part_layout *layout,
+                                 const train_plan *plan, gembed_error *err) {
+    const uint32_t ranks = shard->comm->place.size;
+    *self = (part_schedule){shard,
+                            layout,
+                            plan->steps,
+                            plan->options.seed,
+                            round_count(shard->parts, ranks),
+                            rounds_of(shard->parts, ranks),
+                            .sweep = NO_SWEEP};
+    self->ends = allocate(self->rounds, sizeof *self->ends);
+    self->in_transit = allocate_table(ranks > 1 ? layout->nodes / 2 : 0, largest_moved_row(&plan->job));
+    if (!self->pairs || !self->ends || !self->in_transit) return OUT_OF_MEMORY(err, "the parts");
+    gembed_status status = assignment_open(&self->assignments[0], shard, err);
+    if (status == GEMBED_OK) status = assignment_open(&self->assignments[1], shard, err);
+    return status == GEMBED_OK ? buckets_open(&self->grid, shard, err) : status;
+}
+
+/* Every sweep has a step, so that the two assignments take turns. */
+static uint64_t sweep_start(const part_schedule *self, uint32_t sweep) {
+    const uint64_t all = self->layout->sweeps, left = all - sweep, factor = self->layout->tapers ? left : all;
+    return self->steps - left - (uint64_t)((__uint128_t)(self->steps - all) * left * factor / all / all);
+}
+
+static size_t pair_count(const part_schedule *self) {
+    return (size_t)self->rounds * self->shard->comm->place.size;
+}
+
+static bool every_pair_fits(const part_schedule *self) {
+    for (const part_pair *pair = self->pairs; pair < self->pairs + pair_count(self); pair++)
+        if (buckets_resident(&self->grid, *pair) > self->layout->arcs ||
+            buckets_drawn(&self->grid, *pair).count > (double)self->layout->drawn_arcs)
+            return false;
+    return true;
+}
+
+static void share_steps(part_schedule *self) {
+    const uint32_t ranks = self->shard->comm->place.size;
+    const uint64_t first = sweep_start(self, self->sweep), count = sweep_start(self, self->sweep + 1) - first;
+    double total = 0, so_far = 0;
+    for (size_t i = 0; i < pair_count(self); i++) total += buckets_drawn(&self->grid, self->pairs[i]).weight;
+    for (size_t i = 0; i < pair_count(self); i++) {
+        so_far += buckets_drawn(&self->grid, self->pairs[i]).weight;
+        self->ends[i / ranks] =
+            first + (so_far < total ? (uint64_t)round(so_far / total * (double)count) : count);
+    }
+}
+
+static gembed_status assign_sweep(part_schedule *self, uint32_t sweep, gembed_error *err) {
+    assignment *assigned = &self->assignments[sweep % 2];
+    for (uint32_t attempt = 0; attempt < MAX_ASSIGNMENTS; attempt++) {
+        const random_block random = philox(self->seed, STREAM_PARTS, sweep, attempt);
+        assignment_shuffle(assigned, join_words(random.word[0], random.word[1]));
+        const gembed_status status = buckets_count(&self->grid, assigned, err);
+        if (status != GEMBED_OK) return status;
+        if (!every_pair_fits(self)) continue;
+        buckets_fill(&self->grid, assigned);
+        self->sweep = sweep;
+        share_steps(self);
+        return GEMBED_OK;
+    }
+    return FAILURE(err, GEMBED_ERROR_MEMORY,
+                   "the edges do not spread evenly enough over %u parts; give more --memory",
+                   self->shard->parts);
+}
+
+gembed_status part_schedule_find(part_schedule *self, uint64_t step, visit *found, gembed_error *err) {
+    const comm_place place = self->shard->comm->place;
+    uint32_t sweep = self->sweep == NO_SWEEP ? 0 : self->sweep, round = 0;
+    while (sweep_start(self, sweep + 1) <= step) sweep++;
+    const gembed_status status = sweep == self->sweep ? GEMBED_OK : assign_sweep(self, sweep, err);
+    if (status != GEMBED_OK) return status;
+    for (uint32_t count = self->rounds; count > 1; count -= count / 2)
+        round += self->ends[round + count / 2 - 1] <= step ? count / 2 : 0;
+    const part_pair *pairs = self->pairs + (size_t)round * place.size;
+    *found =
+        (visit){sweep, {&self->assignments[sweep % 2], pairs, self->in_transit}, .end = self->ends[round]};
+    double total = 0;
+    for (uint32_t rank = 0; rank < place.size; rank++) {
+        if (rank == place.rank) found->before = total;
+        total += buckets_drawn(&self->grid, pairs[rank]).weight;
+        if (rank == place.rank) found->after = total;
+    }
+    found->before /= total;
+    found->after /= total;
+    return GEMBED_OK;
+}
+
+void part_schedule_close(part_schedule *self) {
+    assignment_close(&self->assignments[0]);
+    assignment_close(&self->assignments[1]);
+    buckets_close(&self->grid);
+    free(self->pairs);
+    free(self->ends);
+    free(self->in_transit);
+    *self = (part_schedule){0};
+}

@@ -1,0 +1,387 @@
+/* The two public ways to train: alone on a graph, and together on a file. */
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/error.h"
+#include "base/memory.h"
+#include "base/monitor.h"
+#include "base/sized.h"
+#include "comm/comm.h"
+#include "data/graph.h"
+#include "data/hierarchy.h"
+#include "data/shard.h"
+#include "methods/sgd/defaults.h"
+#include "methods/sgd/options.h"
+#include "methods/sgd/partition/parts.h"
+#include "methods/sgd/placement.h"
+#include "methods/sgd/rows.h"
+#include "methods/sgd/state.h"
+#include "methods/sgd/warm_start.h"
+#include "model/model.h"
+#include "read/graph_read.h"
+
+/* Training with the whole graph on the device. */
+
+/* How long a range should take: short enough to answer an interrupt, long enough to hide a launch. */
+static const double range_seconds = 0.1, min_range_steps = 1024;
+
+typedef struct {
+    train_state *state;
+    void *trainer;
+} whole_run;
+
+static gembed_status read_back(const whole_run *run) {
+    train_state *state = run->state;
+    const train_memory memory = train_state_memory(state);
+    return train_read_tables(state->on.backend, run->trainer, &memory.tables, state->plan.size.nodes,
+                             state->err);
+}
+
+static gembed_status write_checkpoint(void *context) {
+    const whole_run *run = context;
+    const gembed_status status = read_back(run);
+    return status == GEMBED_OK ? train_state_save(run->state) : status;
+}
+
+/* Timing sets `length`, so it may only choose among places where a cut changes nothing. */
+static train_range next_range(const train_state *state, double length) {
+    const uint64_t step = state->step, unit = state->plan.job.sync_batch > STEP_ALIGNMENT
+                                                  ? state->plan.job.sync_batch
+                                                  : STEP_ALIGNMENT;
+    return train_state_range(state, state->fit.batch ? step + state->fit.batch
+                                                     : (step + (uint64_t)length + unit - 1) / unit * unit);
+}
+
+static gembed_status take_all_steps(whole_run *run) {
+    train_state *state = run->state;
+    const double interval = state->saved.options.seconds;
+    const double wanted_seconds = interval > 0 ? fmin(range_seconds, interval / 4) : range_seconds;
+    gembed_status status = GEMBED_OK;
+    state->clock = clock_seconds();
+    for (double length = min_range_steps; status == GEMBED_OK && state->step < state->plan.steps;) {
+        const train_range range = next_range(state, length);
+        train_totals totals;
+        status = train_take_range(state->on.backend, run->trainer, &range, &totals, NULL, state->err);
+        if (status == GEMBED_OK) status = train_state_advance(state, &range, &totals);
+        if (status != GEMBED_OK) return status;
+        length = fmax(min_range_steps,
+                      fmin(8 * length, (double)range.count * wanted_seconds / state->last_seconds));
+        const bool due = state->step < state->plan.steps && checkpoints_due(&state->saved, wanted_seconds);
+        status = checkpoints_pause(&state->saved, train_state_report(state), due, write_checkpoint, run,
+                                   state->err);
+    }
+    return status;
+}
+
+/* Takes the steps that are left, and leaves the model's rows up to date. */
+static gembed_status train_whole(train_state *state, const adjacency *arcs) {
+    const backend *calls = state->on.backend;
+    whole_run run = {state, NULL};
+    gembed_status status = train_plan_add_tables(&state->plan, arcs, state->monitor, state->err);
+    const train_memory memory = train_state_memory(state);
+    if (status == GEMBED_OK)
+        status = calls->train_open(&state->on.settings, &state->plan.job, &memory, &run.trainer, state->err);
+    if (status == GEMBED_OK) status = take_all_steps(&run);
+    if (status == GEMBED_OK) status = read_back(&run);
+    calls->train_close(run.trainer);
+    return status;
+}
+
+/* One run of training free vectors, by one process or by several ranks. */
+
+typedef struct {
+    comm *comm;
+    const gembed_graph *graph; /* this rank's share */
+    adjacency *spent;          /* NULL, or its arcs, to be freed once they are not needed */
+    const char *output;        /* NULL, or where to save the model */
+    const gembed_monitor *monitor;
+} train_setting;
+
+typedef struct {
+    train_setting setting;
+    warm_start start;
+    uint64_t checksum; /* of the arcs */
+    train_state state;
+    partitioned_job parts;
+    gembed_train_report report;
+} training;
+
+/* Edges are drawn in proportion to their weights, which flows and counts can spread over many orders of size.
+ */
+static void warn_of_light_edges(const gembed_graph *graph, const gembed_monitor *monitor) {
+    const adjacency *arcs = &graph->arcs;
+    if (!arcs->weights) return;
+    const double light = mean_arc_weight(arcs) / 100, count = (double)adjacency_arc_count(arcs);
+    double share = 0;
+    for (uint64_t arc = 0; arc < adjacency_arc_count(arcs); arc++)
+        share += (arcs->weights[arc] < light) / count;
+    if (share > 0.25)
+        monitor_note(
+            monitor,
+            "warning: %.0f%% of the edges weigh under a hundredth of the mean, so they are seldom drawn; if "
+            "they matter, pass --unweighted or flatten the weights, as with a root",
+            100 * share);
+}
+
+static void warn_of_idle_work(const gembed_graph *graph, const train_state *state, const warm_start *start) {
+    if (nonarc_count(state->plan.size.nodes, state->plan.size.arcs) == 0)
+        monitor_note(state->monitor,
+                     "warning: every pair of nodes is an edge, so no true negative exists and nothing "
+                     "holds the nodes apart");
+    warn_of_light_edges(graph, state->monitor);
+    if (start->fixed_count == graph->names.count)
+        monitor_note(state->monitor,
+                     "warning: the graph has no new node, so with --freeze nothing will move");
+}
+
+static gembed_status start_rows(train_state *state, const warm_start *start) {
+    gembed_model *model = state->model;
+    const gembed_model *earlier = state->plan.options.init;
+    const uint32_t threads = state->on.settings.threads;
+    rows_start(model, state->comm->place.rank, state->comm->place.size, threads);
+    const gembed_status status = earlier ? warm_start_place(start, earlier, model, state->err) : GEMBED_OK;
+    if (model->context) context_start(model, earlier, threads);
+    if (status == GEMBED_OK && earlier && model->options.radius < earlier->options.radius &&
+        !rows_finish(model, NULL, threads))
+        return train_state_diverged(state);
+    const size_t places = state->plan.job.cached_negatives;
+    for (size_t entry = 0; entry < model->names.count * places;
+         entry++) /* an empty place holds its own node */
+        state->negative_cache[entry] = comm_own_node(state->comm, (uint32_t)(entry / places));
+    return status;
+}
+
+static gembed_status create_share(const train_state *state, gembed_model **model) {
+    const name_table *all = state->names;
+    if (state->comm->place.size == 1) return model_create(all, &state->plan.options, model, state->err);
+    name_table own = {0};
+    gembed_status status = GEMBED_OK;
+    for (uint32_t node = state->comm->place.rank, index = 0; status == GEMBED_OK && node < all->count;
+         node += state->comm->place.size)
+        status = name_table_intern(&own, name_table_name(all, node), name_table_length(all, node), &index,
+                                   state->err);
+    if (status == GEMBED_OK) status = model_create(&own, &state->plan.options, model, state->err);
+    name_table_free(&own);
+    return status;
+}
+
+static gembed_status start_state(training *self) {
+    train_state *state = &self->state;
+    gembed_model *share = NULL;
+    gembed_status status = create_share(state, &share);
+    if (status != GEMBED_OK) return status;
+    state->model = share;
+    gembed_model_info *info = &state->model->info;
+    model_record_graph(state->model, &self->setting.graph->info, self->checksum);
+    const gembed_model *earlier = state->plan.options.init;
+    if (earlier && model_edges_seen(earlier) > info->edges) info->earlier_edges = model_edges_seen(earlier);
+    state->negative_cache = allocate_table(
+        (size_t)state->model->names.count * state->plan.job.cached_negatives, sizeof(uint32_t));
+    if (!state->negative_cache) return OUT_OF_MEMORY(state->err, "the cache of hard negatives");
+    bilinear_fit_start(&state->fit, &state->plan, state->model);
+    status =
+        checkpoints_resuming(&state->saved) ? train_state_restore(state) : start_rows(state, &self->start);
+    info->samples = self->report.resumed_samples = state->step;
+    return status == GEMBED_OK ? comm_same(state->comm, state->step, "checkpoint", state->err) : status;
+}
+
+static void describe_run(training *self) {
+    const train_state *state = &self->state;
+    const device *on = &state->on;
+    gembed_train_report *report = &self->report;
+    snprintf(report->device, sizeof report->device, "%s", on->info.name);
+    snprintf(report->device_description, sizeof report->device_description, "%s", on->info.description);
+    report->threads = on->is_gpu ? 0 : on->settings.threads;
+    report->in_flight = on->settings.in_flight;
+    report->samples = state->step;
+    report->rows_read = state->step * rows_in_a_sample(&state->plan.job);
+    report->rows_written = state->rows_written;
+    report->seconds = state->seconds;
+    report->loss = state->final_loss / (double)state->final_steps;
+    report->parts = self->parts.layout.parts;
+    report->sweeps = self->parts.layout.sweeps;
+    report->resident_bytes = self->parts.layout.device_bytes;
+    report->swap_seconds = self->parts.swap_seconds;
+}
+
+static gembed_status save_model(training *self) {
+    train_state *state = &self->state;
+    const gembed_status status = train_state_save_model(state, self->setting.output);
+    if (state->comm->place.size > 1) state->model->run_checksum = 0; /* a share is not the run's result */
+    if (status != GEMBED_OK || state->comm->place.rank > 0) return status;
+    return gembed_checkpoint_remove(state->saved.options.output, state->err);
+}
+
+static gembed_status take_all_ranges(training *self) {
+    train_state *state = &self->state;
+    const gembed_graph *graph = self->setting.graph;
+    warn_of_idle_work(graph, state, &self->start);
+    gembed_status status = state->in_parts
+                               ? parts_prepare(&self->parts, state, graph)
+                               : placement_check_host(state, placement_whole_bytes(state), state->err);
+    if (state->in_parts && self->setting.spent) adjacency_free(self->setting.spent);
+    if (status == GEMBED_OK) status = start_state(self);
+    if (status == GEMBED_OK)
+        status = state->in_parts ? parts_train(&self->parts, state) : train_whole(state, &graph->arcs);
+    parts_free(&self->parts);
+    if (status != GEMBED_OK) return status;
+    if (!rows_finish(state->model, self->start.fixed, state->on.settings.threads))
+        return train_state_diverged(state);
+    state->model->info.samples = state->step;
+    checkpoints_seal(&state->saved, state->model);
+    describe_run(self);
+    return self->setting.output ? save_model(self) : GEMBED_OK;
+}
+
+static gembed_status outline(training *self, const gembed_train_options *options) {
+    const gembed_graph *graph = self->setting.graph;
+    const uint64_t edges = graph->info.edges;
+    const graph_size size = {graph->names.count, graph->info.directed ? edges : 2 * edges, edges,
+                             graph->info.weighted};
+    const gembed_status status = train_plan_outline(size, options, &self->state.plan, self->state.err);
+    self->state.plan.job.fixed = self->start.fixed;
+    return status;
+}
+
+/* Walks that the caller asked for are an obstacle. These came from a preset, or from the earlier model. */
+static gembed_status drop_walks(training *self) {
+    gembed_train_options options = self->state.plan.options;
+    monitor_note(self->state.monitor,
+                 "warning: walks cannot cross parts, so the positives are the edges, as with --window 1");
+    options.window = 1;
+    options.p = options.q = 1;
+    return outline(self, &options);
+}
+
+static gembed_status open_checkpoints(training *self) {
+    train_state *state = &self->state;
+    run_identity run = identity_of("train");
+    gembed_graph identified = *self->setting.graph;
+    identified.info.closure &= !state->plan.options.init; /* as in the checkpoints of release 0.1.0 */
+    identity_add_graph(&run, "edges", "nodes", &identified, self->checksum);
+    identity_add_options(&run, &state->plan.options);
+    gembed_status status =
+        checkpoints_open(&state->saved, state->plan.options.checkpoints, run, state->monitor,
+                         state->comm->place.size == 1 ? &state->model : NULL, state->err);
+    if (status == GEMBED_OK)
+        status =
+            comm_same(state->comm, identity_checksum(&state->saved.run), "edges and options", state->err);
+    if (status == GEMBED_OK)
+        status = comm_same(state->comm, state->saved.path[0] != '\0', "place for checkpoints", state->err);
+    return status == GEMBED_OK ? comm_same(state->comm, state->saved.finished, "model file", state->err)
+                               : status;
+}
+
+static gembed_status plan_and_train(training *self, const gembed_train_options *options,
+                                    const char *obstacle) {
+    train_state *state = &self->state;
+    gembed_status status = outline(self, options);
+    if (status == GEMBED_OK) status = place_job(state, obstacle, state->err);
+    if (status == GEMBED_OK && state->in_parts && options->window > 1) status = drop_walks(self);
+    if (status == GEMBED_OK)
+        status = share_checksum(state->comm, &self->setting.graph->arcs, &self->checksum, state->err);
+    if (status == GEMBED_OK) status = open_checkpoints(self);
+    if (status != GEMBED_OK) return status;
+    if (!state->saved.finished) return take_all_ranges(self);
+    if (!state->model) status = start_state(self);
+    if (status == GEMBED_OK) self->report = finished_report(state->model);
+    return status;
+}
+
+/* `options` have been imported. The model holds this rank's nodes. */
+static gembed_status train_run(const train_setting *setting, const gembed_train_options *options,
+                               gembed_model **model, gembed_train_report *report, gembed_error *err) {
+    training self = {*setting, .state = {.comm = setting->comm, .monitor = setting->monitor, .err = err},
+                     .report.struct_size = sizeof self.report};
+    gembed_train_options resolved = *options;
+    if (setting->comm->place.size == 1) hierarchy_hint(setting->graph, setting->monitor);
+    train_resolve_defaults(&resolved, &setting->graph->info);
+    gembed_status status =
+        resolved.init ? warm_start_prepare(setting->graph, &resolved, &self.start, err) : GEMBED_OK;
+    if (self.start.graph) self.setting.graph = self.start.graph;
+    if (status == GEMBED_OK && self.setting.graph->info.isolated_nodes > 0)
+        monitor_note(setting->monitor,
+                     "%" PRIu64 " of the %" PRIu64
+                     " nodes have no edge, so their vectors say nothing about them",
+                     self.setting.graph->info.isolated_nodes, self.setting.graph->info.nodes);
+    self.state.names = &self.setting.graph->names;
+    if (status == GEMBED_OK) status = plan_and_train(&self, &resolved, obstacle_to_parts(options));
+    self.report.new_nodes = self.state.names->count - (resolved.init ? resolved.init->names.count : 0);
+    self.report.fixed_nodes = self.start.fixed_count;
+    self.report.ranks = setting->comm->place.size;
+    if (status == GEMBED_OK) {
+        *model = self.state.model;
+        sized_export(report, &self.report);
+    } else {
+        gembed_model_free(self.state.model);
+    }
+    free(self.state.negative_cache);
+    checkpoints_close(&self.state.saved);
+    train_plan_free(&self.state.plan);
+    warm_start_free(&self.start);
+    return status;
+}
+
+gembed_status gembed_train(const gembed_graph *graph, const gembed_train_options *options,
+                           const gembed_monitor *monitor, gembed_model **model, gembed_train_report *report,
+                           gembed_error *err) {
+    gembed_train_options imported;
+    comm alone;
+    comm_of_one(&alone);
+    *model = NULL;
+    const gembed_status status = train_options_import(options, &imported, err);
+    if (status != GEMBED_OK) return status;
+    return train_run(&(train_setting){&alone, graph, .monitor = monitor}, &imported, model, report, err);
+}
+
+static bool reads_standard_input(const char *edges, const gembed_read_options *reading) {
+    gembed_read_options ours = {.struct_size = sizeof ours};
+    sized_import(&ours, reading, NULL); /* the reader will report a fault */
+    for (size_t i = 0; i < ours.more_file_count; i++)
+        if (strcmp(ours.more_files[i], "-") == 0) return true;
+    return strcmp(edges, "-") == 0;
+}
+
+static gembed_status check_for_ranks(const comm *ranks, bool piped, const gembed_train_options *options,
+                                     gembed_error *err) {
+    const char *obstacle = obstacle_to_parts(options);
+    if (piped)
+        return FAILURE(err, GEMBED_ERROR_ARGUMENT,
+                       "--mpi needs the edges in a file that every rank can read");
+    if (options->init)
+        return FAILURE(err, GEMBED_ERROR_ARGUMENT,
+                       "--init does not work with --mpi; one process can take it, with --memory");
+    if (obstacle && ranks->place.size > 1)
+        return FAILURE(err, GEMBED_ERROR_ARGUMENT,
+                       "%s needs the whole graph at once, so it does not work with --mpi", obstacle);
+    device unused;
+    return device_choose_nth(options->device, ranks->place.local_rank, options->threads, false, NULL, &unused,
+                             err);
+}
+
+gembed_status gembed_cluster_train(gembed_cluster *cluster, const char *edges, const char *output,
+                                   const gembed_read_options *reading, const gembed_train_options *options,
+                                   const gembed_monitor *monitor, gembed_model **share,
+                                   gembed_train_report *report, gembed_error *err) {
+    gembed_train_options imported;
+    gembed_graph *graph = NULL;
+    *share = NULL;
+    gembed_status status = train_options_import(options, &imported, err);
+    if (status == GEMBED_OK)
+        status = check_for_ranks(cluster, reads_standard_input(edges, reading), &imported, err);
+    if (status == GEMBED_OK && cluster->place.rank == 0) status = gembed_check_output(output, err);
+    status = comm_agree(cluster, status, err);
+    if (status == GEMBED_OK) status = graph_read_share(cluster, edges, reading, monitor, &graph, err);
+    if (status == GEMBED_OK)
+        status = train_run(&(train_setting){cluster, graph, &graph->arcs, output, monitor}, &imported, share,
+                           report, err);
+    gembed_graph_free(graph);
+    status = gembed_cluster_agree(cluster, status, err);
+    if (status == GEMBED_OK) return GEMBED_OK;
+    gembed_model_free(*share);
+    *share = NULL;
+    return status;
+}
