@@ -1,16 +1,23 @@
-"""The commands that the help and the manual show, run as a reader would type them."""
+"""The commands that the help and the manual show, run as a reader would type them, and the manual's links.
+
+Every `sh` block is run. Commands that need a GPU, MPI hosts, root, outside data or minutes belong in a
+`console` block, which is not.
+"""
 
 import os
+import re
+from collections import Counter
 from pathlib import Path
 
 import pytest
 from support import SOURCE_DIR, code_blocks, command_names, run
 
-# Pages whose `sh` blocks run from top to bottom in one shell.
-WALKTHROUGHS = [
-    f"docs/{page}.md"
-    for page in ("tutorial", "features", "embedding-new-nodes", "cdmca", "checkpoints", "scaling")
-]
+PAGES = ["README.md", *sorted(str(page.relative_to(SOURCE_DIR)) for page in SOURCE_DIR.glob("docs/**/*.md"))]
+
+# The first repeats the examples of the help. The second needs an installed library: see test_install.py.
+RUN_BY_OTHER_TESTS = {"docs/commands.md", "docs/c-api.md"}
+# These pages tell the reader to start from the model that the README trains.
+CONTINUE_THE_README = {"docs/guides/exports.md"}
 
 
 def run_as_typed(lines: list[str], gembed: Path, folder: Path) -> None:
@@ -23,19 +30,51 @@ def run_as_typed(lines: list[str], gembed: Path, folder: Path) -> None:
     run("bash", "-ux", "-o", "pipefail", "-c", "\n".join([check, *lines, "true"]), cwd=folder, PATH=path)
 
 
+def prose_of(page: Path) -> str:
+    """The page without its code blocks."""
+    return re.sub(r"^```.*?^```$", "", page.read_text(encoding="utf-8"), flags=re.MULTILINE | re.DOTALL)
+
+
+def links_of(page: Path) -> list[tuple[Path, str]]:
+    """The file and the anchor, which may be empty, of each relative link or image."""
+    targets = re.findall(r"\]\(([^)\s]+)\)", re.sub(r"`[^`\n]*`", "", prose_of(page)))
+    relative = [target.partition("#") for target in targets if not re.match(r"[a-z]+:", target)]
+    return [((page.parent / file).resolve() if file else page, anchor) for file, _, anchor in relative]
+
+
+def anchors_of(page: Path) -> set[str]:
+    """As GitHub makes them from the headings. It numbers the repeats of a heading from 1."""
+    headings = re.findall(r"^#+ (.*)$", prose_of(page), re.MULTILINE)
+    slugs = Counter(re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings)
+    return {f"{slug}-{n}" if n else slug for slug, count in slugs.items() for n in range(count)}
+
+
 def test_the_examples_in_the_help_run_in_order(gembed: Path, tmp_path: Path) -> None:
     examples = [run(gembed, name, "--help").stdout.split("Examples:\n")[1] for name in command_names(gembed)]
     run_as_typed(examples, gembed, tmp_path)
 
 
-def test_the_commands_in_the_readme_run(gembed: Path, tmp_path: Path) -> None:
-    lines = "".join(code_blocks("README.md", "sh")).replace("\\\n", "").splitlines()
-    run_as_typed([line for line in lines if line.startswith("gembed-gpu ")], gembed, tmp_path)
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if code_blocks(page, "sh") and page not in RUN_BY_OTHER_TESTS]
+)
+def test_the_commands_of_a_page_run_in_order(gembed: Path, tmp_path: Path, page: str) -> None:
+    before = code_blocks("README.md", "sh") if page in CONTINUE_THE_README else []
+    run_as_typed(before + code_blocks(page, "sh"), gembed, tmp_path)
 
 
-@pytest.mark.parametrize("page", WALKTHROUGHS)
-def test_a_walkthrough_runs(gembed: Path, tmp_path: Path, page: str) -> None:
-    run_as_typed(code_blocks(page, "sh"), gembed, tmp_path)
+@pytest.mark.parametrize("page", PAGES)
+def test_the_links_of_a_page_resolve(page: str) -> None:
+    broken = [
+        f"{os.path.relpath(file, SOURCE_DIR)}#{anchor}"
+        for file, anchor in links_of(SOURCE_DIR / page)
+        if not file.exists() or (anchor and anchor not in anchors_of(file))
+    ]
+    assert broken == []
+
+
+def test_the_index_lists_every_page() -> None:
+    listed = {file for file, _ in links_of(SOURCE_DIR / "docs/README.md")}
+    assert [page for page in PAGES if SOURCE_DIR / page not in listed] == ["README.md", "docs/README.md"]
 
 
 def test_the_command_reference_is_current(build_dir: Path) -> None:
