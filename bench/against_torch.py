@@ -81,7 +81,7 @@ def communities(arguments: Namespace, folder: Path) -> Task:
 
 
 def replace_tables(path: Path, model: Model) -> None:
-    """Puts PyTorch's rows in a model of the same graph, and renews the checksum of docs/formats.md."""
+    """Puts PyTorch's rows in a model of the same graph, and renews the file's checksum."""
     with safe_open(path, framework="numpy") as file:
         metadata, tensors = (
             file.metadata(),

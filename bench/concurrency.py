@@ -1,7 +1,8 @@
 """Trains in a model of a GPU's concurrency, and prints the quality beside that of one CPU thread.
 
-The model, in bench/concurrency_model, keeps a ring of samples in flight over the kernels' own formulas. It is built
-with the tests (`make test-build`), and says nothing of speed. Options after `--` go to `train`.
+The model, in bench/concurrency_model, keeps a ring of samples in flight over the kernels' own formulas.
+It is built with the tests (`make test-build`), and says nothing of speed.
+Options after `--` go to `train`.
 """
 
 import os

@@ -52,7 +52,7 @@ class Results:
         self.rows: list[Row] = []
 
     def resume(self, redone: list[str]) -> None:
-        """Keeps what an earlier run found in other steps, which must be at this size and on this kind of device."""
+        """Keeps an earlier run's other steps, which must be of this size and this kind of device."""
         if self.delivery and (archive := self.delivery / "gpu-results.tar.gz").exists():
             with tarfile.open(archive) as packed:
                 for member in packed:
@@ -64,7 +64,8 @@ class Results:
         for key in ("device_description", "size"):
             if earlier.get(key) != self.heading[key]:
                 sys.exit(
-                    f"the earlier results there are for {earlier.get(key)}, not {self.heading[key]}; name another folder"
+                    f"the earlier results there are for {earlier.get(key)}, not {self.heading[key]}; "
+                    "name another folder"
                 )
         kept = {(row["step"], row["what"]): Row(**row) for row in earlier["targets"]}
         self.rows = [row if row.step in redone else kept.get((row.step, row.what), row) for row in self.rows]

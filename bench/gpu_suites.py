@@ -10,13 +10,13 @@ from gpu_results import FAILED, NOT_MEASURED, Row
 from gpu_runner import Runner, Stopped, unmeasured
 
 # The simulator shares the code's assumption about where cuSOLVER puts selected vectors, so Cdmca leads.
-FIRST_SUITES = ["Cdmca", "SpecialisedKernels", "Contention", "Parity", "OneStep", "Wave", "Parts"]
+FIRST_SUITES = ["Cdmca", "SpecialisedKernels", "Contention", "Parity", "OneStep", "SyncBatch", "Parts"]
 # These have short tests that reach every kernel. A sanitizer would take minutes over the long ones.
 SANITIZED = {
     "SpecialisedKernels": "*",
     "Contention": "NoStepIsLost*",
     "Parity": "*",
-    "Wave": "*",
+    "SyncBatch": "*",
     "Parts": "*",
     "Encoders": "*",
     "Cdmca": "*",
@@ -24,7 +24,7 @@ SANITIZED = {
     "Ranking": "EqualsBruteForce*",
     "Search": "EqualsBruteForce*",
     "Risk": "ExactValues* TheEmpirical*",
-    "Ceiling": "*",
+    "Roofline": "*",
 }
 TOO_LONG_TO_SANITIZE = "*MoreThan2To31*:*KeepsTheQuality*:*PredictsLinks*:*CutAndResumed*"
 TOOLS = ["memcheck", "racecheck", "synccheck"]

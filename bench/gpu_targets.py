@@ -2,7 +2,7 @@
 
 It needs only the standard library; the PyTorch rows need torch, NumPy and safetensors. Each result is saved
 as it comes. The status is 1 if something failed, else 3 if something was not measured, and else 0, also where
-a target of speed was missed. docs/gpu.md describes the steps.
+a target of speed was missed. docs/contributing/gpu-run.md describes the steps.
 """
 
 import signal
@@ -63,7 +63,9 @@ def parse_arguments() -> Namespace:
     add("--size", choices=["quick", "standard", "large"], default="large", help="of `bench`")
     add("--only", type=words, action="extend", metavar="STEP", help=f"any of {', '.join(STEPS)}")
     add("--no-tests", action="store_true", help="leave out the steps tests and sanitizers")
-    add("--suites", type=words, metavar="LIST", help="the suites for those two steps, such as Cdmca,Wave")
+    add(
+        "--suites", type=words, metavar="LIST", help="the suites for those two steps, such as Cdmca,SyncBatch"
+    )
     add("--simulator", action="store_true", help="run the suites on the simulated GPU")
     add("--nouns", type=existing, help="the transitive closure of WordNet's nouns")
     add("--cpu-figures", type=existing, help="the output of `bench --device cpu --json`")

@@ -1,4 +1,4 @@
-"""Measures training in parts and on MPI ranks, fits the model of docs/scaling.md, checks it, and projects it.
+"""Measures training in parts and on MPI ranks, fits a model of its time, checks it, and projects it.
 
 The cost of a sweep is fitted to runs that hardly train, and is then checked on other runs that do. Every rank
 has one thread. It needs NumPy and mpirun, and takes about ten minutes.

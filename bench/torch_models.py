@@ -108,7 +108,7 @@ class SkipGram(Model):
 
 
 class Hyperbolic(Model):
-    """Softmax on distances and Riemannian SGD, with the half-space and the negatives of docs/training.md.
+    """Softmax on distances and Riemannian SGD, with the half-space and the `auto` sampler's negatives.
 
     The ball or the hyperboloid would need double precision, and uniform negatives many more samples.
     """

@@ -2,7 +2,7 @@
 # Usage: scripts/gpu-run.sh RESULTS_FOLDER [--build] [--no-tests] [--only STEP] [OPTION of bench/gpu_targets.py]...
 # Tests and times this machine's GPU, from the source tree and what scripts/gpu-pack.sh left in build/gpu-pack (or
 # GPU_PACK). It builds here if asked to, or if those programs do not start. It stops after GPU_SECONDS (default: 570).
-# GPU_PYTHON may name an interpreter that has PyTorch. docs/gpu.md describes the steps and the results.
+# GPU_PYTHON may name an interpreter that has PyTorch. docs/contributing/gpu-run.md describes the steps and the results.
 set -euo pipefail
 [[ ${1:--} != -* ]] || { echo "usage: $0 RESULTS_FOLDER [--build] [--no-tests] [--only STEP]" >&2; exit 2; }
 mkdir -p "$1"

@@ -56,7 +56,7 @@ endif()
 
 gembed_add_cpu_kernels(wide 16 -O1 -DGEMBED_PLAIN_INLINE)
 add_library(gembed_wide_lanes MODULE backends/wide_lanes.c ${GEMBED_MODULE_BASE} ../host/base/memory_limit.c
-  "$<FILTER:$<TARGET_OBJECTS:gembed_objects>,INCLUDE,/cpu/cpu_[^/]*$>")
+  "$<FILTER:$<TARGET_OBJECTS:gembed_objects>,INCLUDE,/cpu/(cpu_|linear_)[^/]*$>")
 target_link_libraries(gembed_wide_lanes PRIVATE
   gembed_kernels_wide gembed_settings OpenMP::OpenMP_C ${UNISTRING_LIBRARY} ${CMAKE_DL_LIBS} m)
 add_dependencies(backend_tests gembed_wide_lanes)

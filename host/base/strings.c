@@ -1,10 +1,12 @@
 #include "base/strings.h"
 
 #include <stdbool.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
+#include "base/ascii.h"
 #include "base/memory.h"
 
 const char *choose_by_name(const char *list, const char *(*name_of)(int32_t), bool *chosen) {
@@ -62,4 +64,16 @@ char *json_text(const json_t *value, size_t flags) {
     if (text && json_dumpb(value, text, length, flags) == length) return text;
     free(text);
     return NULL;
+}
+
+bool has_extension(const char *path, const char *extension) {
+    const char *at = strrchr(path, '.');
+    for (; at && ascii_lower(*at) == *extension; at++, extension++)
+        if (!*at) return true;
+    return false;
+}
+
+bool replace_extension(const char *path, const char *old, const char *extension, char *result, size_t room) {
+    const int stem = (int)(has_extension(path, old) ? (size_t)(strrchr(path, '.') - path) : strlen(path));
+    return (size_t)snprintf(result, room, "%.*s%s", stem, path, extension) < room;
 }

@@ -26,4 +26,10 @@ size_t edit_distance(const char *a, size_t a_length, const char *b, size_t b_len
  * when out of memory; release the text with free(). */
 char *json_text(const json_t *value, size_t flags);
 
+/* In any case. `extension` is in lower case, with its dot. */
+bool has_extension(const char *path, const char *extension);
+
+/* A path that lacks the `old` extension keeps its own. False if the result does not fit. */
+bool replace_extension(const char *path, const char *old, const char *extension, char *result, size_t room);
+
 #endif

@@ -251,7 +251,8 @@ const cli_command bench_command = {
         "Runs the same seeded workloads on any device. Each row gives the rate, the bytes of vectors read "
         "and "
         "written, their share of the device's copy bandwidth and of a loop that only moves as many random "
-        "rows, and a quality figure, so that a fast wrong answer shows. docs/bench.md has the details.",
+        "rows, and a quality figure, so that a fast wrong answer shows. docs/guides/bench.md has the "
+        "details.",
     .examples = {"--list", "--size quick --device cpu --workload hyperbolic-10-cache,ranking-10 --json"},
     .groups = {&workload_options, &other_tasks, &bench_device_options, &thread_options, &common_options},
     .run = run_bench,

@@ -229,9 +229,9 @@ static void say_certificate(const bound_outcome *o, report *result) {
                          "bounds below describe a fit to such sequences instead, and not its run.");
     else if (o->outside_theory)
         report_paragraph(
-            result,
-            "The model was trained with walks, a weight on negatives or the Poisson loss, which the theory "
-            "lacks. The bounds below describe a fit to such sequences instead, and not its run.");
+            result, "The model was trained with walks, weighted or shared negatives, or the Poisson loss, "
+                    "which the theory "
+                    "lacks. The bounds below describe a fit to such sequences instead, and not its run.");
 }
 
 static void say_best_bound(const bound_outcome *o, report *result) {

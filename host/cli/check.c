@@ -176,7 +176,7 @@ const cli_command check_command = {
         "Runs every family of kernels and library calls against the CPU, trains a small hierarchy to a known "
         "quality, and times the main workloads beside the copy bandwidth. It needs no data, and is sized for "
         "about a minute. The status is 1 unless it passes. On the CPU it compares the instruction set in use "
-        "with the baseline one. docs/gpu.md has the details.",
+        "with the baseline one. docs/guides/gpu.md has the details.",
     .examples = {"--list", "--size quick --device cpu --only recipe,hierarchy --json"},
     .groups = {&check_options, &list_options, &check_device_options, &thread_options, &common_options},
     .run = run_check,

@@ -31,7 +31,7 @@ static inline uint32_t queries_per_block(const rank_job *job, const device *on) 
     return (uint32_t)fmin(fmax(job->node_count, 4096), workers * fmax(64, by_work));
 }
 
-/* The nodes that an evaluation from features is to test. docs/embedding-new-nodes.md gives the rule. */
+/* The nodes that an evaluation from features is to test. docs/guides/new-nodes.md gives the rule. */
 
 /* A zeroed one is safe to free. */
 typedef struct {

@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/monitor.h"
+#include "data/adjacency.h"
 
 #define NO_COLUMN UINT32_MAX
 
@@ -180,11 +181,40 @@ static void describe(const view_encoder *encoder, uint32_t view, const gembed_fe
                      list_names(encoder, list));
 }
 
+static gembed_status copy_sparse_in_order(const feature_matrix *matrix, const uint32_t *sources,
+                                          uint32_t inputs, feature_matrix *arranged, gembed_error *err) {
+    const uint64_t max = matrix_value_count(matrix);
+    *arranged = (feature_matrix){matrix->rows, inputs, allocate_zeroed(matrix->rows + 1ULL, sizeof(uint64_t)),
+                                 allocate(max, sizeof(uint32_t)), allocate(max, sizeof(double))};
+    uint32_t *input_of = allocate(matrix->columns, sizeof *input_of);
+    double *by_input = allocate(inputs, sizeof *by_input);
+    const bool has_room = arranged->offsets && arranged->indices && arranged->values && input_of && by_input;
+    for (uint32_t column = 0; has_room && column < matrix->columns; column++) input_of[column] = NO_COLUMN;
+    for (uint32_t input = 0; has_room && input < inputs; input++) input_of[sources[input]] = input;
+    for (uint32_t at = 0; has_room && at < matrix->rows; at++) {
+        const uint64_t first = arranged->offsets[at];
+        uint64_t end = first;
+        for (uint64_t i = matrix->offsets[at]; i < matrix->offsets[at + 1]; i++) {
+            const uint32_t input = input_of[matrix->indices[i]];
+            if (input == NO_COLUMN) continue;
+            arranged->indices[end++] = input;
+            by_input[input] = matrix->values[i];
+        }
+        qsort(arranged->indices + first, end - first, sizeof(uint32_t), compare_nodes);
+        for (uint64_t i = first; i < end; i++) arranged->values[i] = by_input[arranged->indices[i]];
+        arranged->offsets[at + 1] = end;
+    }
+    free(input_of);
+    free(by_input);
+    return has_room ? GEMBED_OK : OUT_OF_MEMORY(err, "the features");
+}
+
 static gembed_status copy_in_order(const feature_matrix *matrix, const uint32_t *sources, uint32_t inputs,
                                    feature_matrix *arranged, gembed_error *err) {
     bool moves = matrix->columns != inputs;
     for (uint32_t input = 0; input < inputs; input++) moves |= sources[input] != input;
     if (!moves) return GEMBED_OK;
+    if (matrix->offsets) return copy_sparse_in_order(matrix, sources, inputs, arranged, err);
     double *values = allocate(matrix->rows, inputs * sizeof *values);
     if (!values) return OUT_OF_MEMORY(err, "the features");
     *arranged = (feature_matrix){.rows = matrix->rows, .columns = inputs, .values = values};

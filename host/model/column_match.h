@@ -17,8 +17,8 @@ typedef enum {
 gembed_status columns_fit(const view_encoder *encoder, const gembed_features *features, column_fit *fit,
                           gembed_error *err);
 
-/* Says how the columns are taken, or refuses them. If they must move, `arranged` gets a dense copy in the
- * encoder's order, whose values the caller frees; otherwise it is zeroed. */
+/* Says how the columns are taken, or refuses them. If they must move, `arranged` gets a copy in the
+ * encoder's order, whose arrays the caller frees even on failure; otherwise it is zeroed. */
 gembed_status columns_arrange(const view_encoder *encoder, uint32_t view, const gembed_features *features,
                               const gembed_monitor *monitor, feature_matrix *arranged, gembed_error *err);
 

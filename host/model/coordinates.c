@@ -97,3 +97,27 @@ gembed_status gembed_model_context_vector(const gembed_model *model, uint64_t no
     return status == GEMBED_OK ? read_vector(model, model->context, node, coords, vector, capacity, err)
                                : status;
 }
+
+static gembed_status read_vectors(const gembed_model *model, const float *rows, gembed_coords coords,
+                                  double *vectors, size_t capacity, gembed_error *err) {
+    const gembed_status status = model_check_coords(model, coords, err);
+    if (status != GEMBED_OK) return status;
+    const size_t nodes = model->names.count, size = gembed_model_vector_size(model, coords);
+    if (!vectors || capacity < nodes * size)
+        return FAILURE(err, GEMBED_ERROR_ARGUMENT, "%zu vectors of %zu need room for %zu numbers, not %zu",
+                       nodes, size, nodes * size, vectors ? capacity : 0);
+    for (size_t node = 0; node < nodes; node++)
+        row_vector(model, rows + node * model->width, coords, vectors + node * size);
+    return GEMBED_OK;
+}
+
+gembed_status gembed_model_vectors(const gembed_model *model, gembed_coords coords, double *vectors,
+                                   size_t capacity, gembed_error *err) {
+    return read_vectors(model, model->rows, coords, vectors, capacity, err);
+}
+
+gembed_status gembed_model_context_vectors(const gembed_model *model, gembed_coords coords, double *vectors,
+                                           size_t capacity, gembed_error *err) {
+    const gembed_status status = model_require_context(model, err);
+    return status == GEMBED_OK ? read_vectors(model, model->context, coords, vectors, capacity, err) : status;
+}

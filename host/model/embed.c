@@ -188,17 +188,21 @@ static gembed_status embed_rows(const gembed_model *model, const gembed_features
     for (uint32_t row = 0; row < features->names.count; row++)
         report->new_nodes +=
             model_find_in_view(model, report->view, name_table_name(&features->names, row)) < 0;
-    report->ignored_values = count_ignored(encoder, &features->matrix);
+    feature_matrix arranged;
+    gembed_status status = columns_arrange(encoder, report->view, features, monitor, &arranged, err);
+    const feature_matrix *inputs = arranged.values ? &arranged : &features->matrix;
+    const uint64_t given = matrix_value_count(&features->matrix);
+    if (status == GEMBED_OK && inputs->offsets)
+        report->ignored_values = given - matrix_value_count(inputs) + count_ignored(encoder, inputs);
     if (report->ignored_values > 0)
         monitor_note(monitor,
                      "%s: %" PRIu64 " of the %" PRIu64
                      " values are of features that training never saw; they are ignored",
-                     features->label, report->ignored_values, matrix_value_count(&features->matrix));
-    feature_matrix arranged;
-    gembed_status status = columns_arrange(encoder, report->view, features, monitor, &arranged, err);
+                     features->label, report->ignored_values, given);
     if (status == GEMBED_OK)
-        status = encoder_apply(encoder, &model->options, arranged.values ? &arranged : &features->matrix,
-                               threads, embedded->rows, err);
+        status = encoder_apply(encoder, &model->options, inputs, threads, embedded->rows, err);
+    free(arranged.offsets);
+    free(arranged.indices);
     free(arranged.values);
     return status;
 }

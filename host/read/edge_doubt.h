@@ -1,5 +1,6 @@
 /* The check of the reader's guess against the data. A doubt needs both a sign of a wrong reading and a better
- * one to offer, so a table of two plain columns raises none. docs/formats.md lists the signs. */
+ * one to offer, so a table of two plain columns raises none. docs/reference/input-files.md lists the signs.
+ */
 #ifndef GEMBED_READ_EDGE_DOUBT_H
 #define GEMBED_READ_EDGE_DOUBT_H
 

@@ -10,7 +10,7 @@
 #include <zlib.h>
 
 #include "base/error.h"
-#include "tools/export/format.h"
+#include "base/strings.h"
 
 /* A folder's other files may be anything. A folder within it holds one value's rows, named as in "year=2020".
  */
@@ -51,7 +51,7 @@ bool array_names_path(const char *path, char names[PATH_MAX]) {
     const size_t length =
         extension && strcmp(extension, ".gz") == 0 ? (size_t)(extension - path) : strlen(path);
     snprintf(unpacked, sizeof unpacked, "%.*s", (int)length, path);
-    return export_names_path(unpacked, GEMBED_EXPORT_NPY, names, PATH_MAX);
+    return replace_extension(unpacked, ".npy", ".names.txt", names, PATH_MAX);
 }
 
 /* An array is told by its first bytes, whatever its name. Only a regular file can be looked into. */

@@ -90,7 +90,7 @@ const gembed_option train_schema[] = {
      .automatic = "1 for softmax and similarities, else 2"},
     {TRAIN(temperature, REAL), "temperature", AUTO, 1e-12, 1e9, .methods = DESCENT, RECORDED(ALWAYS), THEORY(COVERS),
      .section = "loss", .value_name = "T", .help = "the scale of distances in the loss",
-     .automatic = "by loss and space; see docs/training.md"},
+     .automatic = "by loss and space; see docs/reference/training.md"},
     {TRAIN(threshold, REAL), "threshold", AUTO, -1e9, 1e9, .methods = DESCENT, RECORDED(ALWAYS), THEORY(COVERS),
      .section = "loss", .value_name = "X", .automatic = "by loss and space",
      .help = "the distance, to that power, that parts edges from non-edges; not for softmax"},

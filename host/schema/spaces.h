@@ -50,7 +50,7 @@ typedef struct {
     const encoder_defaults *encoders; /* NULL if they cannot train in it */
 } space_traits;
 
-#define COUNT_SPACE(space) 1 +
+#define COUNT_SPACE(space) 1 + /* NOLINT(bugprone-macro-parentheses) */
 enum { KERNEL_SPACE_COUNT = EACH_KERNEL_SPACE(COUNT_SPACE) 0, SPACE_COUNT = KERNEL_SPACE_COUNT + 3 };
 
 extern const space_traits space_table[SPACE_COUNT];

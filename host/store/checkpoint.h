@@ -1,7 +1,7 @@
 /* The checkpoints of one run: when they are written, and whether the one on the disk is this run's.
  *
  * A checkpoint is a model file, if the run has vectors to show, with the run's identity and its state added.
- * docs/formats.md specifies it. */
+ * docs/reference/model-file.md specifies it. */
 #ifndef GEMBED_STORE_CHECKPOINT_H
 #define GEMBED_STORE_CHECKPOINT_H
 

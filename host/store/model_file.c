@@ -1,4 +1,4 @@
-/* A model as a safetensors file. docs/formats.md specifies it. */
+/* A model as a safetensors file. docs/reference/model-file.md specifies it. */
 #include "store/model_file.h"
 
 #include <fcntl.h>

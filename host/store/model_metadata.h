@@ -1,4 +1,4 @@
-/* What a model file says about itself, as strings. docs/formats.md lists the keys. */
+/* What a model file says about itself, as strings. docs/reference/model-file.md lists the keys. */
 #ifndef GEMBED_STORE_MODEL_METADATA_H
 #define GEMBED_STORE_MODEL_METADATA_H
 

@@ -1,4 +1,4 @@
-/* A model's views and encoders as tensors. docs/formats.md names them. */
+/* A model's views and encoders as tensors. docs/reference/model-file.md names them. */
 #ifndef GEMBED_STORE_MODEL_VIEWS_H
 #define GEMBED_STORE_MODEL_VIEWS_H
 

@@ -1,4 +1,4 @@
-/* The four bounds of docs/bounds.md. */
+/* The four bounds of docs/theory/bounds.md. */
 #include <math.h>
 #include <stdio.h>
 

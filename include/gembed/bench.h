@@ -1,4 +1,4 @@
-/* Fixed workloads that measure a device. docs/bench.md says what each figure means. */
+/* Fixed workloads that measure a device. docs/guides/bench.md says what each figure means. */
 #ifndef GEMBED_BENCH_H
 #define GEMBED_BENCH_H
 

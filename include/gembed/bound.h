@@ -1,4 +1,5 @@
-/* Generalization bounds, and certificates for a trained model. docs/bounds.md states what each one means. */
+/* Generalization bounds, and certificates for a trained model. docs/theory/bounds.md states what each one
+ * means. */
 #ifndef GEMBED_BOUND_H
 #define GEMBED_BOUND_H
 

@@ -1,5 +1,5 @@
-/* Linear maps from several views into one Euclidean space: CDMCA, and CCA as its special case. docs/cdmca.md
- * gives the formulas. */
+/* Linear maps from several views into one Euclidean space: CDMCA, and CCA as its special case.
+ * docs/guides/cdmca.md gives the formulas. */
 #ifndef GEMBED_CDMCA_H
 #define GEMBED_CDMCA_H
 

@@ -1,4 +1,4 @@
-/* A test of a device, which needs no data. docs/gpu.md says what each check does. */
+/* A test of a device, which needs no data. docs/guides/gpu.md says what each check does. */
 #ifndef GEMBED_CHECK_H
 #define GEMBED_CHECK_H
 

@@ -1,4 +1,4 @@
-/* Checkpoints of a long call. docs/checkpoints.md says what they promise. */
+/* Checkpoints of a long call. docs/guides/checkpoints.md says what they promise. */
 #ifndef GEMBED_CHECKPOINT_H
 #define GEMBED_CHECKPOINT_H
 

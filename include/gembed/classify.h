@@ -1,4 +1,4 @@
-/* Scoring a model by how well its vectors predict labels. docs/evaluation.md gives the protocol. */
+/* Scoring a model by how well its vectors predict labels. docs/guides/evaluation.md gives the protocol. */
 #ifndef GEMBED_CLASSIFY_H
 #define GEMBED_CLASSIFY_H
 

@@ -1,4 +1,5 @@
-/* Training by several processes that mpirun or srun started. docs/scaling.md says how to launch them.
+/* Training by several processes that mpirun or srun started. docs/guides/partitioned-training.md says how to
+ * launch them.
  *
  * Every rank makes the same calls in the same order, from the thread that joined. A call that fails on one
  * rank fails on all of them, with the same status and message. */

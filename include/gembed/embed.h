@@ -1,4 +1,4 @@
-/* Vectors for nodes that a model has not seen, from their features. docs/embedding-new-nodes.md explains
+/* Vectors for nodes that a model has not seen, from their features. docs/guides/new-nodes.md explains
  * them. */
 #ifndef GEMBED_EMBED_H
 #define GEMBED_EMBED_H

@@ -1,5 +1,5 @@
-/* Training a network for each view, from its features into one space (PMvGE). docs/features.md gives the
- * method and the defaults. */
+/* Training a network for each view, from its features into one space (PMvGE). docs/guides/features.md gives
+ * the method and the defaults. */
 #ifndef GEMBED_ENCODER_H
 #define GEMBED_ENCODER_H
 

@@ -1,4 +1,4 @@
-/* Scoring a model against edges. docs/evaluation.md defines the metrics. */
+/* Scoring a model against edges. docs/guides/evaluation.md defines the metrics. */
 #ifndef GEMBED_EVAL_H
 #define GEMBED_EVAL_H
 

@@ -1,4 +1,4 @@
-/* A model's vectors, for other programs. docs/exports.md describes the coordinates and the formats. */
+/* A model's vectors, for other programs. docs/guides/exports.md describes the coordinates and the formats. */
 #ifndef GEMBED_EXPORT_H
 #define GEMBED_EXPORT_H
 
@@ -55,6 +55,15 @@ GEMBED_API gembed_status gembed_model_vector(const gembed_model *model, uint64_t
 GEMBED_API gembed_status gembed_model_context_vector(const gembed_model *model, uint64_t node,
                                                      gembed_coords coords, double *vector, size_t capacity,
                                                      gembed_error *err);
+
+/* Writes every node's coordinates, node after node. `vectors` has room for `capacity` numbers, and needs the
+ * node count times gembed_model_vector_size(). */
+GEMBED_API gembed_status gembed_model_vectors(const gembed_model *model, gembed_coords coords,
+                                              double *vectors, size_t capacity, gembed_error *err);
+
+/* The same from the context table. */
+GEMBED_API gembed_status gembed_model_context_vectors(const gembed_model *model, gembed_coords coords,
+                                                      double *vectors, size_t capacity, gembed_error *err);
 
 /* Sets the defaults. `size` is `sizeof *options`. */
 GEMBED_API void gembed_export_options_init(gembed_export_options *options, size_t size);

@@ -1,4 +1,4 @@
-/* The features of one kind of node: a view. docs/formats.md gives the file formats. */
+/* The features of one kind of node: a view. docs/reference/input-files.md gives the file formats. */
 #ifndef GEMBED_FEATURES_H
 #define GEMBED_FEATURES_H
 

@@ -8,6 +8,7 @@
 #ifndef GEMBED_GEMBED_H
 #define GEMBED_GEMBED_H
 
+#include "gembed/arrays.h"
 #include "gembed/bench.h"
 #include "gembed/bound.h"
 #include "gembed/cdmca.h"

@@ -1,4 +1,4 @@
-/* Graphs, read from edge lists. docs/formats.md gives the rules. */
+/* Graphs, read from edge lists. docs/reference/input-files.md gives the rules. */
 #ifndef GEMBED_GRAPH_H
 #define GEMBED_GRAPH_H
 

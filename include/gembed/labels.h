@@ -1,4 +1,5 @@
-/* Labels of nodes, read from `node, label` rows. A node may have several. docs/formats.md gives the rules. */
+/* Labels of nodes, read from `node, label` rows. A node may have several. docs/reference/input-files.md gives
+ * the rules. */
 #ifndef GEMBED_LABELS_H
 #define GEMBED_LABELS_H
 

@@ -1,4 +1,4 @@
-/* Trained models: saving, loading and exporting. docs/formats.md specifies the file. */
+/* Trained models: saving, loading and exporting. docs/reference/model-file.md specifies the file. */
 #ifndef GEMBED_MODEL_H
 #define GEMBED_MODEL_H
 

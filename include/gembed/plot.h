@@ -1,4 +1,4 @@
-/* Pictures of a model: an SVG file, or one HTML page to explore. docs/plots.md describes them. */
+/* Pictures of a model: an SVG file, or one HTML page to explore. docs/guides/plots.md describes them. */
 #ifndef GEMBED_PLOT_H
 #define GEMBED_PLOT_H
 

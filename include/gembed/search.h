@@ -1,4 +1,5 @@
-/* Questions to a model: nearest nodes, analogies, likely parents and distances. docs/search.md explains them.
+/* Questions to a model: nearest nodes, analogies, likely parents and distances. docs/guides/search.md
+ * explains them.
  */
 #ifndef GEMBED_SEARCH_H
 #define GEMBED_SEARCH_H

@@ -1,4 +1,4 @@
-/* Choosing a space, a dimension and a radius on held-out edges. docs/select.md gives the rules. */
+/* Choosing a space, a dimension and a radius on held-out edges. docs/guides/select.md gives the rules. */
 #ifndef GEMBED_SELECT_H
 #define GEMBED_SELECT_H
 

@@ -1,4 +1,4 @@
-/* Holding out part of a graph. docs/evaluation.md gives the rules. */
+/* Holding out part of a graph. docs/guides/evaluation.md gives the rules. */
 #ifndef GEMBED_SPLIT_H
 #define GEMBED_SPLIT_H
 

@@ -1,4 +1,4 @@
-/* Training. docs/training.md gives the formulas and the defaults. */
+/* Training. docs/reference/training.md gives the formulas and the defaults. */
 #ifndef GEMBED_TRAIN_H
 #define GEMBED_TRAIN_H
 

@@ -1,5 +1,5 @@
 /* A tree in the hyperbolic plane with no error, and the sample size past which that plane provably beats the
- * Euclidean one. docs/trees.md gives the statements. */
+ * Euclidean one. docs/theory/trees.md gives the statements. */
 #ifndef GEMBED_TREE_H
 #define GEMBED_TREE_H
 

@@ -1,4 +1,4 @@
-/* The four spaces: distance, direction, step and projection. docs/training.md derives them.
+/* The four spaces: distance, direction, step and projection. docs/reference/training.md derives them.
  *
  * A row's first number is its head and the others are its tail. Hyperbolic rows are points (h, z) of the
  * upper half-space, sphere rows are unit vectors with the pole first, and flat rows are plain coordinates. A

@@ -70,8 +70,8 @@ FORMULA void prefetch_half(row_table table, bool anchored, uint32_t slots, const
     if (place >= f.ahead) return;
     const size_t first = (size_t)(f.first + f.count + place) * batch->padded_slots;
     const uint32_t middle = anchored ? slots / 2 : 0;
-    for (uint32_t slot = 0; half == 0 && slot < (anchored ? 1 : slots); slot++)
-        prefetch_row(table, batch->sources[first + slot]);
+    const uint32_t sources = half ? 0 : anchored ? 1 : slots;
+    for (uint32_t slot = 0; slot < sources; slot++) prefetch_row(table, batch->sources[first + slot]);
     for (uint32_t slot = half ? middle : 0; slot < (half ? slots : middle); slot++)
         prefetch_row(targets_of(table), batch->targets[first + slot]);
 }

@@ -1,4 +1,4 @@
-// The encoders' step against finite differences of the loss as docs/features.md states it, in double
+// The encoders' step against finite differences of the loss as docs/guides/features.md states it, in double
 // precision.
 #include "backends/harness.h"
 #include "support/files.h"

@@ -19,6 +19,7 @@ protected:
 };
 
 TEST_P(Parity, AgreesStepForStepWithOneSampleInFlight) {
+    if (GetParam() == "baseline") GTEST_SKIP() << "it is the reference";
     const Graph graph = RandomGraph(40, 100, true, true, 1);
     uint32_t seed = 0;
     for (gembed_space space : kAllSpaces)
@@ -28,7 +29,7 @@ TEST_P(Parity, AgreesStepForStepWithOneSampleInFlight) {
                 options.space = space;
                 options.sampler = sampler;
                 options.loss = kLosses[++seed % 3]; // the smooth ones: at a kink, rounding picks the side
-                if (space > GEMBED_SPACE_INNER && seed % 3 == 2) options.loss = GEMBED_LOSS_POISSON;
+                if (space_is_bilinear(space) && seed % 3 == 2) options.loss = GEMBED_LOSS_POISSON;
                 options.dim = dim;
                 options.negatives = seed % 4 ? 15 : 37;
                 options.radius = 1.4;

@@ -138,7 +138,10 @@ TEST_P(Parts, FrozenRowsKeepTheirBitsAsResidentsAndAsGhosts) {
     options.freeze = true;
     options.hard_negatives = 4;
     options.memory = CapFor(graph_, options, 8);
-    const Model model = Train(graph_, options);
+    gembed_train_report report = {};
+    report.struct_size = sizeof report;
+    const Model model = Train(graph_, options, &report);
+    ASSERT_GE(report.parts, 8U);
     EXPECT_TRUE(
         std::equal(model_row(earlier.get(), 0), model_row(earlier.get(), 300), model_row(model.get(), 0)));
 }
@@ -159,7 +162,12 @@ TEST_P(Parts, PredictsLinksAsTheWholeDoesWithAQuarterOfTheMemory) {
     const double whole = Evaluate(Train(known, options), held_out, known.get()).auc;
     options.memory = (sizeof(float) * 600 * 16 + known->info.edges * 8) / 4;
     EXPECT_GT(whole, 0.85);
-    EXPECT_GT(Evaluate(Train(known, options), held_out, known.get()).auc, whole - 0.01);
+    gembed_train_report report = {};
+    report.struct_size = sizeof report;
+    const Model in_parts = Train(known, options, &report);
+    ASSERT_GT(report.parts, 1U);
+    EXPECT_LE(report.resident_bytes, options.memory);
+    EXPECT_GT(Evaluate(in_parts, held_out, known.get()).auc, whole - 0.01);
 }
 
 TEST_ON_EVERY_DEVICE(Parts);

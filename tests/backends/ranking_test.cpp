@@ -68,7 +68,7 @@ TEST_P(Ranking, EqualsBruteForceWithTiesAndKnownEdges) {
     for (gembed_space space : kAllSpaces)
         for (int32_t dim : {1, 2, 10, 33})
             for (bool directed : {false, true}) {
-                if (space > GEMBED_SPACE_INNER && directed != (dim % 2 == 0)) continue;
+                if (space_is_bilinear(space) && directed != (dim % 2 == 0)) continue;
                 SCOPED_TRACE(testing::Message() << gembed_space_name(space) << " " << dim << " " << directed);
                 const Model model = CrowdedModel(space, dim, 101, ++seed);
                 const Graph edges = RandomGraph(104, 300, directed, false, seed);

@@ -72,6 +72,7 @@ Point Space::Direction(const Point &x, const Point &y) const {
         for (uint32_t i = 1; kind == GEMBED_SPACE_IPDS && i <= width / 2; i++) gradient[width - i] *= -1;
         return gradient;
     }
+    if (d == 0) return Point(x.size()); // near the edge, two points can round to one row
     if (kind == GEMBED_SPACE_HYPERBOLIC) return (y - std::cosh(d) * x) / std::sinh(d);
     if (kind == GEMBED_SPACE_SPHERE) return (y - std::cos(d) * x) / std::sin(d);
     return (y - x) / d;
@@ -116,7 +117,7 @@ Point Space::RandomAt(const Point &centre, Exact distance, std::mt19937 &random)
 }
 
 Exact StoredDistance(gembed_space kind, uint32_t width, const float *x, const float *y) {
-    if (kind > GEMBED_SPACE_INNER) {
+    if (space_is_bilinear(kind)) {
         const Space space = {kind, width};
         return space.Distance(space.FromRow(x), space.FromRow(y));
     }

@@ -7,6 +7,7 @@
 #include <valarray>
 #include <vector>
 
+#include "common/space_list.h"
 #include "gembed/train.h"
 
 using Exact = long double;
@@ -22,7 +23,7 @@ struct Space {
     Point lambda = SomeLambda(kind == GEMBED_SPACE_WIPS ? width : 0);
 
     bool IsSimilarity() const {
-        return kind >= GEMBED_SPACE_INNER;
+        return kind == GEMBED_SPACE_INNER || space_is_bilinear(kind);
     }
 
     Point FromRow(const float *row) const;

@@ -1,4 +1,5 @@
-// What each back end's kernel draws, against the distributions of docs/training.md computed by brute force.
+// What each back end's kernel draws, against the distributions of docs/reference/training.md computed by
+// brute force.
 #include <map>
 #include <set>
 

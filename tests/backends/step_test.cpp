@@ -90,7 +90,7 @@ gembed_train_options OptionsFor(gembed_space space, gembed_loss loss, gembed_sam
     options.sampler = sampler;
     options.power = power;
     options.temperature = 0.8;
-    if (loss != GEMBED_LOSS_SOFTMAX) options.threshold = space >= GEMBED_SPACE_INNER ? 0 : 0.9;
+    if (loss != GEMBED_LOSS_SOFTMAX) options.threshold = traits_of(space)->similarity ? 0 : 0.9;
     if (loss != GEMBED_LOSS_SOFTMAX && sampler == GEMBED_SAMPLER_SIMPLE) options.positives = 3;
     options.epochs = 100;
     return options;
@@ -131,7 +131,7 @@ TEST_P(OneStep, FollowsTheGradientOfEveryLossInEverySpace) {
     for (gembed_space space : kAllSpaces)
         for (gembed_loss loss : kAllLosses)
             for (gembed_sampler sampler : kSamplers)
-                for (int32_t power = 1; power <= (space < GEMBED_SPACE_INNER ? 2 : 1); power++) {
+                for (int32_t power = 1; power <= (traits_of(space)->similarity ? 1 : 2); power++) {
                     SCOPED_TRACE(testing::Message()
                                  << gembed_space_name(space) << " " << gembed_loss_name(loss) << " "
                                  << gembed_sampler_name(sampler) << " power " << power);
@@ -167,7 +167,7 @@ TEST_P(OneStep, LargeStepsAndProjectionsMatchAtEveryWidth) {
         for (int32_t dim : {2, 3, 8, 10, 16, 17, 33, 64, 128, 129, 768, 1024})
             for (gembed_sampler sampler : kSamplers) {
                 // The three forms share their kernels, so they take turns.
-                if (space > GEMBED_SPACE_INNER && (space + dim + sampler) % 3 != 0) continue;
+                if (space_is_bilinear(space) && (space + dim + sampler) % 3 != 0) continue;
                 SCOPED_TRACE(testing::Message() << gembed_space_name(space) << " " << dim << " "
                                                 << gembed_sampler_name(sampler));
                 gembed_train_options options = OptionsFor(space, kLosses[++seed % 2], sampler, 1);
@@ -186,30 +186,32 @@ TEST_P(OneStep, LargeStepsAndProjectionsMatchAtEveryWidth) {
 }
 
 // The rows are neighbours of one another at the edge, which is where the Minkowski product fails in floats.
-TEST_P(OneStep, MatchesTheHyperboloidAtRadius12) {
+TEST_P(OneStep, MatchesTheHyperboloidAtRadius12And14) {
     const Graph graph = RandomGraph(8, 12, false, false, 3);
     std::mt19937 random(4);
-    for (uint32_t trial = 0; trial < 120; trial++) {
+    for (uint32_t trial = 0; trial < 240; trial++) {
         SCOPED_TRACE(trial);
+        const auto [radius, tolerance] = trial < 120 ? std::pair(12.0, 0.01) : std::pair(14.0, 0.055);
         gembed_train_options options =
             OptionsFor(GEMBED_SPACE_HYPERBOLIC, GEMBED_LOSS_SOFTMAX, kSamplers[trial % 3], 1);
         options.dim = std::vector<int32_t>{2, 5, 10, 33}[trial % 4];
         options.negatives = 4;
-        options.radius = 12;
+        options.radius = radius;
         options.learning_rate = 1;
         options.seed = trial;
         Problem problem(graph, options);
         problem.plan.job.min_strength = 0;
         const Space space = {GEMBED_SPACE_HYPERBOLIC, problem.plan.job.width};
-        const Point centre = space.RandomAt(space.Origin(), 11.5, random);
+        const Point centre = space.RandomAt(space.Origin(), radius - 0.5, random);
         std::vector<float> rows;
         for (int node = 0; node < 8; node++)
-            space.AppendRow(space.Project(space.RandomAt(centre, 0.5 + 0.3 * node, random), 11.99), rows);
+            space.AppendRow(space.Project(space.RandomAt(centre, 0.5 + 0.3 * node, random), radius - 0.01),
+                            rows);
         const uint64_t step = problem.plan.steps / 4;
         const Steps taken = Take(problem, rows, step, 1);
         const Drawn drawn(problem, step, taken);
-        EXPECT_NEAR(taken.loss, drawn.loss.Of(drawn.Distances(space.FromRows(rows))), 1e-4);
-        if (taken.loss > 0.2) ExpectReferenceStep(drawn, rows, taken, 0.01);
+        EXPECT_NEAR(taken.loss, drawn.loss.Of(drawn.Distances(space.FromRows(rows))), tolerance / 100);
+        if (taken.loss > 0.2) ExpectReferenceStep(drawn, rows, taken, tolerance);
     }
 }
 
@@ -238,21 +240,32 @@ TEST_P(OneStep, RepeatedProjectionDoesNotSlideAlongTheEdge) {
 
 TEST_ON_EVERY_BACKEND(OneStep);
 
-TEST(HalfSpaceRows, KeepDistancesToAHundredthAtRadius12) {
+double WorstDistanceError(double radius) {
     std::mt19937 random(5);
+    Exact worst = 0;
     for (uint32_t width : {2, 5, 10, 128})
         for (int trial = 0; trial < 500; trial++) {
             const Space space = {GEMBED_SPACE_HYPERBOLIC, width};
-            const Point x = space.RandomAt(space.Origin(), 12, random);
-            const Point y = space.Project(space.RandomAt(x, 0.01 * (1 + trial), random), 12);
+            const Point x = space.RandomAt(space.Origin(), radius, random);
+            const Point y = space.Project(space.RandomAt(x, 0.01 * (1 + trial), random), radius);
             std::vector<float> rows;
             space.AppendRow(x, rows);
             space.AppendRow(y, rows);
             float measure = 0;
             for (uint32_t i = 0; i < width; i++) measure += space_term(space.kind, rows[i], rows[width + i]);
-            ASSERT_NEAR(space_separation(space.kind, measure, rows[0], rows[width]).distance,
-                        space.Distance(x, y), 0.01);
+            const Exact error = std::abs(
+                space_separation(space.kind, measure, rows[0], rows[width]).distance - space.Distance(x, y));
+            if (std::isnan(error) || error > worst) worst = error;
         }
+    return double(worst);
+}
+
+// The rounding of a row grows as e^radius.
+TEST(HalfSpaceRows, KeepDistancesUpToTheDefaultRadiusAndTheLargest) {
+    EXPECT_EQ(traits_of(GEMBED_SPACE_HYPERBOLIC)->sgd.radius, 14);
+    EXPECT_LT(WorstDistanceError(12), 0.01);
+    EXPECT_LT(WorstDistanceError(14), 0.07);
+    EXPECT_LT(WorstDistanceError(16), 0.5);
 }
 
 TEST(PoissonLoss, ItsStrengthIsItsSlopeOnBothSidesOfTheLargestMean) {

@@ -94,15 +94,19 @@ TEST_P(CpuTraining, AChildParentTableTrainsAsWellAsItsClosure) {
 
 TEST_P(CpuTraining, EverySpaceLossAndSamplerLearnsWithItsDefaults) {
     const Graph graph = ReadBundled("data/lesmis.tsv", false);
-    for (gembed_space space : kSpaces)
-        for (gembed_loss loss : kLosses)
+    for (int32_t number = 0; gembed_space_name(number); number++)
+        for (gembed_loss loss : kAllLosses)
             for (gembed_sampler sampler : kSamplers) {
+                const auto space = static_cast<gembed_space>(number);
                 gembed_train_options options = DefaultOptions();
                 options.space = space;
                 options.loss = loss;
                 options.sampler = sampler;
                 options.power = 1 + (space + loss + sampler) % 2;
-                options.epochs = 100;
+                // These start slowly, and get the default length.
+                const bool slow = traits_of(space)->indefinite &&
+                                  (loss == GEMBED_LOSS_SOFTMAX || loss == GEMBED_LOSS_POISSON);
+                if (!slow) options.epochs = 100;
                 // Skipgram draws neighbours as negatives too, so its optimum leaves some edges long.
                 const double least = sampler == GEMBED_SAMPLER_SKIPGRAM ? 0.85 : 0.9;
                 EXPECT_GE(Evaluate(Train(graph, options), graph).auc, least)

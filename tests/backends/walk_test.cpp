@@ -81,7 +81,7 @@ TEST_P(Walks, FollowTheirDistribution) {
     }
 }
 
-// One step of logistic skip-gram with weight decay, as docs/training.md gives it.
+// One step of logistic skip-gram with weight decay, as docs/reference/training.md gives it.
 Exact TakeReferenceStep(const gembed_train_options &o, Exact rate, const node_pair *pairs,
                         std::vector<Point> &rows) {
     const size_t targets = o.context ? rows.size() / 2 : 0;

@@ -269,7 +269,7 @@ TEST_F(Cli, ADashIsStandardInputOrOutput) {
     EXPECT_THAT(Run("gembed-gpu export model --coords lorentz"), ContainsRegex("^cat(\t[-+.e0-9]+){4}\n"));
 }
 
-// The expected vectors were computed from the file with NumPy, as docs/formats.md shows.
+// The expected vectors were computed from the file with NumPy, as docs/reference/model-file.md shows.
 TEST_F(Cli, AModelOfFormatVersion1StillReadsTheSame) {
     const std::string golden = SourcePath("tests/golden/format-1");
     ExpectJson("gembed-gpu info '" + golden + ".safetensors'", JsonMembers(ReadFile(golden + ".json")));

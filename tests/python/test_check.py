@@ -22,7 +22,7 @@ def test_the_simulated_gpu_passes_every_check(gembed, simulator):
     assert inner["share_of_copy"] == pytest.approx(
         inner["bytes_per_second"] / result["copy_bytes_per_second"]
     )
-    manual = (SOURCE_DIR / "docs/gpu.md").read_text()
+    manual = (SOURCE_DIR / "docs/guides/gpu.md").read_text()
     assert [name for name in names if f"`{name}`" not in manual] == []
 
 

@@ -60,7 +60,8 @@ def train(gembed: Path, folder: Path, names: list[str], *options: object) -> Non
 
 def documented(marker: str) -> dict[str, Any]:
     """The variables that a Python block of the manual leaves, run in the current folder."""
-    blocks = code_blocks("docs/formats.md", "python") + code_blocks("docs/exports.md", "python")
+    blocks = code_blocks("docs/reference/model-file.md", "python")
+    blocks += code_blocks("docs/guides/exports.md", "python")
     (block,) = [block for block in blocks if marker in block]
     variables: dict[str, Any] = {}
     exec(block, variables)
@@ -160,7 +161,7 @@ def test_the_documented_lines_load_the_exports(
 ) -> None:
     monkeypatch.chdir(tmp_path)
     train(gembed, tmp_path, ["a", "Zoë", "\u2028x"])
-    (commands,) = code_blocks("docs/exports.md", "sh")
+    (commands,) = code_blocks("docs/guides/exports.md", "sh")
     run("bash", "-ec", commands.replace("gembed-gpu ", '"$0" '), gembed)
     loaded = documented("KeyedVectors")
     assert loaded["names"] == loaded["keyed"].index_to_key == ["a", "Zoë", "\u2028x"]

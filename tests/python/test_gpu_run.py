@@ -57,7 +57,7 @@ def test_steps_add_up_in_one_archive(host, tmp_path):
     summary = results / "targets.json"
     run(SCRIPT, results, *QUICK, "--only", "check,quality", **host)
     table = run(
-        SCRIPT, results, *QUICK, "--only", "tests", "--only", "profile", "--suites", "Ceiling,Cdmca", **host
+        SCRIPT, results, *QUICK, "--only", "tests", "--only", "profile", "--suites", "Roofline,Cdmca", **host
     )
     assert table.stdout.endswith((results / "targets.txt").read_text())
     assert (
@@ -75,7 +75,7 @@ def test_steps_add_up_in_one_archive(host, tmp_path):
 
 def test_a_suite_that_fails_or_is_missing_is_not_clean_and_stops_no_other(host, tmp_path):
     command = [SCRIPT, tmp_path, *QUICK, "--only", "sanitizers", "--suites"]
-    table = run(*command, "Cdmca,Ceiling", status=1, FAULTY_SUITE="Cdmca", **host).stdout
+    table = run(*command, "Cdmca,Roofline", status=1, FAULTY_SUITE="Cdmca", **host).stdout
     assert (
         verdicts(tmp_path / "targets.json", "sanitizers") == ["FAILED: Cdmca"] * 3
         and "1 of 2 suites" in table

@@ -138,6 +138,16 @@ def test_the_c_example_builds_as_documented(installed: Path, tmp_path: Path, too
     assert first_node.split() == exported.splitlines()[0].split()
 
 
+def test_the_example_of_arrays_builds_as_documented(installed: Path, tmp_path: Path) -> None:
+    shutil.copy(installed / DOCS / "docs/example_arrays.c", tmp_path / "example.c")
+    command = code_blocks("docs/c-api.md", "sh")[0].strip() + " -std=c99 -Wall -Werror"
+    run("sh", "-ec", command, cwd=tmp_path, PKG_CONFIG_PATH=library_dir(installed) / "pkgconfig")
+    rows = [line.split() for line in run("./example", cwd=tmp_path).stdout.splitlines()]
+    norms = {name: abs(complex(float(x), float(y))) for name, x, y in rows}
+    assert list(norms) == ["animal", "mammal", "bird", "cat", "dog", "owl"]
+    assert norms["animal"] < norms["cat"] < 1
+
+
 def flags_of(gembed: Path, command: str) -> list[str]:
     return re.findall(r"^  (?:-\w, )?(--[\w-]+)", run(gembed, command, "--help").stdout, re.MULTILINE)
 

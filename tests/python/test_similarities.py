@@ -19,7 +19,7 @@ def train(gembed: Path, edges: Path, model: Path, options: str) -> dict[str, Any
 
 
 def exported_similarities(gembed: Path, model: Path) -> tuple[list[str], Matrix]:
-    """Of every pair, from `export` and `info` alone, by the formulas of docs/exports.md."""
+    """Of every pair, from `export` and `info` alone, by the formulas of docs/guides/exports.md."""
     info = result_of(gembed, "info", model)
     lines = [line.split("\t") for line in run(gembed, "export", model).stdout.splitlines()]
     names, y = [line[0] for line in lines], np.array([line[1:] for line in lines], dtype=float)

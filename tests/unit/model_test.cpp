@@ -65,7 +65,7 @@ std::vector<std::string> Numbered(size_t count) {
     return names;
 }
 
-// A safetensors file taken apart, and put together by docs/formats.md alone.
+// A safetensors file taken apart, and put together by docs/reference/model-file.md alone.
 struct Parts {
     struct Tensor {
         std::string dtype, shape, bytes;

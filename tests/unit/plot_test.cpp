@@ -140,8 +140,9 @@ protected:
 };
 
 TEST_F(Plot, CoincidentAndOppositePointsAreDrawnInEverySpace) {
-    for (int space = 0; space <= GEMBED_SPACE_INNER; space++)
+    for (int space = 0; gembed_space_name(space); space++)
         for (const int32_t dim : {1, 2, 3, 1024}) {
+            if (dim == 1 && traits_of(static_cast<gembed_space>(space))->biased) continue;
             SCOPED_TRACE(std::string(gembed_space_name(space)) + " " + std::to_string(dim));
             Train(static_cast<gembed_space>(space), dim);
             if (dim < 1024) ExpectFiniteAndRepeatable();

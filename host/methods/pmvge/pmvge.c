@@ -113,10 +113,11 @@ static void take_step(pmvge_run *self) {
     const bool decays = self->state.fitting;
     const double step = (double)self->trainer.step, steps = (double)self->steps;
     const double warm_steps = options->warm_up * (decays ? steps : fmin(steps, 1000));
-    pmvge_step(&self->trainer,
-               !decays || step + 1 < steps / 3 ? convex_relative(options->loss) : options->loss,
-               options->learning_rate * (decays ? 1 - step / steps : 1) *
-                   (step + 1 < warm_steps ? (step + 1) / warm_steps : 1));
+    const bool stands_in = !decays || step + 1 < steps / 3;
+    const double decay = decays ? 1 - step / steps : 1,
+                 warmth = step + 1 < warm_steps ? (step + 1) / warm_steps : 1;
+    pmvge_step(&self->trainer, stands_in ? convex_relative(options->loss) : options->loss,
+               options->learning_rate * decay * warmth);
 }
 
 static gembed_status train_until(pmvge_run *self, uint64_t end) {

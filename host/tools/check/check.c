@@ -20,7 +20,7 @@
 /* Whole runs at the default concurrency. Samples race in them, so they are judged by their quality. Both
  * calls fill in the row as family_compare does. */
 
-/* Each limit lies under what the CPU reaches; docs/gpu.md has the figures. */
+/* Each limit lies under what the CPU reaches; docs/measurements.md has the figures. */
 static const struct {
     uint32_t arity, depth;
     double epochs, min_map, min_auc, min_ranking_map;

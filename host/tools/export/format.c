@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/output_file.h"
 #include "base/sized.h"
+#include "base/strings.h"
 
 static const char WHITE_SPACE[] = " \t\n\v\f\r";
 
@@ -38,13 +39,6 @@ void gembed_export_options_init(gembed_export_options *options, size_t size) {
     sized_init(options, size, &defaults);
 }
 
-static bool has_extension(const char *path, const char *extension) {
-    const char *at = strrchr(path, '.');
-    for (; at && ascii_lower(*at) == *extension; at++, extension++)
-        if (!*at) return true;
-    return false;
-}
-
 static gembed_export_format format_by_extension(const char *path) {
     for (int32_t format = 0; gembed_export_format_name(format); format++)
         for (const char *const *extension = formats[format].extensions; *extension; extension++)
@@ -66,18 +60,13 @@ static gembed_status check_options(const char *path, const export_plan *plan, ge
 }
 
 /* vectors.npy gets vectors.names.txt. Another extension stays, or run.1 and run.2 would share their names. */
-bool export_names_path(const char *path, gembed_export_format format, char *names, size_t room) {
-    bool replaces = has_extension(path, formats[format].binary ? ".npy" : ".tsv");
-    int stem = (int)(replaces ? (size_t)(strrchr(path, '.') - path) : strlen(path));
-    return (size_t)snprintf(names, room, "%.*s%s", stem, path, formats[format].names_extension) < room;
-}
-
 static gembed_status name_second_file(const char *path, export_plan *plan, gembed_error *err) {
     if (output_is_in_place(path))
         return FAILURE(err, GEMBED_ERROR_ARGUMENT, "--format %s writes two files; name the first with -o",
                        plan->format->name);
     char *names = plan->files.names_path;
-    if (!export_names_path(path, plan->options.format, names, sizeof plan->files.names_path))
+    if (!replace_extension(path, plan->format->binary ? ".npy" : ".tsv", plan->format->names_extension, names,
+                           sizeof plan->files.names_path))
         return FAILURE(err, GEMBED_ERROR_IO, "cannot write the names file: its path is too long");
     return gembed_check_output(names, err);
 }

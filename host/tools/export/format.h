@@ -23,9 +23,6 @@ typedef struct {
     const export_format *format;
 } export_plan;
 
-/* The second file of a format that has one. False if its path does not fit. */
-bool export_names_path(const char *path, gembed_export_format format, char *names, size_t room);
-
 gembed_status export_plan_make(const char *path, const gembed_export_options *options, export_plan *plan,
                                gembed_error *err);
 

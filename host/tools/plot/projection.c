@@ -1,4 +1,4 @@
-/* Where each dot goes in the plane. docs/plots.md says what each projection keeps. */
+/* Where each dot goes in the plane. docs/guides/plots.md says what each projection keeps. */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>

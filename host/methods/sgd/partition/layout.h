@@ -1,4 +1,5 @@
-/* How many parts and sweeps a job gets, and the room that two parts need. docs/scaling.md has the formulas.
+/* How many parts and sweeps a job gets, and the room that two parts need. docs/guides/partitioned-training.md
+ * has the formulas.
  */
 #ifndef GEMBED_METHODS_SGD_PARTITION_LAYOUT_H
 #define GEMBED_METHODS_SGD_PARTITION_LAYOUT_H

@@ -1,4 +1,5 @@
-/* Training two parts of the graph at a time, on each rank. docs/scaling.md describes the method. */
+/* Training two parts of the graph at a time, on each rank. docs/guides/partitioned-training.md describes the
+ * method. */
 #ifndef GEMBED_METHODS_SGD_PARTITION_PARTS_H
 #define GEMBED_METHODS_SGD_PARTITION_PARTS_H
 
