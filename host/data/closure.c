@@ -201,6 +201,7 @@ static void finish_component(closure *state) {
     uint32_t component = state->finished++;
     uint64_t end = state->starts[component];
     for (uint32_t i = parts->starts[component]; i < parts->starts[component + 1]; i++)
+        // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): make_room() has allocated it
         state->reached[end++] = parts->members[i];
     uint64_t parent_members = 0;
     size_t parent_count = gather_parents(state, component, &parent_members);

@@ -200,6 +200,7 @@ bool name_two_ends(table_field a, table_field b) {
 }
 
 /* No data can tell user 7 from film 7, so it takes the words. Those of one row may mean the same nodes. */
+// NOLINTBEGIN(bugprone-suspicious-missing-comma)
 static const char *const node_kinds[] = {"user userid uid customer member person people author actor student "
                                          "patient viewer reader buyer client visitor "
                                          "reviewer player employee account director",
@@ -215,6 +216,7 @@ static const char *const node_kinds[] = {"user userid uid customer member person
                                          "gene protein",
                                          "drug compound chemical",
                                          "disease phenotype"};
+// NOLINTEND(bugprone-suspicious-missing-comma)
 
 enum { NO_KIND = sizeof node_kinds / sizeof *node_kinds };
 

@@ -21,7 +21,7 @@ void warn_of_formulas(const name_table *names, const char *advice, const gembed_
 /* For a file of tabs: warns if its name promises commas. */
 void warn_of_tabs_in_csv(const char *path, const char *advice, const gembed_monitor *monitor);
 
-enum { NAME_FIELD_BYTES = 2 * MAX_NAME_BYTES + sizeof "\"'\"" };
+enum { NAME_FIELD_BYTES = (size_t)2 * MAX_NAME_BYTES + sizeof "\"'\"" };
 
 /* For a separator that is a tab or a comma; with a comma, the name is also kept as text in a spreadsheet. It
  * is `name` itself wherever that will do, so that `cut` and `awk` see it as given. */

@@ -49,7 +49,7 @@ enum {
 };
 
 /* It belongs to the library. A later release may add members at its end. */
-typedef struct {
+typedef struct { /* NOLINT(clang-analyzer-optin.performance.Padding): in the order that a row gives them */
     const char *name; /* of the member, and of its key in a model file */
     size_t offset;
     gembed_option_type type;

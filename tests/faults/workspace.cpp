@@ -109,8 +109,8 @@ void MakeInputs(const ScratchFolder &folder) {
           "train graph.csv --dim 2 --sampler simple --negatives 1 --epochs 1 --device cpu -o simple",
           "train tree.tsv --closure --dim 2 --epochs 2 --device cpu -o taxonomy",
           "train graph.csv --features left.tsv --dim 2 --hidden 4 --epochs 1 --device cpu -o encoder",
-          "train links.tsv --features left.tsv --features right.tsv --dim 2 --hidden none --epochs 1 "
-          "--device cpu -o views",
+          ("train links.tsv --features left.tsv --features right.tsv --dim 2 --hidden none --epochs 1 "
+           "--device cpu -o views"),
           "generate tree --arity 2 --depth 3 -o tree.gz",
           "generate sbm --nodes 200 --edges 400 --blocks 2 -o blocks.tsv",
           "bench --size quick --device cpu --workload ranking-10 --json"}) {

@@ -68,7 +68,7 @@ static void check_embedding(const gembed_model *model, uint32_t view, bool with_
     gembed_view_info info = {.struct_size = sizeof info};
     REQUIRE(gembed_model_describe_view(model, view, &info) && info.features > 0);
     const uint32_t columns = info.features < MAX_COLUMNS ? info.features : MAX_COLUMNS;
-    char row[4 * MAX_COLUMNS + sizeof "name\nnew"], *end = stpcpy(row, with_header ? "name" : "");
+    char row[(size_t)4 * MAX_COLUMNS + sizeof "name\nnew"], *end = stpcpy(row, with_header ? "name" : "");
     for (uint32_t i = 0; with_header && i < columns; i++) {
         *end++ = ' ';
         *end++ = (char)('a' + (columns - 1 - i) % 26);

@@ -12,9 +12,9 @@
 #include "support/files.h"
 
 extern "C" {
-#include "data/labels.h"
-#include "data/graph.h"
 #include "data/features.h"
+#include "data/graph.h"
+#include "data/labels.h"
 }
 
 namespace arrays_test {

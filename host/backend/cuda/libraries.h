@@ -32,8 +32,8 @@ void cuda_library_versions(gpu_versions *versions);
 
 gembed_status blas_check(cublasStatus_t status, gembed_error *err);
 
-/* Loads cuBLAS and starts it on the GPU, which it makes current. If it sets `*blas`, destroy that even after
- * a failure. */
-gembed_status blas_open(int32_t ordinal, cublasHandle_t *blas, gembed_error *err);
+/* Loads cuBLAS and starts it on the GPU, which it makes current. If it sets `*handle`, destroy that even
+ * after a failure. */
+gembed_status blas_open(int32_t ordinal, cublasHandle_t *handle, gembed_error *err);
 
 #endif

@@ -40,6 +40,7 @@ static void shorten(const double *point, size_t size, float *floats) {
 /* Turns `floats`, the nearest to `point`, into close ones that lie no nearer the rim of the ball, or no
  * nearer the light cone. */
 static void round_inward(const double *point, size_t size, gembed_coords coords, float *floats) {
+    if (size == 0) return;
     size_t first = coords == GEMBED_COORDS_LORENTZ;
     if (first && (double)floats[0] < point[0]) floats[0] = nextafterf(floats[0], INFINITY);
     shorten(point + first, size - first, floats + first);
@@ -47,8 +48,8 @@ static void round_inward(const double *point, size_t size, gembed_coords coords,
 
 /* Off the hyperboloid, the Minkowski product puts a point at a distance from itself. */
 static double lorentz_error(const double *point, size_t size, const float *floats) {
-    double off_surface = growth_of_square(point[0], floats[0]);
-    for (size_t i = 1; i < size; i++) off_surface -= growth_of_square(point[i], floats[i]);
+    double off_surface = 0;
+    for (size_t i = 0; i < size; i++) off_surface += (i ? -1 : 1) * growth_of_square(point[i], floats[i]);
     return acosh(1 + fabs(off_surface));
 }
 
