@@ -18,7 +18,7 @@ int listed_name_length(const char *place);
 enum { EDIT_DISTANCE_BYTES = 255 };
 
 /* Insertions, deletions, changes and swaps of neighbouring bytes, whatever the case of ASCII letters.
- * Compares the first EDIT_DISTANCE_BYTES of each text, and may stop with any value above `most` once it is
+ * Compares the first EDIT_DISTANCE_BYTES of each text, and may stop with any value above `max` once it is
  * past that. */
 size_t edit_distance(const char *a, size_t a_length, const char *b, size_t b_length, size_t max);
 

@@ -228,10 +228,9 @@ static void say_certificate(const bound_outcome *o, report *result) {
                          "The model was trained with the auto sampler, whose draws are not independent. The "
                          "bounds below describe a fit to such sequences instead, and not its run.");
     else if (o->outside_theory)
-        report_paragraph(
-            result, "The model was trained with walks, weighted or shared negatives, or the Poisson loss, "
-                    "which the theory "
-                    "lacks. The bounds below describe a fit to such sequences instead, and not its run.");
+        report_paragraph(result, "The model was trained with something that the theory lacks, such as walks, "
+                                 "weighted or shared negatives, or the Poisson loss. The bounds below "
+                                 "describe a fit to such sequences instead, and not its run.");
 }
 
 static void say_best_bound(const bound_outcome *o, report *result) {

@@ -46,7 +46,7 @@ typedef struct {
 #define SECTION(set, section)                                                                                \
     { (section), OPTION_SECTION, .constant = GEMBED_OPTIONS_##set }
 
-/* Stands for one training option. Its help, default in words and suggestions may follow. */
+/* Stands for one training option. Its own help, default in words, suggestions or maximum may follow. */
 #define TRAIN_OPTION(member) #member, OPTION_OF_SCHEMA
 
 /* The rows for a table that is read as an edge list is. `first_row` describes one that has no header. */

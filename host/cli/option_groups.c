@@ -64,6 +64,7 @@ static cli_option *expand(const cli_option *row, cli_option *rows) {
     *rows = row->kind == OPTION_OF_SCHEMA ? row_of_schema(set, gembed_option_find(set, row->name)) : *row;
     if (row->help) rows->help = row->help;
     if (row->automatic) rows->automatic = row->automatic;
+    if (row->max != 0) rows->max = row->max;
     rows->suggestions = row->suggestions;
     return rows + 1;
 }
@@ -178,7 +179,8 @@ const option_group loss_options = {"The loss", (const cli_option[]){SECTION(TRAI
 const option_group sampling_options = {"Sampling", (const cli_option[]){SECTION(TRAIN, "sampling"), {0}}};
 const option_group schedule_options = {"The schedule", (const cli_option[]){SECTION(TRAIN, "schedule"), {0}}};
 const option_group device_options = {"Running", (const cli_option[]){{TRAIN_OPTION(device), .suggestions = "auto cpu cuda"}, {0}}};
-const option_group thread_options = {"Running", (const cli_option[]){SECTION(TRAIN, "threads"), {0}}};
+/* Commands that choose no device take any number, and use what they can. */
+const option_group thread_options = {"Running", (const cli_option[]){{TRAIN_OPTION(threads), .max = INT32_MAX}, {0}}};
 const option_group seed_options = {"Running", (const cli_option[]){SECTION(TRAIN, "seed"), {0}}};
 const option_group deterministic_options = {"Running", (const cli_option[]){SECTION(TRAIN, "deterministic"), {0}}};
 

@@ -1,4 +1,4 @@
-/* What `export` and `embed` share: a model's vectors, written as --format, --coords and -o say. */
+/* Results that can be large: pairs of nodes, and a model's vectors as --format, --coords and -o say. */
 #ifndef GEMBED_CLI_OUTPUT_H
 #define GEMBED_CLI_OUTPUT_H
 

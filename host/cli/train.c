@@ -1,6 +1,4 @@
-#include <limits.h>
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <strings.h>
 
@@ -98,19 +96,6 @@ static gembed_train_options inherit(gembed_train_options options, const gembed_t
     return options;
 }
 
-/* A run goes on with what it inherited when it began. In release 0.1.0 that was less. */
-static bool take_resumed_options(const cli_settings *settings, gembed_train_options *options) {
-    char path[PATH_MAX];
-    gembed_model *checkpoint = NULL;
-    if (!settings->checkpoints.resume ||
-        snprintf(path, sizeof path, "%s.checkpoint", settings->output) >= PATH_MAX ||
-        !gembed_is_model_file(path) || gembed_model_load(path, &checkpoint, NULL) != GEMBED_OK)
-        return false;
-    gembed_model_options(checkpoint, options, sizeof *options);
-    gembed_model_free(checkpoint);
-    return true;
-}
-
 static void follow_earlier_model(const gembed_model *earlier, const cli_settings *settings,
                                  gembed_train_options *options, gembed_read_options *read) {
     gembed_train_options was;
@@ -125,8 +110,7 @@ static void follow_earlier_model(const gembed_model *earlier, const cli_settings
     }
     options->init = earlier;
     if (!settings->train.context && !settings->no_context) options->context = was.context;
-    unsigned changed = changes(settings, &was, read->directed != info.directed);
-    if (take_resumed_options(settings, &was)) changed = 0;
+    const unsigned changed = changes(settings, &was, read->directed != info.directed);
     options->deterministic |= was.deterministic && !settings->not_deterministic;
     if (info.method != GEMBED_METHOD_FREE) return;
     gembed_train_options followed = inherit(*options, &was, changed, settings);
@@ -234,6 +218,26 @@ static gembed_status train_together(const cli_settings *settings, const gembed_m
     return status;
 }
 
+/* Release 0.1.0 took less from the earlier model, and a run that it began goes on with what it had. */
+static gembed_status train_free_vectors(const cli_settings *settings, const gembed_graph *graph,
+                                        const gembed_train_options *options, const gembed_monitor *monitor,
+                                        gembed_model **model, gembed_train_report *run, gembed_error *err) {
+    if (options->init && options->checkpoints->resume) {
+        gembed_checkpoint_options checkpoints = *options->checkpoints;
+        checkpoints.must_resume = 1;
+        gembed_train_options released = options_after_preset(settings, options->init);
+        released.space = options->space;
+        released.dim = options->dim;
+        released.loss = options->loss;
+        released.context = options->context;
+        released.init = options->init;
+        released.checkpoints = &checkpoints;
+        const gembed_status status = gembed_train(graph, &released, monitor, model, run, err);
+        if (status != GEMBED_ERROR_ARGUMENT) return status;
+    }
+    return gembed_train(graph, options, monitor, model, run, err);
+}
+
 static gembed_status run_train(const cli_settings *settings, const gembed_monitor *monitor, report *result,
                                gembed_error *err) {
     if (settings->cluster) return train_together(settings, monitor, result, err);
@@ -262,7 +266,7 @@ static gembed_status run_train(const cli_settings *settings, const gembed_monito
         interrupts_defer(true);
         status = encodes ? gembed_train_encoders(graph, files.views, files.count, &options, &encoder, monitor,
                                                  &model, &run, &encoders, err)
-                         : gembed_train(graph, &options, monitor, &model, &run, err);
+                         : train_free_vectors(settings, graph, &options, monitor, &model, &run, err);
     }
     if (status == GEMBED_OK) {
         describe_run(model, &run, result);

@@ -209,7 +209,7 @@ gembed_status graph_build(name_table *names, edge_list *edges, bool directed, sh
     if (status == GEMBED_OK) status = sides_detect(built, err);
     if (status == GEMBED_OK && built->info.total_weight > MAX_TOTAL_WEIGHT)
         status = FAILURE(err, GEMBED_ERROR_INPUT,
-                         "the weights add up to more than 1e300; scale them down, or pass --unweighted");
+                         "the weights add up to more than 1e300; scale them down, or leave them out");
     if (status == GEMBED_OK)
         *graph = built;
     else

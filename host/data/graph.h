@@ -12,7 +12,7 @@ struct gembed_graph {
     name_table names;
     adjacency arcs; /* an undirected edge is two arcs */
     gembed_graph_info info;
-    /* What an undirected graph remembers of how it was listed; listed_edges.h reads it. */
+    /* What an undirected graph remembers of how it was listed; listed_edge_next() reads it. */
     uint8_t *reversed; /* a bit for each edge that first came with its higher node first; may be NULL */
     uint64_t listed_both_ways; /* repeats that ran the other way */
 };

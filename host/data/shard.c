@@ -17,7 +17,7 @@ static gembed_status keep_arc(const edge_list *listed, uint64_t edge, edge_ends 
                            : edge_list_add(kept, arc.source, arc.target, err);
 }
 
-gembed_status share_sift(const comm *ranks, bool directed, edge_list *listed, edge_list *kept,
+gembed_status shard_sift(const comm *ranks, bool directed, edge_list *listed, edge_list *kept,
                          gembed_error *err) {
     const uint32_t rank = ranks->place.rank, size = ranks->place.size;
     /* Every rank must see weights if any does. */
@@ -50,7 +50,7 @@ static gembed_status count_isolated(comm *ranks, gembed_graph *graph, gembed_err
     return status;
 }
 
-gembed_status share_add_up(comm *ranks, bool directed, gembed_graph *graph, gembed_error *err) {
+gembed_status shard_add_up(comm *ranks, bool directed, gembed_graph *graph, gembed_error *err) {
     gembed_graph_info *info = &graph->info;
     double sums[] = {(double)info->edges, info->total_weight, (double)info->duplicates_merged,
                      (double)info->zero_weights_dropped, (double)info->self_loops_dropped};
@@ -65,7 +65,7 @@ gembed_status share_add_up(comm *ranks, bool directed, gembed_graph *graph, gemb
     return status == GEMBED_OK ? count_isolated(ranks, graph, err) : status;
 }
 
-void share_cut(const comm *ranks, gembed_graph *graph) {
+void shard_cut(const comm *ranks, gembed_graph *graph) {
     adjacency *arcs = &graph->arcs;
     uint64_t kept = 0, first = 0;
     for (uint32_t node = 0; node < arcs->node_count; node++) {
@@ -137,7 +137,7 @@ static gembed_status add_array(const checksum_walk *walk, const void *items, siz
     return status;
 }
 
-gembed_status share_checksum(comm *ranks, const adjacency *arcs, uint64_t *checksum, gembed_error *err) {
+gembed_status shard_checksum(comm *ranks, const adjacency *arcs, uint64_t *checksum, gembed_error *err) {
     if (ranks->place.size == 1) {
         *checksum = arcs_checksum(arcs);
         return GEMBED_OK;

@@ -7,16 +7,16 @@
 #include "data/graph.h"
 
 /* Empties `listed`, and adds to `kept` the arcs that are this rank's. */
-gembed_status share_sift(const comm *ranks, bool directed, edge_list *listed, edge_list *kept,
+gembed_status shard_sift(const comm *ranks, bool directed, edge_list *listed, edge_list *kept,
                          gembed_error *err);
 
 /* For a directed graph that was built from those arcs. */
-gembed_status share_add_up(comm *ranks, bool directed, gembed_graph *graph, gembed_error *err);
+gembed_status shard_add_up(comm *ranks, bool directed, gembed_graph *graph, gembed_error *err);
 
 /* Drops the other ranks' arcs from a whole graph. */
-void share_cut(const comm *ranks, gembed_graph *graph);
+void shard_cut(const comm *ranks, gembed_graph *graph);
 
 /* What arcs_checksum() gives for the whole graph. */
-gembed_status share_checksum(comm *ranks, const adjacency *arcs, uint64_t *checksum, gembed_error *err);
+gembed_status shard_checksum(comm *ranks, const adjacency *arcs, uint64_t *checksum, gembed_error *err);
 
 #endif

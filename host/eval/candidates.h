@@ -61,7 +61,8 @@ gembed_status candidates_of_side(const gembed_model *model, graph_side which, ra
 
 /* Whether links can only cross between the sides, so that a node's own side is no rival of its targets. */
 static inline bool links_cross_sides(const gembed_model *model, const gembed_graph *links, int32_t view) {
-    return links && links->info.bipartite && view == GEMBED_DEFAULT && model->info.views == 0;
+    return links && links->info.bipartite && model->info.bipartite && view == GEMBED_DEFAULT &&
+           model->info.views == 0;
 }
 
 void candidates_free(candidate_set *set);

@@ -287,8 +287,7 @@ static gembed_status search_all(const search_task *task, const gembed_monitor *m
     const double k = fmin((double)task->options.k, task->job.node_count);
     const uint32_t queries = (uint32_t)fmin(
         fmin(queries_per_block(&task->job, &task->on), (double)task->query_count), ceil(BLOCK_RESULTS / k));
-    const bool by_side = task->model->info.bipartite &&
-                         links_cross_sides(task->model, task->options.known, task->options.view);
+    const bool by_side = links_cross_sides(task->model, task->options.known, task->options.view);
     search_pass passes[] = {{.task = *task}, {.task = *task}};
     const size_t count = by_side ? 2 : 1;
     gembed_status status = GEMBED_OK;

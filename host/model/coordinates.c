@@ -11,7 +11,7 @@
 double row_dissimilarity(const gembed_model *model, const float *x, const float *y) {
     const gembed_space space = model->options.space;
     if (space_is_bilinear(space)) return 0.0 - bilinear_similarity(model, x, y);
-    pair_sums pair = {0};
+    pair_sums pair = no_pair_sums();
     for (uint32_t i = 0; i < model->width; i++) pair_sums_add(&pair, (double)x[i], (double)y[i]);
     return exact_distance(space, pair, (double)x[0], (double)y[0]);
 }

@@ -6,9 +6,8 @@
 #include "gembed/model.h"
 #include "model/model.h"
 
-/* Distances between stored rows, in double precision: what is reported, as against what is trained on. */
-
-/* The distance or minus the similarity, in the model's space, of two rows that need not be its own. */
+/* In double precision, the distance or minus the similarity, in the model's space, of two rows that need not
+ * be its own. */
 double row_dissimilarity(const gembed_model *model, const float *x, const float *y);
 
 enum { MAX_VECTOR_SIZE = GEMBED_MAX_DIM + 1 };

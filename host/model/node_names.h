@@ -1,4 +1,4 @@
-/* "2:cat" is the row "cat" of view 2. */
+/* Finding a model's nodes by name. "2:cat" is the row "cat" of view 2. */
 #ifndef GEMBED_MODEL_NODE_NAMES_H
 #define GEMBED_MODEL_NODE_NAMES_H
 

@@ -1,4 +1,4 @@
-/* Features from dense or compressed sparse rows in memory. */
+/* Graphs, labels and features from arrays in memory. */
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>

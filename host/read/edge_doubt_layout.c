@@ -154,6 +154,17 @@ char neighbour_list_mark(const table_profile *profile, bool expected) {
     return 0;
 }
 
+static bool starts_some_row(const table_profile *profile, table_field name, const char *mark) {
+    for (const table_row *row = profile->rows; row < profile->rows + profile->count; row++) {
+        const table_field first = row_field(row, 0);
+        if (first.length > name.length && memcmp(first.text, name.text, name.length) == 0 &&
+            first.text[name.length] == *mark)
+            return true;
+    }
+    return false;
+}
+
+/* Names hold spaces and colons too, so what follows one must look like a neighbour. */
 static bool parts_node_from_list(const table_profile *profile, const char *mark) {
     size_t lists = 0, likely = 0;
     for (const table_row *row = profile->rows; row < profile->rows + profile->count; row++) {
@@ -161,15 +172,17 @@ static bool parts_node_from_list(const table_profile *profile, const char *mark)
         const table_field first = row->fields[0], second = row->fields[1];
         const char *at = memmem(first.text, first.length, mark, strlen(mark));
         if (!at || first.quoted || memmem(second.text, second.length, mark, strlen(mark))) return false;
-        const table_field neighbour = {at + strlen(mark),
-                                       (uint32_t)(first.text + first.length - at - strlen(mark)), false};
+        const table_field node = {first.text, (uint32_t)(at - first.text), false},
+                          neighbour = {at + strlen(mark),
+                                       (uint32_t)(first.length - node.length - strlen(mark)), false};
         uint64_t number = 0;
         lists++;
-        likely += strcmp(mark, " ") != 0 || column_has_value(&profile->columns[1], neighbour) ||
-                  (whole_number(neighbour, &number) &&
-                   whole_number((table_field){first.text, (uint32_t)(at - first.text), false}, &number));
+        likely +=
+            strchr(mark, '>') || (whole_number(neighbour, &number) && whole_number(node, &number)) ||
+            (*mark == ':' && (*neighbour.text == '[' || column_has_value(&profile->columns[1], neighbour) ||
+                              starts_some_row(profile, neighbour, mark)));
     }
-    return lists >= 2 && 4 * likely > lists;
+    return lists >= 2 && 2 * likely > lists;
 }
 
 const char *node_mark(const table_profile *profile) {

@@ -97,6 +97,9 @@ static bool only_numbers_the_rows(const table_profile *profile, const column_pai
     if (is_text(rival->first) && are_related(rival) && !are_related(guess))
         return guess->first->distinct == rows && rows >= 3;
     if (!identifies_rows(profile, guess->first)) return false;
+    if (!guess->first->counts_rows && !names_the_row(guess->first->name) && guess->shared > 0 &&
+        !rival->named_alike)
+        return false; /* sorted nodes */
     if (rival->named_alike) return rival->new_edges >= 0.9 || !lists_parents(profile, guess);
     if (is_text(rival->first) || is_text(rival->second))
         return is_text(rival->first) && is_text(rival->second) && names_the_row(guess->first->name) &&

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/ascii.h"
 #include "base/error.h"
 #include "base/memory.h"
 #include "read/edge_reader.h"
@@ -80,6 +81,7 @@ gembed_status read_neighbour_lists(edge_reader *reader, gembed_error *err) {
     }
     table_summarize(table, &reader->account);
     summary_add(&reader->account, "a node and its neighbours in each row");
+    if (after_node) summary_add(&reader->account, "\"%s\" after the node", after_node);
     return status;
 }
 
@@ -99,6 +101,9 @@ static bool is_all_numbers(const table_row *row, size_t first, char separator) {
 /* As the index of a pivot table does: it has no repeat, where the entries beside it have many. */
 static bool first_column_names_rows(const table_sample *sample) {
     size_t repeats[2] = {0, 0};
+    uint64_t id = 0;
+    for (size_t i = 1; i < sample->count; i++)
+        if (!whole_number(row_field(&sample->rows[i], 0), &id)) return false;
     for (size_t column = 0; column < 2; column++)
         for (size_t i = 2; i < sample->count; i++) {
             size_t other = 1;
@@ -167,7 +172,8 @@ static gembed_status name_columns(edge_reader *reader, dense_layout *layout, gem
         layout->named_rows && !reader->options->bipartite && has_letter_before_numbers(table, layout);
     for (size_t at = 0; at < layout->width && status == GEMBED_OK; at++) {
         table_field name = row_field(header, header->width - layout->width + at);
-        if (name.length > letter) name = (table_field){name.text + letter, name.length - letter, name.quoted};
+        if (name.length > letter && ascii_is_digit(name.text[letter]))
+            name = (table_field){name.text + letter, name.length - letter, name.quoted};
         status = header->count ? intern(reader, name, SIDE_RIGHT, &layout->nodes[at], err)
                                : intern_numbered(reader, at, SIDE_RIGHT, &layout->nodes[at], err);
     }
@@ -236,6 +242,7 @@ gembed_status read_dense_matrix(edge_reader *reader, gembed_error *err) {
     table_summarize(table, &reader->account);
     summary_add(&reader->account, "a matrix of %" PRIu64 " by %zu%s", layout.rows, layout.width,
                 layout.named_rows || table->header.count ? "" : " whose nodes are numbered from 0");
+    if (layout.named_rows) summary_add(&reader->account, "rows named in column 1");
     return status;
 }
 

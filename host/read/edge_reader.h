@@ -63,7 +63,7 @@ enum { EDGES_SIFTED_AT_ONCE = 1 << 16 };
 /* Call wherever every edge in the list is complete. */
 static inline gembed_status edge_reader_sift(edge_reader *reader, gembed_error *err) {
     if (!reader->ranks || reader->renames || reader->edges.count < EDGES_SIFTED_AT_ONCE) return GEMBED_OK;
-    return share_sift(reader->ranks, reader->options->directed, &reader->edges, &reader->kept, err);
+    return shard_sift(reader->ranks, reader->options->directed, &reader->edges, &reader->kept, err);
 }
 
 /* Whether the open table's first line is that of a Matrix Market or KONECT file. */

@@ -273,6 +273,24 @@ static gembed_status check_guess(edge_reader *reader, const edge_columns *column
     return edge_doubt_find(table, columns, &reader->doubt, err);
 }
 
+/* --header may mean the first file alone, or all of them. An edge would share a node with some other. */
+static void warn_of_unmatched_header(const edge_reader *reader) {
+    const table_reader *table = &reader->table;
+    const table_sample *sample = table->sample;
+    if (reader->options->header != GEMBED_HEADER_PRESENT || table->header.count > 0 || sample->count == 0)
+        return;
+    for (size_t column = 0; column < sample->rows->count && column < 2; column++) {
+        const table_field name = sample->rows->fields[column];
+        if (!is_column_name(name) || name_table_find(&reader->names, name.text, name.length) >= 0) return;
+        for (const table_row *row = sample->rows + 1; row < sample->rows + sample->count; row++)
+            if (fields_equal(name, row_field(row, 0)) || fields_equal(name, row_field(row, 1))) return;
+    }
+    monitor_note(table->monitor,
+                 "warning: %s: its first row is read as an edge, since it is not the first file's header; "
+                 "give the files one header",
+                 table->text.bytes.name);
+}
+
 static void keep_header(edge_reader *reader, const edge_columns *columns) {
     table_reader *table = &reader->table;
     if (reader->known.header.count > 0 || table->header.count == 0) return;
@@ -308,6 +326,7 @@ gembed_status read_edge_table(edge_reader *reader, gembed_error *err) {
     if ((columns.chosen || reader->options->bipartite) && !*reader->columns &&
         !edge_columns_spell(table, &columns, reader->columns) && !columns.chosen)
         *reader->columns = '\0';
+    warn_of_unmatched_header(reader);
     reader->has_parent_column |= columns.target_is_parent;
     reader->renames |= columns.target_is_parent && reader->kept.count == 0;
     status = read_rows(reader, &columns, err);

@@ -11,7 +11,7 @@ typedef struct {
     size_t fields;      /* in each dense row, from the first column */
     bool named_columns; /* the header names the values' columns */
     bool short_header;  /* it has no cell above the first column, as R writes it */
-    bool marked_names;  /* the file is a CSV export; see spreadsheet.h */
+    bool marked_names;  /* the file is a CSV export; see text/name_field.h */
 } feature_layout;
 
 /* table_begin for features. */

@@ -132,11 +132,11 @@ static void report(edge_input *input, const gembed_graph_info *info) {
 static gembed_status build_share(edge_reader *reader, const gembed_monitor *monitor, gembed_graph **graph,
                                  gembed_error *err) {
     const bool directed = reader->options->directed;
-    gembed_status status = share_sift(reader->ranks, directed, &reader->edges, &reader->kept, err);
+    gembed_status status = shard_sift(reader->ranks, directed, &reader->edges, &reader->kept, err);
     edge_list_free(&reader->edges);
     if (status == GEMBED_OK)
         status = graph_build(&reader->names, &reader->kept, true, reader->work, monitor, graph, err);
-    return status == GEMBED_OK ? share_add_up(reader->ranks, directed, *graph, err) : status;
+    return status == GEMBED_OK ? shard_add_up(reader->ranks, directed, *graph, err) : status;
 }
 
 static gembed_status build_graph(edge_input *input, gembed_graph **graph, gembed_error *err) {
@@ -232,7 +232,7 @@ void edge_reader_close(edge_reader *reader) {
     free(reader->known.text);
 }
 
-gembed_status graph_read_share(comm *ranks, const char *path, const gembed_read_options *options,
+gembed_status graph_read_shard(comm *ranks, const char *path, const gembed_read_options *options,
                                const gembed_monitor *monitor, gembed_graph **graph, gembed_error *err) {
     *graph = NULL;
     gembed_read_options ours;
@@ -242,7 +242,7 @@ gembed_status graph_read_share(comm *ranks, const char *path, const gembed_read_
     if (shared && !ours.closure) input.reader.ranks = ranks;
     if (status == GEMBED_OK) status = read_files(&input, path, err);
     if (status == GEMBED_OK) status = build_graph(&input, graph, err);
-    if (status == GEMBED_OK && shared && ours.closure) share_cut(ranks, *graph);
+    if (status == GEMBED_OK && shared && ours.closure) shard_cut(ranks, *graph);
     if (status != GEMBED_OK) {
         gembed_graph_free(*graph);
         *graph = NULL;
@@ -253,7 +253,7 @@ gembed_status graph_read_share(comm *ranks, const char *path, const gembed_read_
 
 gembed_status gembed_graph_read(const char *path, const gembed_read_options *options,
                                 const gembed_monitor *monitor, gembed_graph **graph, gembed_error *err) {
-    return graph_read_share(NULL, path, options, monitor, graph, err);
+    return graph_read_shard(NULL, path, options, monitor, graph, err);
 }
 
 gembed_status gembed_name_list_read_pairs(const char *path, const gembed_read_options *options,

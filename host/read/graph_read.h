@@ -14,7 +14,7 @@ struct gembed_name_list {
 
 /* Every rank reads the whole file, and keeps its share as it goes. A closure needs all the edges at once, and
  * is cut afterwards. */
-gembed_status graph_read_share(comm *ranks, const char *path, const gembed_read_options *options,
+gembed_status graph_read_shard(comm *ranks, const char *path, const gembed_read_options *options,
                                const gembed_monitor *monitor, gembed_graph **graph, gembed_error *err);
 
 #endif

@@ -47,7 +47,9 @@ static const geometry sphere = {"unit-vector", 1, 1, 1, M_PI, HUGE_VAL, sphere_b
 
 static const encoder_defaults flat_encoders = {HUGE_VAL, {1, 1}, 0};
 
-/* Undirected defaults were tuned on held-out links, and directed ones on reconstructing hierarchies, which
+/* `sgd` is {radius, softmax, separable losses, nodes for each sample in flight}, where a loss has {rate, temperature, threshold} for undirected and then directed graphs.
+ *
+ * Undirected defaults were tuned on held-out links, and directed ones on reconstructing hierarchies, which
  * wants sharper losses and smaller steps. The samples in flight are what bench/concurrency.py shows to be
  * safe. */
 const space_traits space_table[SPACE_COUNT] = {

@@ -22,7 +22,8 @@ typedef struct {
     double rate, temperature, threshold;
 } loss_scale;
 
-/* For softmax on the distance, and for the separable losses on its square; undirected, and then directed. */
+/* The radius, and the scales for softmax on the distance and for the separable losses on its square: each
+ * undirected, and then directed. */
 typedef struct {
     double radius;
     loss_scale softmax[2], separable[2];

@@ -33,7 +33,7 @@ typedef struct {
     double seconds;  /* left for the rounds and the test */
 } allowance;
 
-/* The short rounds that are still worth running: at most `most`, and none that could drop no one. */
+/* The short rounds that are still worth running: at most `max`, and none that could drop no one. */
 int short_rounds(const ranked_candidate *candidates, size_t count, int max);
 
 /* A run's share of a full one, in a round that `later` rounds follow. */

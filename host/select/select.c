@@ -86,6 +86,8 @@ void holdout_free(holdout *parts) {
 static gembed_status bound_candidate(const gembed_graph *train, const gembed_train_options *run,
                                      const gembed_monitor *monitor, gembed_candidate *entry,
                                      gembed_error *err) {
+    entry->bound_log10 = entry->geometric_bound_log10 = (double)NAN;
+    if (!traits_of(entry->space)->has_risk) return GEMBED_OK;
     gembed_train_options setting;
     gembed_bound_setting_init(&setting, sizeof setting);
     setting = options_of_candidate(&setting, entry);

@@ -133,6 +133,8 @@ gembed_status checkpoints_open(checkpoints *self, const gembed_checkpoint_option
     if (status == GEMBED_OK && self->finished)
         monitor_note(monitor, "%s is this run's finished model, so there is nothing to resume",
                      self->options.output);
+    else if (status == GEMBED_OK && self->options.must_resume)
+        return FAILURE(err, GEMBED_ERROR_ARGUMENT, "there is no %s to resume", self->path);
     else if (status == GEMBED_OK)
         monitor_note(monitor, "there is no %s, so the run starts afresh", self->path);
     return status;

@@ -24,7 +24,7 @@ static gembed_status report_progress(byte_source *source, gembed_error *err) {
     return monitor_progress(source->monitor, &source->progress, err);
 }
 
-/* Reads at least `least` bytes unless the file ends. A signal gives the caller a chance to cancel. */
+/* Reads at least `min` bytes unless the file ends. A signal gives the caller a chance to cancel. */
 static gembed_status read_block(byte_source *source, size_t min, gembed_error *err) {
     size_t filled = 0;
     while (filled < min && !source->file_ended) {

@@ -134,7 +134,10 @@ row_outcome row_split(table_row *row, char *start, const char *end, char separat
         if (field->length > 0) row->count = row->width;
         if (*at == '\n') {
             row->next = at + 1;
-            if ((separator == '|' || strncmp(start, "---", 3) == 0) && is_ruled_line(start)) row->count = 0;
+            if ((separator == '|' ||
+                 (strncmp(start, "---", 3) == 0 && row->count > 1 && row->fields[1].length >= 3)) &&
+                is_ruled_line(start))
+                row->count = 0;
             return ROW_SPLIT;
         }
     }

@@ -49,8 +49,8 @@ typedef struct {
     const gembed_monitor *monitor;
 } risk_evaluator;
 
-/* `graph` and `rows` must outlive it. With `two_tables`, the targets' rows follow the sources'. A form is
- * measured as the inner product of two such tables, whose rows have one more number with `sips`. */
+/* `graph` and `rows` must outlive it. With `two_tables`, the targets' rows follow the sources'. A bilinear
+ * space is measured as the inner product of two such tables, whose rows have one more number with `sips`. */
 gembed_status risk_evaluator_open(risk_evaluator *self, const gembed_graph *graph, const double *rows,
                                   bool two_tables, const theory_setting *setting, const device *on,
                                   const gembed_monitor *monitor, gembed_error *err);

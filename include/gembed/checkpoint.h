@@ -13,6 +13,9 @@ typedef struct {
     /* Continues from the checkpoint. If there is none and `output` holds this run's finished model, the call
      * returns that; otherwise it starts afresh. */
     bool resume;
+    /* Unless 0, a call that finds nothing of its run to resume fails with GEMBED_ERROR_ARGUMENT, and does not
+     * start afresh. */
+    uint64_t must_resume;
 } gembed_checkpoint_options;
 
 /* Sets the defaults. `size` is `sizeof *options`. */

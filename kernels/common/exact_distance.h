@@ -7,10 +7,15 @@
 #include "common/formula.h"
 #include "gembed/train.h"
 
-/* Sums over two rows. Start them at 0. */
+/* Sums over two rows. */
 typedef struct {
     double product, gaps, sums;
 } pair_sums;
+
+FORMULA pair_sums no_pair_sums(void) {
+    const pair_sums none = {0.0, 0.0, 0.0};
+    return none;
+}
 
 FORMULA void pair_sums_add(pair_sums *pair, double a, double b) {
     pair->product += a * b;

@@ -45,7 +45,7 @@ FORMULA double risk_delta(const risk_job *job, const exact_loss *loss, uint32_t 
     const uint32_t width = job->sampling.width;
     const double *x = job->rows + (size_t)source * width,
                  *y = job->rows + job->target_offset + (size_t)target * width;
-    pair_sums pair = {0.0, 0.0, 0.0};
+    pair_sums pair = no_pair_sums();
     for (uint32_t i = 0; i < width; i++) pair_sums_add(&pair, x[i], y[i]);
     const double distance = exact_distance(job->sampling.space, pair, x[0], y[0]);
     return loss->squared ? distance * distance : distance;

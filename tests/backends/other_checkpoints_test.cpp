@@ -130,7 +130,7 @@ struct Job {
                 self.result.calls++;
                 return !self.stop || !self.stop(self.result.calls);
             }};
-        const gembed_checkpoint_options checkpoints = {sizeof checkpoints, output.c_str(), seconds, true};
+        const gembed_checkpoint_options checkpoints = {sizeof checkpoints, output.c_str(), seconds, true, 0};
         train.checkpoints = cdmca.checkpoints = &checkpoints;
         gembed_error err = {};
         for (int i = 0; i < 2; i++)

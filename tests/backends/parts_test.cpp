@@ -100,7 +100,7 @@ TEST_P(Parts, AgreesWithTheCpuStepForStep) {
 TEST_P(Parts, ARunThatIsCutAndResumedEqualsAnUnbrokenOne) {
     const ScratchFolder folder;
     const std::string output = folder.Path("model");
-    const gembed_checkpoint_options checkpoints = {sizeof checkpoints, output.c_str(), 0, true};
+    const gembed_checkpoint_options checkpoints = {sizeof checkpoints, output.c_str(), 0, true, 0};
     for (int32_t hard : {0, 4}) {
         Options options = Brief();
         options.device = Device();

@@ -132,7 +132,8 @@ TEST_P(SpecialisedKernels, EverySampleIsTakenOnceAtAnyConcurrency) {
 }
 
 TEST_P(SpecialisedKernels, TheGeneralKernelCanBeChosenInTheirPlace) {
-    const Problem problem(RandomGraph(20, 40, false, false, 1), Gentle(GEMBED_SPACE_HYPERBOLIC, 40, 1));
+    const Graph graph = RandomGraph(20, 40, false, false, 1);
+    const Problem problem(graph, Gentle(GEMBED_SPACE_HYPERBOLIC, 40, 1));
     if (IsSimulator()) { // some cards hold as many samples with either
         EXPECT_NE(Capacity(problem, "specialised"), Capacity(problem, "general"));
     }

@@ -16,7 +16,7 @@ static gembed_graph *graph;
 static gembed_status train(gembed_space space, bool resume, const gembed_monitor *monitor,
                            gembed_model **model, gembed_error *err) {
     const scratch_path output = scratch("model");
-    const gembed_checkpoint_options checkpoints = {sizeof checkpoints, output.text, .resume = resume};
+    const gembed_checkpoint_options checkpoints = {sizeof checkpoints, output.text, .resume = resume, 0};
     gembed_train_options options;
     gembed_train_options_init(&options, sizeof options);
     options.space = space;

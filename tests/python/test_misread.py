@@ -287,3 +287,30 @@ def test_two_kinds_of_id_are_noticed_across_parts(gembed, tmp_path):
 def test_a_doubled_quote_after_a_backslash_is_a_quote(gembed, tmp_path):
     (tmp_path / "edges.csv").write_text('"x\\"",y",b\nb,c\n')
     assert result_of(gembed, "info", tmp_path / "edges.csv")["nodes"] == 3
+
+
+@pytest.mark.parametrize(
+    ("text", "nodes"),
+    [
+        ("Mary Ann,Bob,Ann\nJohn Paul,Paul,Bob\nMary Sue,Ann\n", 6),
+        ("Star Wars: A New Hope,Ford,Hamill\nMission: Impossible,Cruise,Reno\n", 6),
+        ("ann: bo, cy\nbo: cy, di\ncy: ann\n", 4),
+    ],
+)
+def test_a_name_is_split_only_where_a_neighbour_follows(gembed, tmp_path, text, nodes):
+    (tmp_path / "lists").write_text(text)
+    found = result_of(
+        gembed, "info", tmp_path / "lists", "--adjacency", "--no-header", "--separator", "comma"
+    )
+    assert (found["nodes"], found["edges"]) == (nodes, 5 if "Ann" in text else 4)
+
+
+def test_a_column_of_fractions_names_no_rows(gembed, tmp_path):
+    (tmp_path / "m.csv").write_text("apple,pear,plum\n" + "".join(f"{row}.5,0,1\n" for row in range(6)))
+    assert result_of(gembed, "info", tmp_path / "m.csv", "--matrix", "--bipartite")["nodes"] == 9
+
+
+def test_another_header_in_a_later_part_gets_a_warning(gembed, tmp_path):
+    (tmp_path / "part-0").write_text("u,v\na,b\nb,c\n")
+    (tmp_path / "part-1").write_text("p,q\nc,d\nd,e\n")
+    assert "not the first file's header" in run(gembed, "info", tmp_path, "--header").stderr

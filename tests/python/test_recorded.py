@@ -127,6 +127,12 @@ def test_an_update_that_the_first_release_began_is_resumed(gembed, tmp_path):
     resumed = result_of(gembed, "train", DATA / "karate.tsv", *options, "-o", "m")
     assert resumed["resumed_samples"] > 0
     assert resumed["seed"] == 0
+    finished = (tmp_path / "m").read_bytes()
+    assert "nothing to resume" in run(gembed, "train", DATA / "karate.tsv", *options, "-o", "m").stderr
+    assert (tmp_path / "m").read_bytes() == finished
+    (tmp_path / "m.checkpoint").write_bytes((golden / "format-1-init.checkpoint").read_bytes())
+    other = run(gembed, "train", DATA / "karate.tsv", *options, "--lr", 0.01, "-o", "m", status=2)
+    assert "from another run" in other.stderr
 
 
 def test_eval_warns_when_an_earlier_model_saw_the_held_out_edges(gembed):

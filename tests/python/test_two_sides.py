@@ -48,3 +48,12 @@ def test_the_sides_follow_the_names_of_the_columns(gembed, ratings):
     run(gembed, "train", "all.csv", "--bipartite", "--epochs", 20, "-o", "m")
     same, swapped = (result_of(gembed, "eval", "m", edges)["map"] for edges in ("all.csv", "swapped.csv"))
     assert same == swapped
+
+
+def test_a_model_of_a_graph_with_other_links_keeps_every_rival(gembed, ratings, tmp_path):
+    crossing = "".join(f"left:{user}\tright:{item}\n" for user, item in ratings)
+    (tmp_path / "crossing").write_text(crossing)
+    (tmp_path / "mixed").write_text(crossing + "left:1\tleft:2\n")
+    run(gembed, "train", "mixed", "--epochs", 20, "-o", "m")
+    some, every = (result_of(gembed, "eval", "m", edges)["auc"] for edges in ("crossing", "mixed"))
+    assert some == pytest.approx(every, abs=0.002)

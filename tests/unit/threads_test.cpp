@@ -62,9 +62,7 @@ string Read(const string &path, bool directed, int threads, size_t piece_bytes) 
     found = graph ? found + reader.account.text + to_string(reader.table.comment_lines) + Dump(*graph)
                   : err.message;
     gembed_graph_free(graph);
-    table_close(&reader.table);
-    name_table_free(&reader.names);
-    edge_list_free(&reader.edges);
+    edge_reader_close(&reader);
     return found;
 }
 

@@ -90,6 +90,12 @@ static void multiply_part(const cpu_session *self, const panel_product *product,
         (int)right.stride, kept, result.values, (int)result.stride);
 }
 
+/* Waking the threads costs more than a small product. */
+static bool is_worth_sharing(const panel_product *product) {
+    return (double)product->result.rows * product->result.columns * product_depth(product) >=
+           4.0 * PRODUCTS_PER_THREAD;
+}
+
 /* A small result has too few tiles to share, so its long sums are cut into parts, which are added in order.
  */
 static gembed_status multiply_in_parts(const cpu_session *self, const panel_product *product, size_t parts,
@@ -98,7 +104,7 @@ static gembed_status multiply_in_parts(const cpu_session *self, const panel_prod
     const size_t numbers = (size_t)result.rows * result.columns, depth = product_depth(product);
     double *sums = allocate(parts, numbers * sizeof *sums);
     if (!sums) return OUT_OF_MEMORY(err, "a matrix");
-#pragma omp parallel for num_threads(self->threads) schedule(dynamic)
+#pragma omp parallel for num_threads(self->threads) schedule(dynamic) if (is_worth_sharing(product))
     for (size_t part = 0; part < parts; part++)
         multiply_part(self, product, 0, 0, depth * part / parts, depth * (part + 1) / parts, 0,
                       (panel){sums + part * numbers, result.rows, result.columns, result.columns});
@@ -124,7 +130,8 @@ gembed_status cpu_multiply(void *session, const panel_product *product, gembed_e
     const uint32_t wide = product->right_transposed ? TILE_ROWS : result.columns,
                    across = (result.columns + wide - 1) / wide;
     const uint32_t tiles = (result.rows + TILE_ROWS - 1) / TILE_ROWS * across;
-#pragma omp parallel for num_threads(self->threads) schedule(dynamic) if (tiles > 1)
+#pragma omp parallel for num_threads(self->threads)                                                          \
+    schedule(dynamic) if (tiles > 1 && is_worth_sharing(product))
     for (uint32_t tile = 0; tile < tiles; tile++) {
         const uint32_t row = tile / across * TILE_ROWS, column = tile % across * wide;
         multiply_part(self, product, row, column, 0, depth, product->kept,

@@ -51,8 +51,7 @@ static void reserve_state(cuda_trainer *self) {
     self->load_count = rows;
     state->stride = (job->width + SECTOR_FLOATS - 1) / SECTOR_FLOATS * SECTOR_FLOATS;
     state->prefetches = rows * state->stride * sizeof(float) > PREFETCH_FROM_BYTES;
-    state->sums.places =
-        (uint32_t)(2 * moved); /* the longest search sets the length of a synchronous batch */
+    state->sums.places = (uint32_t)(2 * moved); /* the longest probe sets how long a batch takes */
     for (int table = 0; table < NODE_TABLES; table++)
         staging_reserve(list, &self->tables[table], nodes * table_stride(self, table));
     if (space_is_bilinear(job->space)) /* with the weight pulls after it */

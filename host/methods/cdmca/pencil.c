@@ -1,4 +1,4 @@
-/* The products with a pencil. */
+/* Builds a pencil on a device, and multiplies by it. */
 #include "methods/cdmca/pencil.h"
 
 #include <math.h>

@@ -1,4 +1,4 @@
-/* The flat array of parameters before the first step and after the last. */
+/* The trainer's memory on a device, and its parameters before the first step and after the last. */
 #include "methods/pmvge/trainer.h"
 
 #include <stdlib.h>

@@ -34,7 +34,7 @@ gembed_status train_plan_add_tables(train_plan *plan, const adjacency *arcs, con
 gembed_status train_plan_build(const adjacency *arcs, uint64_t edges, const gembed_train_options *options,
                                const gembed_monitor *monitor, train_plan *plan, gembed_error *err);
 
-/* The longest range from `first` that has at most `most` steps and stays within one phase of the run. */
+/* The longest range from `first` that has at most `max` steps and stays within one phase of the run. */
 train_range train_plan_range(const train_plan *plan, uint64_t first, uint64_t max);
 
 /* Sigmoid and ramp are flat on the wrong side of the threshold, where every negative pair starts. */

@@ -8,7 +8,7 @@
 #include "model/model.h"
 #include "store/checkpoint.h"
 
-/* A bilinear model's weights and biases as the back ends take it, and the learning of lambda.
+/* A bilinear model's weights and biases as the back ends take them, and the learning of lambda.
  *
  * Every sample pulls on lambda, so no kernel writes it. Each thread adds up its pulls over a range of steps,
  * and lambda moves between ranges. Its steps are normalised, and so are the same at any concurrency. */

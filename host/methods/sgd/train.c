@@ -282,7 +282,7 @@ static gembed_status plan_and_train(training *self, const gembed_train_options *
     if (status == GEMBED_OK) status = place_job(state, obstacle, state->err);
     if (status == GEMBED_OK && state->in_parts && options->window > 1) status = drop_walks(self);
     if (status == GEMBED_OK)
-        status = share_checksum(state->comm, &self->setting.graph->arcs, &self->checksum, state->err);
+        status = shard_checksum(state->comm, &self->setting.graph->arcs, &self->checksum, state->err);
     if (status == GEMBED_OK) status = open_checkpoints(self);
     if (status != GEMBED_OK) return status;
     if (!state->saved.finished) return take_all_ranges(self);
@@ -374,7 +374,7 @@ gembed_status gembed_cluster_train(gembed_cluster *cluster, const char *edges, c
         status = check_for_ranks(cluster, reads_standard_input(edges, reading), &imported, err);
     if (status == GEMBED_OK && cluster->place.rank == 0) status = gembed_check_output(output, err);
     status = comm_agree(cluster, status, err);
-    if (status == GEMBED_OK) status = graph_read_share(cluster, edges, reading, monitor, &graph, err);
+    if (status == GEMBED_OK) status = graph_read_shard(cluster, edges, reading, monitor, &graph, err);
     if (status == GEMBED_OK)
         status = train_run(&(train_setting){cluster, graph, &graph->arcs, output, monitor}, &imported, share,
                            report, err);

@@ -1,4 +1,4 @@
-/* The cases that compare dense products and eigenvalues. */
+/* The cases that compare roofline loops, dense products and eigenvalues. */
 #include <stdlib.h>
 
 #include "backend/algebra.h"

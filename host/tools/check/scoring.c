@@ -94,7 +94,9 @@ static gembed_status measure_risk(const trial *given, const gembed_graph *graph,
 
 /* On so small a graph the expected risk is exact, which takes a kernel of its own. */
 static gembed_status run_risks(const trial *given, answer *out, gembed_error *err) {
-    return score_model(given, given->quick ? 16 : 100, measure_risk, out, err);
+    trial own = *given;
+    while (!traits_of((gembed_space)own.index)->has_risk) own.index = (own.index + 1) % SPACE_COUNT;
+    return score_model(&own, given->quick ? 16 : 100, measure_risk, out, err);
 }
 
 const family risks_family = {run_risks, SPACE_COUNT, 1e-8, .same_on_any_cpu = true};

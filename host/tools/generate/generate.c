@@ -1,4 +1,4 @@
-/* The generators' options. generate_distributions.h draws the edges, and generate_rows.h writes them. */
+/* Checks the generators' options and writes their files. distributions.h draws the edges. */
 #include <inttypes.h>
 #include <math.h>
 #include <omp.h>

@@ -1,4 +1,4 @@
-/* Colours by label, and their legend. */
+/* Chooses a picture's nodes, edges and colours. */
 #include "tools/plot/scene.h"
 
 #include <stdlib.h>

@@ -120,7 +120,7 @@ static excerpt fitted(const char *text, double pixels, double font_size) {
 }
 
 /* The signed radius of the circle through two spots that meets the rim at right angles. That circle also
- * passes through a's inverse in the rim, and the distribution of sines gives the rest. */
+ * passes through a's inverse in the rim, and the law of sines gives the rest. */
 static double geodesic_radius(spot a, spot b) {
     const double ax = (a.x - SQUARE_CENTRE) / DISK_RADIUS, ay = (a.y - SQUARE_CENTRE) / DISK_RADIUS;
     const double bx = (b.x - SQUARE_CENTRE) / DISK_RADIUS, by = (b.y - SQUARE_CENTRE) / DISK_RADIUS;

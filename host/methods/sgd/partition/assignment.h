@@ -14,9 +14,7 @@
  * them.
  *
  * Each run of as many positions as there are parts is a group. A sweep assigns every group's nodes to
- * different parts, so the parts are alike in size and in degree. */
-
-/* A zeroed one is safe to free. */
+ * different parts, so the parts are alike in size and in degree. A zeroed one is safe to free. */
 typedef struct {
     comm *comm;
     uint32_t threads;

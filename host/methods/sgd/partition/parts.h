@@ -12,7 +12,8 @@ typedef struct {
     double swap_seconds;
 } partitioned_job;
 
-/* Chooses the layout, or refuses the job, and positions the graph, whose arcs are then no longer needed. */
+/* Chooses the layout, or refuses the job, and builds this rank's shard of the graph, whose arcs are then no
+ * longer needed. */
 gembed_status parts_prepare(partitioned_job *job, train_state *state, const gembed_graph *graph);
 
 /* Takes the steps that are left, and leaves the model's rows up to date. */

@@ -74,7 +74,8 @@ static gembed_status assign_sweep(part_schedule *self, uint32_t sweep, gembed_er
                    self->shard->parts);
 }
 
-gembed_status part_schedule_find(part_schedule *self, uint64_t step, visit *found, gembed_error *err) {
+gembed_status part_schedule_find(part_schedule *self, uint64_t step, scheduled_round *found,
+                                 gembed_error *err) {
     const comm_place place = self->shard->comm->place;
     uint32_t sweep = self->sweep == NO_SWEEP ? 0 : self->sweep, round = 0;
     while (sweep_start(self, sweep + 1) <= step) sweep++;
@@ -83,8 +84,8 @@ gembed_status part_schedule_find(part_schedule *self, uint64_t step, visit *foun
     for (uint32_t count = self->rounds; count > 1; count -= count / 2)
         round += self->ends[round + count / 2 - 1] <= step ? count / 2 : 0;
     const part_pair *pairs = self->pairs + (size_t)round * place.size;
-    *found =
-        (visit){sweep, {&self->assignments[sweep % 2], pairs, self->in_transit}, .end = self->ends[round]};
+    *found = (scheduled_round){
+        sweep, {&self->assignments[sweep % 2], pairs, self->in_transit}, .end = self->ends[round]};
     double total = 0;
     for (uint32_t rank = 0; rank < place.size; rank++) {
         if (rank == place.rank) found->before = total;

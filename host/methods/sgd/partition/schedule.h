@@ -12,7 +12,7 @@ typedef struct {
     round_of_pairs round; /* no pairs: there is none */
     uint64_t end;         /* of its steps */
     double before, after; /* the shares of its weight on the ranks before this one, and up to it */
-} visit;
+} scheduled_round;
 
 /* A zeroed one is safe to close. */
 typedef struct {
@@ -32,12 +32,13 @@ gembed_status part_schedule_open(part_schedule *self, const node_shard *shard, c
                                  const train_plan *plan, gembed_error *err);
 
 /* The round that has this step. Steps must not go back. A new sweep is assigned and bucketed first. */
-gembed_status part_schedule_find(part_schedule *self, uint64_t step, visit *found, gembed_error *err);
+gembed_status part_schedule_find(part_schedule *self, uint64_t step, scheduled_round *found,
+                                 gembed_error *err);
 
 void part_schedule_close(part_schedule *self);
 
 /* This rank's part of a range that lies within the round. */
-static inline train_range round_share(const visit *at, train_range range) {
+static inline train_range round_share(const scheduled_round *at, train_range range) {
     const uint64_t first = (uint64_t)(at->before * (double)range.count),
                    end = (uint64_t)(at->after * (double)range.count);
     return (train_range){range.first + first, end - first, range.loss, range.mix};

@@ -8,7 +8,7 @@
 
 /* A round in its partition buffer. */
 typedef struct {
-    visit at;
+    scheduled_round at;
     uint32_t buffer;
 } buffer_slot;
 
