@@ -88,6 +88,7 @@ gembed_status read_neighbour_lists(edge_reader *reader, gembed_error *err) {
 typedef struct {
     bool named_rows;
     size_t width;    /* of the numbers */
+    size_t trailing; /* blank fields that end the header, and so every row */
     uint32_t *nodes; /* of the columns */
     uint64_t rows;
 } dense_layout;
@@ -135,7 +136,9 @@ static gembed_status find_matrix_names(table_reader *table, gembed_header option
         (sample->count != top->count + 1 && first_column_names_rows(sample));
     layout->named_rows = (headed && (corner || titled_index || holds_word(&first, "id name node"))) ||
                          !is_all_numbers(below, 0, table->separator);
-    layout->width = below->width - layout->named_rows;
+    layout->trailing =
+        headed && top->width - top->count < below->width - layout->named_rows ? top->width - top->count : 0;
+    layout->width = below->width - layout->named_rows - layout->trailing;
     return headed ? table_take_header(table, 0, HEADER_ORDERED, err) : GEMBED_OK;
 }
 
@@ -149,7 +152,8 @@ static gembed_status intern_numbered(edge_reader *reader, uint64_t number, graph
 /* R names the column of row 1 "V1" or "X1". */
 static bool has_letter_before_numbers(const table_reader *table, const dense_layout *layout) {
     if (table->first_sample_row >= table->sample->count) return false;
-    const table_field column = row_field(&table->header, table->header.width - layout->width),
+    const table_field column =
+                          row_field(&table->header, table->header.width - layout->trailing - layout->width),
                       row = row_field(&table->sample->rows[table->first_sample_row], 0);
     return column.length > 1 && strchr("VX", column.text[0]) &&
            fields_equal((table_field){column.text + 1, column.length - 1, false}, row);
@@ -159,7 +163,7 @@ static bool has_letter_before_numbers(const table_reader *table, const dense_lay
 static gembed_status name_columns(edge_reader *reader, dense_layout *layout, gembed_error *err) {
     const table_reader *table = &reader->table;
     const table_row *header = &table->header;
-    if (header->count > 0 && header->width - layout->width > 1)
+    if (header->count > 0 && header->width - layout->trailing - layout->width > 1)
         return BAD_LINE(&table->text, header->line, err, "the header has %zu fields, above %zu numbers",
                         header->width, layout->width);
     if (header->count == 0 && layout->named_rows && !reader->options->bipartite)
@@ -171,7 +175,7 @@ static gembed_status name_columns(edge_reader *reader, dense_layout *layout, gem
     const uint32_t letter =
         layout->named_rows && !reader->options->bipartite && has_letter_before_numbers(table, layout);
     for (size_t at = 0; at < layout->width && status == GEMBED_OK; at++) {
-        table_field name = row_field(header, header->width - layout->width + at);
+        table_field name = row_field(header, header->width - layout->trailing - layout->width + at);
         if (name.length > letter && ascii_is_digit(name.text[letter]))
             name = (table_field){name.text + letter, name.length - letter, name.quoted};
         status = header->count ? intern(reader, name, SIDE_RIGHT, &layout->nodes[at], err)
@@ -201,7 +205,8 @@ static gembed_status find_row_node(edge_reader *reader, const dense_layout *layo
 static gembed_status add_matrix_row(edge_reader *reader, const dense_layout *layout, gembed_error *err) {
     table_reader *table = &reader->table;
     const table_row *row = &table->row;
-    if (row->width != layout->width + layout->named_rows)
+    if (row->width != layout->width + layout->named_rows + layout->trailing ||
+        row->count > row->width - layout->trailing)
         return BAD_LINE(&table->text, row->line, err,
                         "%zu fields, where the other rows of the matrix have %zu", row->width,
                         layout->width + layout->named_rows);

@@ -149,8 +149,8 @@ struct RowShare {
 // In bytes, so that one wide multiply-add gives it.
 template <typename T>
 DEVICE T *RowAt(T *table, uint32_t node, uint32_t stride) {
-    const uint32_t row_bytes = stride * uint32_t{sizeof(float)};
-    return (T *)((const char *)table + (size_t)node * row_bytes);
+    // NOLINTNEXTLINE(bugprone-implicit-widening-of-multiplication-result): one 32-bit product
+    return (T *)((const char *)table + (size_t)node * (stride * uint32_t{sizeof(float)}));
 }
 
 // Starts the sector on its way to L2.

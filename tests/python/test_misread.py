@@ -305,6 +305,12 @@ def test_a_name_is_split_only_where_a_neighbour_follows(gembed, tmp_path, text, 
     assert (found["nodes"], found["edges"]) == (nodes, 5 if "Ann" in text else 4)
 
 
+def test_a_matrix_may_end_each_row_with_a_separator(gembed, tmp_path):
+    (tmp_path / "m.csv").write_text(",a,b,c,\na,0,1,2,\nb,1,0,0,\nc,2,0,0,\n")
+    found = result_of(gembed, "info", tmp_path / "m.csv", "--matrix")
+    assert (found["nodes"], found["edges"], found["total_weight"]) == (3, 2, 6)
+
+
 def test_a_column_of_fractions_names_no_rows(gembed, tmp_path):
     (tmp_path / "m.csv").write_text("apple,pear,plum\n" + "".join(f"{row}.5,0,1\n" for row in range(6)))
     assert result_of(gembed, "info", tmp_path / "m.csv", "--matrix", "--bipartite")["nodes"] == 9
