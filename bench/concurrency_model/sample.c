@@ -26,7 +26,7 @@ static separation separate(const train_job *job, const float *x, const float *y)
 static void start_row(const model_state *model, uint32_t node, float load, uint64_t step, moving_row *row) {
     row->node = node;
     row->damping = hub_damping(model->job.load_weight * load, damping_chance(step));
-    row->adds = model->writes == WRITES_ADD && load > model->adds_from;
+    row->adds = model->writes == WRITES_ADD && (model->all_add || load > CONTENDED_LOAD);
 }
 
 /* Turns the weights into strengths. */

@@ -19,7 +19,7 @@ typedef struct {
         uint32_t *negative_cache;
     } rows;
     write_rule writes;
-    float adds_from;
+    bool all_add;
     float *loads, *target_loads;
 } model_state;
 

@@ -44,10 +44,8 @@ FORMULA uint64_t counted_step(const train_job *job, uint64_t first, uint64_t cou
     return first + counted * job->shared_negatives;
 }
 
-/* A row's steps are added to it if its load is above this. */
-FORMULA float load_to_add_from(const train_job *job, uint32_t in_flight) {
-    return in_flight > 1 && job->tables.node_count < (uint64_t)UNCONTENDED_NODES * in_flight ? -1.0f
-                                                                                             : CONTENDED_LOAD;
+FORMULA bool all_rows_contended(const train_job *job, uint32_t in_flight) {
+    return in_flight > 1 && job->tables.node_count < (uint64_t)UNCONTENDED_NODES * in_flight;
 }
 
 /* Uniform on (0, 1), and spread evenly over consecutive steps. */

@@ -24,7 +24,7 @@ class Loads {
 public:
     DEVICE Loads(const train_job &job, const TrainArguments &arguments)
         : state_(arguments.state), has_hubs_(__ldg(&state_.totals->has_hubs) != 0),
-          adds_from_(load_to_add_from(&job, arguments.groups)), weight_(job.load_weight) {}
+          all_add_(all_rows_contended(&job, arguments.groups)), weight_(arguments.job.load_weight) {}
 
     DEVICE float Read(bool is_target, uint32_t node) const {
         return has_hubs_ ? __ldg((is_target ? state_.target_loads : state_.loads) + node) : 0.0f;
@@ -32,13 +32,13 @@ public:
 
     DEVICE Contention Of(float load, float chance) const {
         const float damping = hub_damping(weight_ * load, chance);
-        return {load > adds_from_ ? -damping : damping};
+        return {all_add_ || load > CONTENDED_LOAD ? -damping : damping};
     }
 
 private:
     const cuda_train_state &state_;
-    const bool has_hubs_;
-    const float adds_from_, weight_;
+    const bool has_hubs_, all_add_;
+    const float &weight_; // in the arguments, where it takes no register
 };
 
 #endif
