@@ -76,7 +76,7 @@ static gembed_status check_request(const gembed_bound_options *request, gembed_e
 static gembed_status refuse_outside_theory(const gembed_train_options *o, gembed_error *err) {
     const char *flag = o->preset != GEMBED_PRESET_NONE ? "preset" : flag_outside_theory(o);
     if (!flag) return GEMBED_OK;
-    return FAILURE(err, GEMBED_ERROR_ARGUMENT, "a bound cannot take --%s, which the theory lacks", flag);
+    return FAILURE(err, GEMBED_ERROR_ARGUMENT, "a bound cannot take --%s: the theory lacks it", flag);
 }
 
 static gembed_status import_model(const gembed_bound_options *request, gembed_train_options *model,
