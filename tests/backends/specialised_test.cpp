@@ -61,8 +61,10 @@ protected:
         gembed_error err;
         void *trainer = nullptr;
         const train_memory memory = MemoryOf(problem.plan.job, rows.data());
-        Require(backend_->train_open(&settings, &problem.plan.job, &memory, &trainer, &err), err);
+        const gembed_status status =
+            backend_->train_open(&settings, &problem.plan.job, &memory, &trainer, &err);
         backend_->train_close(trainer);
+        Require(status, err);
         return settings.in_flight;
     }
 };
