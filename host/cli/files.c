@@ -158,6 +158,13 @@ void prepare_to_write_both(const char *first, const char *second) {
     interrupts_defer(!may_block(first) && !may_block(second));
 }
 
+static input_search find_beside_output(const cli_settings *settings, const char *suffix) {
+    char beside[PATH_MAX] = "";
+    if (settings->output && !is_standard_output(settings->output))
+        snprintf(beside, sizeof beside, "%s%s", settings->output, suffix);
+    return find_among_inputs(settings, beside, NULL);
+}
+
 gembed_status check_checkpoints(const cli_settings *settings, gembed_checkpoint_options *options,
                                 gembed_error *err) {
     *options = settings->checkpoints;
@@ -166,13 +173,8 @@ gembed_status check_checkpoints(const cli_settings *settings, gembed_checkpoint_
         (!settings->output || is_standard_output(settings->output) || may_block(settings->output)))
         return FAILURE(err, GEMBED_ERROR_ARGUMENT,
                        "--checkpoint-every needs -o to name a file, which gets its checkpoint beside it");
-    input_search search = {0};
-    for (int trial = 0;
-         trial < 2 && !search.found && settings->output && !is_standard_output(settings->output); trial++) {
-        char beside[PATH_MAX];
-        snprintf(beside, sizeof beside, "%s%s.checkpoint", settings->output, trial ? ".trial" : "");
-        search = find_among_inputs(settings, beside, NULL);
-    }
+    input_search search = find_beside_output(settings, ".checkpoint");
+    if (!search.found) search = find_beside_output(settings, ".trial.checkpoint");
     if (search.found)
         return FAILURE(
             err, GEMBED_ERROR_ARGUMENT,

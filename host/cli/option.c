@@ -154,7 +154,6 @@ const char *option_expects(const cli_option *option, char text[OPTION_TEXT_BYTES
     if (option->kind == OPTION_SIZE) return "bytes, or a size such as 512M or 1.5G";
     const char *noun = option->kind == OPTION_REAL ? "a number" : "an integer";
     double max = option->kind == OPTION_INT32 && option->max == 0 ? INT32_MAX : option->max;
-    if (isinf(option->min)) return noun;
     if (max != 0)
         snprintf(text, OPTION_TEXT_BYTES,
                  option->above_min ? "%s above %.15g and up to %.15g%s" : "%s from %.15g to %.15g%s", noun,

@@ -77,9 +77,9 @@ const cli_option *group_options(const option_group *group) {
     } expanded[MAX_GROUPS];
     size_t place = 0;
     while (expanded[place].group && expanded[place].group != group) place++;
+    if (expanded[place].group) return expanded[place].rows;
     cli_option *end = expanded[place].rows;
-    for (const cli_option *row = group->options; !expanded[place].group && row->name; row++)
-        end = expand(row, end);
+    for (const cli_option *row = group->options; row->name; row++) end = expand(row, end);
     assert(place + 1 < MAX_GROUPS && end < expanded[place].rows + MAX_GROUP_ROWS);
     expanded[place].group = group;
     return expanded[place].rows;

@@ -53,14 +53,10 @@ void unseen_nodes_free(unseen_nodes *unseen) {
     *unseen = (unseen_nodes){0};
 }
 
-typedef uint32_t node_class(const gembed_model *model, uint32_t node);
+typedef uint32_t node_class(const gembed_model *model, uint64_t node);
 
-static uint32_t view_of(const gembed_model *model, uint32_t node) {
-    return gembed_model_node_view(model, node);
-}
-
-static uint32_t side_of_model_node(const gembed_model *model, uint32_t node) {
-    return side_of_node(&model->names, node);
+static uint32_t side_of_model_node(const gembed_model *model, uint64_t node) {
+    return side_of_node(&model->names, (uint32_t)node);
 }
 
 static gembed_status narrow(const gembed_model *model, node_class *class_of, uint32_t wanted, rank_job *job,
@@ -88,7 +84,8 @@ gembed_status candidates_narrow(const gembed_model *model, int32_t view, const c
                                 candidate_set *set, gembed_error *err) {
     if (view == GEMBED_DEFAULT) return GEMBED_OK;
     const gembed_status status = model_require_view(model, view, option, err);
-    return status == GEMBED_OK ? narrow(model, view_of, (uint32_t)view, job, set, err) : status;
+    return status == GEMBED_OK ? narrow(model, gembed_model_node_view, (uint32_t)view, job, set, err)
+                               : status;
 }
 
 gembed_status candidates_of_side(const gembed_model *model, graph_side which, rank_job *job,

@@ -15,6 +15,7 @@
 #include "data/labels.h"
 #include "gembed/arrays.h"
 #include "gembed/train.h"
+#include "read/graph_read.h"
 #include "read/lookalikes.h"
 #include "text/table.h"
 
@@ -180,10 +181,7 @@ static void report_graph(const gembed_graph_arrays *a, const gembed_graph *graph
     if (a->names || a->right_names)
         warn_of_lookalikes(&graph->names, "the edges", "spell them alike if they are one", monitor);
     summary account = {""};
-    summary_count(&account, graph->info.duplicates_merged, "duplicate", "merged");
-    summary_count(&account, graph->info.self_loops_dropped, "self-loop", "dropped");
-    summary_count(&account, graph->info.zero_weights_dropped, "edge", "of weight 0 dropped");
-    summary_count(&account, graph->info.closure_edges_added, "edge", "added by the closure");
+    summarize_building(&account, &graph->info);
     if (*account.text) monitor_note(monitor, "the edges: %s", account.text);
 }
 

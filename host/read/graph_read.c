@@ -118,14 +118,18 @@ static gembed_status refuse_empty(const edge_input *input, const gembed_graph_in
     return FAILURE(err, GEMBED_ERROR_INPUT, "%s: there is no edge%s", input->label, detail);
 }
 
-static void report(edge_input *input, const gembed_graph_info *info) {
-    summary *account = &input->account;
-    if (input->reader.options->bipartite) summary_add(account, "nodes named left:ID and right:ID");
-    summary_count(account, info->comment_lines, "comment line", "skipped");
+void summarize_building(summary *account, const gembed_graph_info *info) {
     summary_count(account, info->duplicates_merged, "duplicate", "merged");
     summary_count(account, info->self_loops_dropped, "self-loop", "dropped");
     summary_count(account, info->zero_weights_dropped, "edge", "of weight 0 dropped");
     summary_count(account, info->closure_edges_added, "edge", "added by the closure");
+}
+
+static void report(edge_input *input, const gembed_graph_info *info) {
+    summary *account = &input->account;
+    if (input->reader.options->bipartite) summary_add(account, "nodes named left:ID and right:ID");
+    summary_count(account, info->comment_lines, "comment line", "skipped");
+    summarize_building(account, info);
     monitor_note(input->monitor, "%s: %s", input->label, account->text);
 }
 

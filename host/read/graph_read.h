@@ -5,6 +5,7 @@
 #include "data/names.h"
 #include "data/shard.h"
 #include "gembed/search.h"
+#include "text/table.h"
 
 struct gembed_name_list {
     name_table names;
@@ -16,5 +17,8 @@ struct gembed_name_list {
  * is cut afterwards. */
 gembed_status graph_read_shard(comm *ranks, const char *path, const gembed_read_options *options,
                                const gembed_monitor *monitor, gembed_graph **graph, gembed_error *err);
+
+/* Adds what building the graph merged, dropped and added. */
+void summarize_building(summary *account, const gembed_graph_info *info);
 
 #endif
