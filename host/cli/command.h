@@ -4,7 +4,7 @@
 #include "cli/option.h"
 #include "cli/report.h"
 
-enum { MAX_GROUPS = 20, MAX_EXAMPLES = 5 };
+enum { MAX_GROUPS = 24, MAX_EXAMPLES = 5 };
 
 typedef struct {
     const char *name;

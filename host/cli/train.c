@@ -195,13 +195,25 @@ static gembed_status check_before_reading(const cli_settings *settings, gembed_e
     return status == GEMBED_OK ? check_output(settings, settings->output, OUTPUT_BINARY, err) : status;
 }
 
-/* A preset applies before the other options, wherever it stands among them. */
-static gembed_train_options options_after_preset(const cli_settings *settings, const gembed_model *earlier) {
+/* A task and then a preset apply before the other options, wherever they stand among them. `graph` is NULL
+ * until it has been read. */
+static gembed_train_options options_after_preset(const cli_settings *settings, const gembed_model *earlier,
+                                                 const gembed_graph *graph) {
     gembed_train_options options = settings->train, trained = options;
     if (earlier && !IS_GIVEN(settings, train.preset)) gembed_model_options(earlier, &trained, sizeof trained);
+    gembed_train_options_task(&options, settings->train.task, graph);
     gembed_train_options_preset(&options, trained.preset);
     copy_given_options(settings, &options);
     if (settings->no_context) options.context = false;
+    return options;
+}
+
+static gembed_train_options training_options(const cli_settings *settings, const gembed_model *earlier,
+                                             const gembed_graph *graph, gembed_read_options *read) {
+    gembed_train_options options = options_after_preset(settings, earlier, graph);
+    *read = settings->read;
+    if (earlier) follow_earlier_model(earlier, settings, &options, read);
+    read->closure |= options.task == GEMBED_TASK_HIERARCHY;
     return options;
 }
 
@@ -219,9 +231,10 @@ static gembed_status train_together(const cli_settings *settings, const gembed_m
     }
     status = gembed_cluster_agree(settings->cluster, status, err);
     if (status != GEMBED_OK) return status;
-    gembed_train_options options = options_after_preset(settings, NULL);
+    gembed_read_options read;
+    gembed_train_options options = training_options(settings, NULL, NULL, &read);
     options.checkpoints = &checkpoints;
-    const gembed_read_options read = with_more_files(operands_from(settings, 0), &settings->read);
+    read = with_more_files(operands_from(settings, 0), &read);
     gembed_model *share = NULL;
     gembed_train_report run = {.struct_size = sizeof run};
     interrupts_defer(true);
@@ -242,7 +255,7 @@ static gembed_status train_free_vectors(const cli_settings *settings, const gemb
     if (options->init && options->checkpoints->resume) {
         gembed_checkpoint_options checkpoints = *options->checkpoints;
         checkpoints.must_resume = 1;
-        gembed_train_options released = options_after_preset(settings, options->init);
+        gembed_train_options released = options_after_preset(settings, options->init, graph);
         released.space = options->space;
         released.dim = options->dim;
         released.loss = options->loss;
@@ -258,14 +271,13 @@ static gembed_status train_free_vectors(const cli_settings *settings, const gemb
 static gembed_status run_train(const cli_settings *settings, const gembed_monitor *monitor, report *result,
                                gembed_error *err) {
     if (settings->cluster) return train_together(settings, monitor, result, err);
-    gembed_read_options read = settings->read;
+    gembed_read_options read;
     gembed_graph *graph = NULL;
     gembed_model *model = NULL, *earlier = NULL;
     gembed_train_report run = {.struct_size = sizeof run};
     gembed_status status = check_before_reading(settings, err);
     if (status == GEMBED_OK && settings->init) status = gembed_model_load(settings->init, &earlier, err);
-    gembed_train_options options = options_after_preset(settings, earlier);
-    if (earlier) follow_earlier_model(earlier, settings, &options, &read);
+    gembed_train_options options = training_options(settings, earlier, NULL, &read);
     gembed_checkpoint_options checkpoints;
     options.checkpoints = &checkpoints;
     if (status == GEMBED_OK) status = check_checkpoints(settings, &checkpoints, err);
@@ -282,6 +294,8 @@ static gembed_status run_train(const cli_settings *settings, const gembed_monito
     if (status == GEMBED_OK) status = read_feature_files(settings, monitor, &files, err);
     const double read_at = clock_seconds();
     if (status == GEMBED_OK) {
+        options = training_options(settings, earlier, graph, &read);
+        options.checkpoints = &checkpoints;
         interrupts_defer(true);
         status = encodes ? gembed_train_encoders(graph, files.views, files.count, &options, &encoder, monitor,
                                                  &model, &run, &encoders, err)
@@ -305,6 +319,8 @@ static gembed_status run_train(const cli_settings *settings, const gembed_monito
 }
 
 /* clang-format off */
+static const option_group task_options = {"The job", (const cli_option[]){SECTION(TRAIN, "task"), {0}}};
+
 static const option_group in_flight_options = {"Running", (const cli_option[]){SECTION(TRAIN, "concurrency"), {0}}};
 
 static const option_group scaling_options = {"Large graphs", (const cli_option[]){
@@ -341,9 +357,10 @@ const cli_command train_command = {
                  "data/lesmis.tsv --space euclidean -o lesmis.safetensors",
                  "data/karate.tsv --preset deepwalk -o karate.safetensors",
                  "data/digits/links-image-digit.tsv --features data/digits/images.tsv -o digits.safetensors"},
-    .groups = {&direction_options, &reading_options, &embedding_options, &loss_options, &sampling_options,
-               &schedule_options, &walk_options, &init_options, &feature_options, &encoder_options,
-               &device_options, &thread_options, &in_flight_options, &seed_options, &deterministic_options,
-               &checkpoint_options, &scaling_options, &output_options, &common_options},
+    .groups = {&task_options,       &direction_options, &reading_options,  &embedding_options,
+               &loss_options,       &sampling_options,  &schedule_options, &walk_options,
+               &init_options,       &feature_options,   &encoder_options,  &device_options,
+               &thread_options,     &in_flight_options, &seed_options,     &deterministic_options,
+               &checkpoint_options, &scaling_options,   &output_options,   &common_options},
     .run = run_train,
 };

@@ -10,7 +10,13 @@
 #include "common/random.h"
 #include "data/graph.h"
 
-enum { MIN_NODES = 30, MAX_MEAN_DEPTH = 64, MAX_SAMPLED_NODES = 1 << 14, FETCHED_AHEAD = 32 };
+enum {
+    MIN_NODES = 30,
+    MAX_MEAN_DEPTH = 64,
+    MAX_SAMPLED_NODES = 1 << 14,
+    SAMPLED_PATHS = 2048,
+    FETCHED_AHEAD = 32
+};
 
 /* Which end of an edge is taken for the parent. */
 typedef enum { TARGET_IS_PARENT, SOURCE_IS_PARENT, READINGS } reading;
@@ -142,13 +148,13 @@ static bool may_fan_out(const gembed_graph *graph, uint64_t nodes) {
     return inner < too_many;
 }
 
-void hierarchy_hint(const gembed_graph *graph, const gembed_monitor *monitor) {
+bool looks_like_hierarchy(const gembed_graph *graph, const gembed_monitor *monitor) {
     const uint64_t nodes = graph->info.nodes - graph->info.isolated_nodes, edges = graph->info.edges;
-    if (!monitor || !monitor->note || nodes < MIN_NODES || edges > MAX_MEAN_DEPTH * nodes ||
-        graph->listed_both_ways > edges / 10 || !may_fan_out(graph, nodes))
-        return;
+    if (nodes < MIN_NODES || edges > MAX_MEAN_DEPTH * nodes || graph->listed_both_ways > edges / 10 ||
+        !may_fan_out(graph, nodes))
+        return false;
     node_view *views = allocate_table(graph->names.count, sizeof *views);
-    if (!views) return;
+    if (!views) return false;
     for (listed_edge edge = {.graph = graph}; listed_edge_next(&edge);) {
         if (edge.next_arc + FETCHED_AHEAD < adjacency_arc_count(&graph->arcs))
             __builtin_prefetch(&views[graph->arcs.targets[edge.next_arc + FETCHED_AHEAD]], 1);
@@ -156,9 +162,28 @@ void hierarchy_hint(const gembed_graph *graph, const gembed_monitor *monitor) {
         add_parent(&views[edge.ends.source].as[TARGET_IS_PARENT], edge.ends.target, random);
         add_parent(&views[edge.ends.target].as[SOURCE_IS_PARENT], edge.ends.source, random);
     }
-    for (reading way = TARGET_IS_PARENT; way < READINGS; way++) {
+    bool is_one = false;
+    for (reading way = TARGET_IS_PARENT; !is_one && way < READINGS; way++) {
         const census found = take_census(graph, views, way);
-        if (advise(graph, &found, way, monitor)) break;
+        is_one = advise(graph, &found, way, monitor);
     }
     free(views);
+    return is_one;
+}
+
+bool is_nearly_transitive(const gembed_graph *graph) {
+    const adjacency *arcs = &graph->arcs;
+    const uint64_t count = adjacency_arc_count(arcs);
+    double paths = 0, closed = 0, mutual = 0;
+    for (uint64_t i = 1; count > 0 && i <= SAMPLED_PATHS; i++) {
+        const uint64_t random = scramble(i * GOLDEN_STRIDE), arc = random_below(random, count);
+        const uint32_t source = adjacency_source(arcs, arc), middle = arcs->targets[arc];
+        const uint32_t degree = adjacency_degree(arcs, middle);
+        if (degree == 0) continue;
+        paths++;
+        closed += has_arc(arcs, source,
+                          arcs->targets[arcs->offsets[middle] + random_below(scramble(random), degree)]);
+        mutual += has_arc(arcs, middle, source);
+    }
+    return closed > 0.5 * paths && mutual < 0.05 * paths;
 }

@@ -3,8 +3,12 @@
 
 #include "data/graph.h"
 
-/* Warns if the graph is plainly a hierarchy but was not read as one: --directed or --closure is missing, or
- * the edges run from parent to child. It is only a hint, so it says nothing when memory is short. */
-void hierarchy_hint(const gembed_graph *graph, const gembed_monitor *monitor);
+/* Whether the graph is plainly a hierarchy, and false when memory is short. Warns if it was not read as one:
+ * --directed or --closure is missing, or the edges run from parent to child. */
+bool looks_like_hierarchy(const gembed_graph *graph, const gembed_monitor *monitor);
+
+/* Whether most paths of two arcs have an arc between their ends, and few arcs have their reverse: a list of
+ * ancestors of any shape, perhaps with some held out. */
+bool is_nearly_transitive(const gembed_graph *graph);
 
 #endif

@@ -24,6 +24,11 @@ const char *gembed_preset_name(int32_t preset) {
     return NAME_IN(names, preset);
 }
 
+const char *gembed_task_name(int32_t task) {
+    static const char *const names[] = {"links", "classes", "hierarchy"};
+    return NAME_IN(names, task);
+}
+
 const char *gembed_precision_name(int32_t precision) {
     static const char *const names[] = {"fp32", "bf16"};
     return NAME_IN(names, precision);
@@ -56,6 +61,14 @@ static bool has_fixed_sample(const gembed_train_options *o) {
 
 static bool rounds_rows(const gembed_train_options *o) {
     return o->precision != GEMBED_PRECISION_FP32;
+}
+
+static bool propagates(const gembed_train_options *o) {
+    return o->propagate;
+}
+
+static bool ranks_links(const gembed_train_options *o) {
+    return o->task == GEMBED_TASK_LINKS;
 }
 
 enum {
@@ -115,7 +128,7 @@ const gembed_option train_schema[] = {
     {TRAIN(hard_negatives, INT32), "hard-negatives", AUTO, 0, GEMBED_MAX_NEGATIVES,
      .methods = FREE, RECORDED(ALWAYS), THEORY(COVERS), INHERITED(ON(SAMPLER) | ON(NEGATIVES) | ON(POSITIVES)),
      .section = "sampling", .value_name = "N", .help = "how many of those are nearby nodes, with the auto sampler",
-     .automatic = "4 in 15 if directed, else 0"},
+     .automatic = "4 in 15 for a directed hierarchy, else 0"},
     {TRAIN(alpha, REAL), "alpha", AUTO, 0, 100, .methods = FREE, RECORDED(ALWAYS), THEORY(COVERS), INHERITED(ON(SAMPLER)),
      .section = "sampling", .value_name = "A", .help = "skipgram draws negatives by degree to this power", .automatic = "0.75"},
     {TRAIN(noise_positive, REAL), "noise-pos", 0, 0, 1,
@@ -191,6 +204,13 @@ const gembed_option train_schema[] = {
      .methods = FREE, .usual = GEMBED_PRECISION_FP32, THEORY(IGNORES), .has_effect = rounds_rows,
      .section = "memory", .value_name = "NAME",
      .help = "how a GPU holds a preset's rows; bf16 halves their memory, and the model is float32 either way"},
+    {TRAIN(task, CHOICE), "task", AUTO, .choice_name = gembed_task_name,
+     .methods = FREE, .usual = GEMBED_TASK_NONE, THEORY(IGNORES), .section = "task", .value_name = "NAME", .automatic = "none",
+     .help = "choose the space, the dimension, the length and the rest for that job; other options overrule it"},
+    {TRAIN(guarantee, BOOL), "guarantee", .methods = FREE, THEORY(IGNORES), .has_effect = ranks_links, .section = "task",
+     .help = "with --task links, never train on the edges that measure the model, which makes its statement a theorem"},
+    {TRAIN(propagate, BOOL), "propagate", .methods = FREE, .has_effect = propagates, .section = "task",
+     .help = "end with spectral propagation, which helps classification; --task classes does"},
     {0}};
 
 const gembed_option encoder_schema[] = {

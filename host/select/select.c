@@ -143,7 +143,7 @@ static const double tolerated_overrun = 1.1;
 static gembed_status give_training_notes(const gembed_graph *graph, const select_request *request,
                                          const gembed_monitor *monitor, gembed_error *err) {
     device on;
-    hierarchy_hint(graph, monitor);
+    looks_like_hierarchy(graph, monitor);
     const gembed_status status = device_choose(request->train.device, request->train.threads,
                                                graph->names.count >= MIN_NODES_FOR_GPU, monitor, &on, err);
     if (status != GEMBED_OK || !on.is_gpu) return status;

@@ -1,32 +1,11 @@
 #include "select/trial.h"
 
-#include <math.h>
-#include <string.h>
-
-#include "base/monitor.h"
 #include "data/graph.h"
 #include "eval/ranking.h"
 #include "methods/sgd/defaults.h"
 
 /* A share of a very short run could be under what training accepts. */
 static const double min_epochs = 1e-9;
-
-stage stage_begin(const gembed_monitor *caller, const char *name, double samples) {
-    const gembed_progress shown = {
-        .stage = name, .unit = "samples", .total = (uint64_t)fmin(samples, 0x1p63), .loss = (double)NAN};
-    return (stage){.caller = caller, .shown = shown, .runs = 1, .started = clock_seconds()};
-}
-
-static bool relay_progress(void *user, const gembed_progress *progress) {
-    stage *within = user;
-    if (strcmp(progress->unit, within->shown.unit) == 0) {
-        const uint64_t done = within->earlier_samples + progress->done;
-        within->shown.done = done < within->shown.total ? done : within->shown.total;
-        within->shown.loss = progress->loss;
-    }
-    within->shown.seconds = clock_seconds() - within->started;
-    return monitor_progress(within->caller, &within->shown, NULL) == GEMBED_OK;
-}
 
 double full_epochs(const select_request *request, const gembed_graph *graph) {
     gembed_train_options options = request->train;
@@ -41,7 +20,7 @@ double samples_per_epoch(const select_request *request, const gembed_graph *grap
 gembed_status trial_train(stage *within, const select_request *request, const gembed_candidate *candidate,
                           const gembed_graph *graph, double epochs, gembed_model **model,
                           gembed_train_report *report, gembed_error *err) {
-    const gembed_monitor relay = {sizeof relay, within, NULL, relay_progress};
+    const gembed_monitor relay = stage_monitor(within);
     gembed_train_options options = options_of_candidate(&request->train, candidate);
     options.epochs = epochs < min_epochs ? min_epochs : epochs;
     *report = (gembed_train_report){.struct_size = sizeof *report};
@@ -52,14 +31,14 @@ gembed_status trial_train(stage *within, const select_request *request, const ge
         status = gembed_checkpoint_remove(options.checkpoints->output, err);
         if (status == GEMBED_OK) status = gembed_train(graph, &options, &relay, model, report, err);
     }
-    within->earlier_samples = within->shown.done;
+    stage_end_run(within);
     return status;
 }
 
 gembed_status trial_rank(stage *within, const select_request *request, const gembed_model *model,
                          const gembed_graph *edges, const gembed_graph *known, gembed_ranking *ranking,
                          double *precisions, gembed_error *err) {
-    const gembed_monitor relay = {sizeof relay, within, NULL, relay_progress};
+    const gembed_monitor relay = stage_monitor(within);
     const gembed_eval_options options = {.struct_size = sizeof options,
                                          .device = request->train.device,
                                          .threads = request->train.threads,

@@ -2,19 +2,9 @@
 #ifndef GEMBED_SELECT_TRIAL_H
 #define GEMBED_SELECT_TRIAL_H
 
+#include "base/stage.h"
 #include "gembed/eval.h"
 #include "select/candidates.h"
-
-/* Runs' notes stop here: they would repeat for each candidate, and describe a part of the graph. */
-typedef struct {
-    const gembed_monitor *caller;
-    gembed_progress shown;
-    uint64_t earlier_samples; /* of the runs that are over */
-    size_t runs;
-    double started;
-} stage;
-
-stage stage_begin(const gembed_monitor *caller, const char *name, double samples);
 
 /* The epochs of a full run on this graph, and the samples in one of them. */
 double full_epochs(const select_request *request, const gembed_graph *graph);

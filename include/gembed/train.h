@@ -54,6 +54,14 @@ typedef enum {
     GEMBED_PRESET_NODE2VEC = 2
 } gembed_preset;
 
+/* What a model is for. docs/guides/training.md says what each one does. */
+typedef enum {
+    GEMBED_TASK_NONE = -1,
+    GEMBED_TASK_LINKS = 0, /* the model also gets a ranker, and is measured on held-out edges */
+    GEMBED_TASK_CLASSES = 1,
+    GEMBED_TASK_HIERARCHY = 2 /* the graph must have been read with `closure` */
+} gembed_task;
+
 /* How a GPU holds the rows while it trains them. Steps are computed, and models are saved, in float32. */
 typedef enum {
     GEMBED_PRECISION_FP32 = 0,
@@ -106,6 +114,9 @@ typedef struct {
      * is trained in parts. A model does not record it. */
     uint64_t memory;
     gembed_precision precision;
+    gembed_task task; /* whose defaults apply; gembed_train_options_task() sets it */
+    bool propagate;   /* the run ends with spectral propagation */
+    bool guarantee;   /* for links: the model never sees the edges that measure it */
 } gembed_train_options;
 
 /* Where a run's time goes, in order. */
@@ -157,6 +168,7 @@ GEMBED_API const char *gembed_space_name(int32_t space);
 GEMBED_API const char *gembed_loss_name(int32_t loss);
 GEMBED_API const char *gembed_sampler_name(int32_t sampler);
 GEMBED_API const char *gembed_preset_name(int32_t preset);
+GEMBED_API const char *gembed_task_name(int32_t task);
 GEMBED_API const char *gembed_precision_name(int32_t precision);
 GEMBED_API const char *gembed_phase_name(int32_t phase);
 
@@ -178,6 +190,14 @@ GEMBED_API void gembed_train_options_init(gembed_train_options *options, size_t 
 
 /* Changes initialised options to those of a published method. Set your own after it. */
 GEMBED_API void gembed_train_options_preset(gembed_train_options *options, gembed_preset preset);
+
+/* Changes initialised options to those that suit a task on this graph. Set your own after it. `graph` may be
+ * NULL, to check the options before there is one. */
+GEMBED_API void gembed_train_options_task(gembed_train_options *options, gembed_task task,
+                                          const gembed_graph *graph);
+
+/* The task that a graph's shape suggests. */
+GEMBED_API gembed_task gembed_task_suggest(const gembed_graph *graph);
 
 /* Checks all that can be checked without a graph, including that a GPU which was asked for can be used. */
 GEMBED_API gembed_status gembed_train_options_check(const gembed_train_options *options, gembed_error *err);

@@ -291,7 +291,7 @@ TEST(Labels, DoubtfulFilesGetAnErrorOrAWarning) {
 
 std::string Hint(const Graph &graph) {
     Notes notes;
-    hierarchy_hint(graph.get(), &notes.monitor);
+    looks_like_hierarchy(graph.get(), &notes.monitor);
     return notes.text;
 }
 

@@ -70,6 +70,11 @@ static gembed_status check_combination(const gembed_train_options *o, gembed_err
         const char *message;
     } rules[] = {
         {o->negative_dims > 0 && !space->indefinite, "--negative-dims needs --space ipds"},
+        {o->guarantee && o->task != GEMBED_TASK_LINKS, "--guarantee needs --task links"},
+        {o->task == GEMBED_TASK_LINKS && o->init,
+         "--task links cannot start from a model, which has seen the edges that it would hold out"},
+        {o->task != GEMBED_TASK_NONE && o->task != GEMBED_TASK_CLASSES && o->propagate,
+         "--propagate suits classes, and would spoil the vectors for another --task"},
         {o->fixed_samples > max_fixed_samples, "--samples is at most 2^53"},
         {o->fixed_samples && tuned,
          "--samples needs independent sequences: use --sampler simple or skipgram, or "

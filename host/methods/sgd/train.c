@@ -1,4 +1,6 @@
-/* The two public ways to train: alone on a graph, and together on a file. */
+/* The two ways to train: alone on a graph, and together on a file. */
+#include "methods/sgd/train.h"
+
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
@@ -243,13 +245,22 @@ static gembed_status plan_and_train(training *self, const gembed_train_options *
     return status;
 }
 
+/* They sharpen a hierarchy, and cost other graphs their unseen links. A rank's share does not show the shape.
+ */
+static bool suits_hard_negatives(const train_setting *setting, const gembed_train_options *options) {
+    const gembed_graph *graph = setting->graph;
+    if (setting->comm->place.size > 1) return true;
+    if (looks_like_hierarchy(graph, setting->monitor) || graph->info.closure) return true;
+    return graph->info.directed && options->task == GEMBED_TASK_NONE && is_nearly_transitive(graph);
+}
+
 /* `options` have been imported. The model holds this rank's nodes. */
 static gembed_status train_run(const train_setting *setting, const gembed_train_options *options,
                                gembed_model **model, gembed_train_report *report, gembed_error *err) {
     training self = {*setting, .state = {.comm = setting->comm, .monitor = setting->monitor, .err = err},
                      .report.struct_size = sizeof self.report};
     gembed_train_options resolved = *options;
-    if (setting->comm->place.size == 1) hierarchy_hint(setting->graph, setting->monitor);
+    if (!suits_hard_negatives(setting, options)) fill_integer(&resolved.hard_negatives, 0);
     train_resolve_defaults(&resolved, &setting->graph->info);
     gembed_status status =
         resolved.init ? warm_start_prepare(setting->graph, &resolved, &self.start, err) : GEMBED_OK;
@@ -278,17 +289,14 @@ static gembed_status train_run(const train_setting *setting, const gembed_train_
     return status;
 }
 
-gembed_status gembed_train(const gembed_graph *graph, const gembed_train_options *options,
-                           const gembed_monitor *monitor, gembed_model **model, gembed_train_report *report,
-                           gembed_error *err) {
-    gembed_train_options imported;
+gembed_status train_vectors(const gembed_graph *graph, const gembed_train_options *options,
+                            const gembed_monitor *monitor, gembed_model **model, gembed_train_report *report,
+                            gembed_error *err) {
     comm alone;
     comm_of_one(&alone);
     *model = NULL;
-    const gembed_status status = train_options_import(options, &imported, err);
-    if (status != GEMBED_OK) return status;
     return train_run(&(train_setting){&alone, graph, .monitor = monitor, .phases = phase_clock_start()},
-                     &imported, model, report, err);
+                     options, model, report, err);
 }
 
 static bool reads_standard_input(const char *edges, const gembed_read_options *reading) {
@@ -308,6 +316,10 @@ static gembed_status check_for_ranks(const comm *ranks, bool piped, const gembed
     if (options->init)
         return FAILURE(err, GEMBED_ERROR_ARGUMENT,
                        "--init does not work with --mpi; one process can take it, with --memory");
+    if (options->propagate || options->task == GEMBED_TASK_LINKS)
+        return FAILURE(err, GEMBED_ERROR_ARGUMENT,
+                       "%s needs the whole graph in one process, so it does not work with --mpi",
+                       options->propagate ? "propagation, as in --task classes," : "--task links");
     if (obstacle && ranks->place.size > 1)
         return FAILURE(err, GEMBED_ERROR_ARGUMENT,
                        "%s needs the whole graph at once, so it does not work with --mpi", obstacle);

@@ -1,0 +1,50 @@
+#include "tasks/task.h"
+
+#include "base/error.h"
+#include "base/sized.h"
+#include "data/graph.h"
+#include "data/hierarchy.h"
+#include "methods/sgd/options.h"
+#include "methods/sgd/train.h"
+
+static gembed_status hierarchy_train(const gembed_graph *graph, const gembed_train_options *options,
+                                     const gembed_monitor *monitor, gembed_model **model,
+                                     gembed_train_report *report, gembed_error *err) {
+    if (!graph->info.closure)
+        return FAILURE(err, GEMBED_ERROR_ARGUMENT,
+                       "--task hierarchy needs a graph that is read with --closure");
+    return train_vectors(graph, options, monitor, model, report, err);
+}
+
+static const struct {
+    task_shape *shape; /* NULL where the plain defaults suit it */
+    task_trainer *train;
+} tasks[] = {[GEMBED_TASK_LINKS] = {links_shape, links_train},
+             [GEMBED_TASK_CLASSES] = {classes_shape, classes_train},
+             [GEMBED_TASK_HIERARCHY] = {NULL, hierarchy_train}};
+
+void gembed_train_options_task(gembed_train_options *options, gembed_task task, const gembed_graph *graph) {
+    gembed_train_options changed;
+    gembed_train_options_init(&changed, sizeof changed);
+    if (!gembed_task_name(task) || sized_import(&changed, options, NULL) != GEMBED_OK) return;
+    changed.task = task;
+    if (tasks[task].shape) tasks[task].shape(&changed, graph ? &graph->info : &(gembed_graph_info){0});
+    sized_export(options, &changed);
+}
+
+gembed_task gembed_task_suggest(const gembed_graph *graph) {
+    return looks_like_hierarchy(graph, NULL) ? GEMBED_TASK_HIERARCHY : GEMBED_TASK_LINKS;
+}
+
+gembed_status gembed_train(const gembed_graph *graph, const gembed_train_options *options,
+                           const gembed_monitor *monitor, gembed_model **model, gembed_train_report *report,
+                           gembed_error *err) {
+    gembed_train_options imported;
+    *model = NULL;
+    const gembed_status status = train_options_import(options, &imported, err);
+    if (status != GEMBED_OK) return status;
+    task_trainer *train = imported.task != GEMBED_TASK_NONE ? tasks[imported.task].train
+                          : imported.propagate              ? classes_train
+                                                            : train_vectors;
+    return train(graph, &imported, monitor, model, report, err);
+}
