@@ -10,9 +10,11 @@ typedef struct {
     gembed_progress shown;
     uint64_t earlier_samples; /* of the runs that are over */
     size_t runs;
+    bool takes_total; /* from its one run */
     double started;
 } stage;
 
+/* With 0 samples, it only renames one run. */
 stage stage_begin(const gembed_monitor *caller, const char *name, double samples);
 
 /* The monitor for a run within it. */

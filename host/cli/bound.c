@@ -4,6 +4,7 @@
 #include "cli/bound_report.h"
 #include "cli/command.h"
 #include "cli/files.h"
+#include "cli/held_out.h"
 
 /* The choices of --loss: zero_one, and then those of training, but for the Poisson loss. */
 static const char *loss_choice(int32_t choice) {
@@ -77,6 +78,14 @@ static gembed_read_options read_options(const cli_settings *settings, const gemb
     return read;
 }
 
+/* What users want to know comes first, and the certificate does not tell it. */
+static void say_prediction(const gembed_model *model, report *result) {
+    if (!say_held_out(result, model))
+        report_paragraph(result, "To learn how often a model's unseen links will be right, train it with "
+                                 "--task links --guarantee. What follows is about its fit to these edges.");
+    report_say(result, "\n");
+}
+
 static gembed_status bound_graph(const cli_settings *settings, const gembed_model *model,
                                  const gembed_monitor *monitor, report *result, gembed_error *err) {
     gembed_train_options setting;
@@ -98,7 +107,9 @@ static gembed_status bound_graph(const cli_settings *settings, const gembed_mode
     if (status == GEMBED_OK) status = gembed_bound(graph, &options, monitor, &outcome.bounds, err);
     if (status == GEMBED_OK) {
         gembed_graph_describe(graph, &outcome.graph);
+        if (model) say_prediction(model, result);
         report_bounds(&outcome, result);
+        if (model) report_held_out(result, model);
     }
     gembed_graph_free(graph);
     return status;
@@ -160,8 +171,9 @@ const cli_command bound_command = {
     .operands = "EDGES... [--model MODEL]",
     .min_operands = 1,
     .max_operands = INT32_MAX,
-    .summary = "bound an embedding's loss on its graph",
+    .summary = "say how far to trust a model, and bound its loss on its graph",
     .description =
+        "For a model of train --task links, first says how often its unseen links will be right. "
         "Bounds how far the loss on a sample of M sequences from the graph in EDGES can be from the risk, "
         "which is "
         "the expected loss. With --model, it also certifies that model's risk on fresh sequences from EDGES. "

@@ -38,23 +38,10 @@ static void spelling_consider(spelling *guess, const char *name) {
     guess->best_distance = distance;
 }
 
-const cli_command *const commands[] = {&train_command,
-                                       &split_command,
-                                       &eval_command,
-                                       &bound_command,
-                                       &select_command,
-                                       &nearest_command,
-                                       &score_command,
-                                       &embed_command,
-                                       &export_command,
-                                       &plot_command,
-                                       &tree_command,
-                                       &cdmca_command,
-                                       &generate_command,
-                                       &bench_command,
-                                       &check_command,
-                                       &info_command,
-                                       NULL};
+const cli_command *const commands[] = {
+    &train_command,   &split_command,    &eval_command,  &bound_command,  &select_command, &predict_command,
+    &nearest_command, &score_command,    &embed_command, &export_command, &plot_command,   &tree_command,
+    &cdmca_command,   &generate_command, &bench_command, &check_command,  &info_command,   NULL};
 
 /* What getopt_long returns for an operand, and for the long option numbered 0. */
 enum { OPERAND = 1, FIRST_LONG_OPTION = UCHAR_MAX + 1 };

@@ -23,6 +23,7 @@ extern const cli_command select_command;
 extern const cli_command split_command;
 extern const cli_command eval_command;
 extern const cli_command bound_command;
+extern const cli_command predict_command;
 extern const cli_command nearest_command;
 extern const cli_command score_command;
 extern const cli_command embed_command;

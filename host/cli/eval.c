@@ -1,17 +1,19 @@
 #include "base/error.h"
+#include "base/monitor.h"
 #include "cli/command.h"
 #include "cli/files.h"
 
 static bool asks_for_ranking(const cli_settings *settings) {
     return settings->operand_count >= 2 || (settings->known.count && settings->features.count == 0) ||
-           settings->queries || IS_GIVEN(settings, view) || IS_GIVEN(settings, directed) ||
-           IS_GIVEN(settings, closure);
+           settings->queries || IS_GIVEN(settings, eval.k) || settings->no_baselines ||
+           IS_GIVEN(settings, view) || IS_GIVEN(settings, directed) || IS_GIVEN(settings, closure);
 }
 
 static gembed_status check_task(const cli_settings *settings, gembed_error *err) {
     if (settings->labels && asks_for_ranking(settings))
         return FAILURE(err, GEMBED_ERROR_ARGUMENT,
-                       "--labels takes no EDGES, --known, --queries, --target-view, or option on direction; "
+                       "--labels takes no EDGES, --known, --queries, -k, --no-baselines, --target-view, or "
+                       "option on direction; "
                        "rank edges in a run of their own");
     if (settings->labels && settings->features.count > 0 &&
         (IS_GIVEN(settings, classify.train_fraction) || IS_GIVEN(settings, classify.repeats)))
@@ -46,7 +48,8 @@ static gembed_status check_before_reading(const cli_settings *settings, gembed_e
     return gembed_device_describe(settings->train.device, &device, err);
 }
 
-static void describe_ranking(const gembed_graph *graph, const gembed_ranking *ranking, report *result) {
+static void describe_ranking(const gembed_graph *graph, const gembed_ranking *ranking, uint64_t k,
+                             report *result) {
     gembed_graph_info info = {.struct_size = sizeof info};
     gembed_graph_describe(graph, &info);
     report_real(result, "mean_rank", ranking->mean_rank);
@@ -62,13 +65,53 @@ static void describe_ranking(const gembed_graph *graph, const gembed_ranking *ra
     report_flag(result, "closure", info.closure);
     report_text(result, "device", ranking->device);
     report_real(result, "eval_seconds", ranking->seconds);
+    report_count(result, "k", k);
+    report_real(result, "recall_at_k", ranking->recall_at_k);
+    report_real(result, "precision_at_k", ranking->precision_at_k);
+    report_real(result, "ndcg_at_k", ranking->ndcg_at_k);
+}
+
+static void describe_other(const char *by, const gembed_ranking *ranking, report *result) {
+    const char *const names[] = {"map", "hits_at_10", "recall_at_k", "ndcg_at_k"};
+    const double values[] = {ranking->map, ranking->hits_at_10, ranking->recall_at_k, ranking->ndcg_at_k};
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
+        char key[64];
+        snprintf(key, sizeof key, "%s_%s", by, names[i]);
+        report_real(result, key, values[i]);
+    }
+}
+
+/* The first figures are those of what `predict` would list. */
+static gembed_status score_edges(const gembed_model *model, const gembed_graph *graph,
+                                 const gembed_eval_options *options, bool no_baselines,
+                                 const gembed_monitor *monitor, report *result, gembed_error *err) {
+    gembed_ranking vectors = {.struct_size = sizeof vectors}, ranker = vectors, baseline = vectors,
+                   popularity = vectors;
+    const bool predicts = options->known && !options->features && options->target_view == GEMBED_DEFAULT;
+    const bool by_ranker = predicts && gembed_model_has_ranker(model), baselines = predicts && !no_baselines;
+    const double started = clock_seconds();
+    const gembed_status status =
+        by_ranker || baselines
+            ? gembed_evaluate_links(model, graph, options, monitor, &vectors, by_ranker ? &ranker : NULL,
+                                    baselines ? &baseline : NULL, baselines ? &popularity : NULL, err)
+            : gembed_evaluate(model, graph, options, monitor, &vectors, err);
+    if (status != GEMBED_OK) return status;
+    ranker.seconds = clock_seconds() - started;
+    describe_ranking(graph, by_ranker ? &ranker : &vectors, options->k, result);
+    report_text(result, "scored_by", by_ranker ? "ranker" : "vectors");
+    if (by_ranker) describe_other("vectors", &vectors, result);
+    if (baselines) describe_other(gembed_model_baseline_name(model), &baseline, result);
+    if (baselines) describe_other("popularity", &popularity, result);
+    if (!options->known && gembed_model_has_ranker(model))
+        monitor_note(monitor,
+                     "without --known these are the vectors' scores; the ranker needs the training edges");
+    return GEMBED_OK;
 }
 
 static gembed_status rank_edges(const gembed_model *model, const gembed_features *features,
                                 const cli_settings *settings, const gembed_monitor *monitor, report *result,
                                 gembed_error *err) {
-    gembed_eval_options options;
-    gembed_eval_options_init(&options, sizeof options);
+    gembed_eval_options options = settings->eval;
     options.device = settings->train.device;
     options.threads = settings->train.threads;
     options.features = features;
@@ -82,13 +125,12 @@ static gembed_status rank_edges(const gembed_model *model, const gembed_features
     if (settings->known.count && settings->closure == GEMBED_DEFAULT) read.closure = false;
     gembed_graph *graph = NULL;
     gembed_graph *known = NULL;
-    gembed_ranking ranking = {.struct_size = sizeof ranking};
     gembed_status status = read_edge_lists(operands_from(settings, 1), &read, monitor, &graph, err);
     if (status == GEMBED_OK && settings->known.count)
         status = read_edge_lists(files_in(&settings->known), &as_trained, monitor, &known, err);
     options.known = known;
-    if (status == GEMBED_OK) status = gembed_evaluate(model, graph, &options, monitor, &ranking, err);
-    if (status == GEMBED_OK) describe_ranking(graph, &ranking, result);
+    if (status == GEMBED_OK)
+        status = score_edges(model, graph, &options, settings->no_baselines, monitor, result, err);
     gembed_graph_free(known);
     gembed_graph_free(graph);
     return status;
@@ -157,6 +199,10 @@ static const option_group ranking_options = {"Ranking", (const cli_option[]){
      .help = "for link prediction: the training edges, whose ends do not compete with a held-out target; may be repeated"},
     {"queries", SETS(OPTION_UINT64, queries), .value_name = "N", .min = 1,
      .help = "rank the targets of a random sample of N nodes", .automatic = "all"},
+    {"list-length", SETS(OPTION_UINT64, eval.k), .letter = 'k', .value_name = "N", .min = 1,
+     .help = "the k of recall, precision and NDCG"},
+    {"no-baselines", SETS(OPTION_FLAG, no_baselines),
+     .help = "with --known, save the time of scoring Adamic-Adar or a three-step walk, and popularity"},
     {"target-view", SETS(OPTION_INT32, view), .value_name = "N", .max = GEMBED_MAX_VIEWS,
      .help = "rank only this view's nodes; 0 for those with free vectors", .automatic = "all"},
     {0}}};
@@ -183,7 +229,9 @@ const cli_command eval_command = {
     .description =
         "Ranks the target of each edge in EDGES among all of MODEL's nodes, by distance from its source. "
         "A perfect reconstruction has a mean_rank of 1 and a map of 1. With --known, EDGES are held-out "
-        "edges: they are taken as listed, and only the known ones follow the model's --closure. With "
+        "edges: they are taken as listed, and only the known ones follow the model's --closure. A model's "
+        "ranker "
+        "is then scored beside its vectors and the baselines. With "
         "--labels, fits logistic regression to the vectors of some nodes and scores it on the others. Nodes "
         "are matched by name; those "
         "that the model lacks are counted and not scored. With --features, their rows are embedded first, "

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "cli/command.h"
 #include "cli/files.h"
+#include "cli/held_out.h"
 
 static gembed_status describe_graph(file_list files, const gembed_read_options *options,
                                     const gembed_monitor *monitor, report *result, gembed_error *err) {
@@ -52,6 +53,7 @@ static gembed_status describe_model(const char *path, report *result, gembed_err
     report_real(result, "checkpoint_done", info.checkpoint ? info.done : (double)NAN);
     report_spectrum(result, model);
     report_views(result, model);
+    report_held_out_last(result, model);
     return close_mapped_model(model, path, GEMBED_OK, err);
 }
 

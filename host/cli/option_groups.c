@@ -15,6 +15,8 @@ cli_settings default_settings(void) {
     gembed_select_options_init(&settings.select, sizeof settings.select);
     gembed_export_options_init(&settings.export, sizeof settings.export);
     gembed_search_options_init(&settings.search, sizeof settings.search);
+    gembed_predict_options_init(&settings.predict, sizeof settings.predict);
+    gembed_eval_options_init(&settings.eval, sizeof settings.eval);
     gembed_classify_options_init(&settings.classify, sizeof settings.classify);
     gembed_split_options_init(&settings.split, sizeof settings.split);
     gembed_tree_options_init(&settings.tree, sizeof settings.tree);

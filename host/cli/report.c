@@ -268,10 +268,8 @@ static void print_table(json_t *object, FILE *stream) {
 gembed_status report_print(const report *result, bool as_json, FILE *stream, gembed_error *err) {
     if (result->incomplete) return OUT_OF_MEMORY(err, "the result");
     if (!as_json) {
-        if (result->prose)
-            fputs(result->prose, stream);
-        else
-            print_table(result->values, stream);
+        if (!result->prose || result->keeps_table) print_table(result->values, stream);
+        if (result->prose) fprintf(stream, "%s%s", result->keeps_table ? "\n" : "", result->prose);
         return GEMBED_OK;
     }
     char *text = json_text(result->values, JSON_REAL_PRECISION(DBL_DIG));

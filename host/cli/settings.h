@@ -24,6 +24,10 @@ typedef struct {
     gembed_checkpoint_options checkpoints;
     gembed_export_options export;
     gembed_search_options search;
+    gembed_predict_options predict;
+    uint64_t top;
+    gembed_eval_options eval;
+    bool no_baselines;
     text_list plus, minus;
     bool all;
     const char *init;

@@ -28,6 +28,7 @@ static void describe_split(const gembed_graph *graph, const gembed_split_options
     report_count(result, "train_edges", split->train_edges);
     report_count(result, "test_edges", split->test_edges);
     report_text(result, "by", gembed_split_unit_name((int32_t)options->by));
+    report_flag(result, "uniform", options->uniform);
     report_real(result, "fraction", split->fraction);
     report_count(result, "nodes", info.nodes);
     report_count(result, "train_nodes", split->train_nodes);
@@ -71,6 +72,8 @@ static const option_group split_options = {"Splitting", (const cli_option[]){
      .help = "the share of the edges, or of the nodes, to hold out"},
     {"by", SETS(OPTION_CHOICE, split.by), .value_name = "UNIT", .choice_name = gembed_split_unit_name,
      .help = "what is held out"},
+    {"uniform", SETS(OPTION_FLAG, split.uniform),
+     .help = "give every edge the same chance, even a node's last, and each direction its own, as train --guarantee assumes"},
     {TRAIN_OPTION(seed), .help = "fixes the split"},
     {0}}};
 /* clang-format on */
@@ -84,7 +87,7 @@ const cli_command split_command = {
     .description =
         "Divides the edges of EDGES between two tab-separated files. By edge, every node keeps a training "
         "edge; by node, a held-out node takes all of its edges with it. Both directions of an edge stay on "
-        "one side. A name that ends in .gz is gzipped.",
+        "one side. --uniform does neither. A name that ends in .gz is gzipped.",
     .examples = {"data/lesmis.tsv --train train.tsv --test test.tsv",
                  "data/mammals-tree.tsv --closure --fraction 0.2 --train kept.tsv.gz --test held-out.tsv.gz"},
     .groups = {&split_options, &direction_options, &reading_options, &thread_options, &common_options},

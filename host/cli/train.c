@@ -7,6 +7,7 @@
 #include "cli/command.h"
 #include "cli/console.h"
 #include "cli/files.h"
+#include "cli/held_out.h"
 #include "cli/option.h"
 #include "cli/report.h"
 
@@ -185,6 +186,8 @@ static gembed_status check_before_reading(const cli_settings *settings, gembed_e
         return FAILURE(err, GEMBED_ERROR_ARGUMENT, "train needs -o MODEL, the file to write");
     if (settings->directed == 0 && (settings->read.directed || settings->read.closure))
         return FAILURE(err, GEMBED_ERROR_ARGUMENT, "--undirected contradicts --directed and --closure");
+    if (settings->directed == 0 && settings->train.task == GEMBED_TASK_HIERARCHY)
+        return FAILURE(err, GEMBED_ERROR_ARGUMENT, "--undirected contradicts --task hierarchy");
     if (settings->train.context && settings->no_context)
         return FAILURE(err, GEMBED_ERROR_ARGUMENT, "--no-context contradicts --context");
     const named_input inputs[] = {
@@ -268,6 +271,26 @@ static gembed_status train_free_vectors(const cli_settings *settings, const gemb
     return gembed_train(graph, options, monitor, model, run, err);
 }
 
+static void advise(const gembed_train_options *options, const gembed_graph *graph,
+                   const gembed_monitor *monitor) {
+    if (options->init && gembed_model_has_ranker(options->init))
+        monitor_note(monitor, "warning: the ranker of --init suits only its own vectors, so this model has "
+                              "none; --task links fits one");
+    if (options->task != GEMBED_TASK_NONE || options->init || options->propagate) return;
+    gembed_graph_info info = {.struct_size = sizeof info};
+    gembed_graph_describe(graph, &info);
+    if (options->window > 1 || options->preset != GEMBED_PRESET_NONE)
+        monitor_note(
+            monitor,
+            "walks and presets suit node classification, for which --task classes chooses the options");
+    else if (gembed_task_suggest(graph) == GEMBED_TASK_HIERARCHY)
+        monitor_note(monitor,
+                     "this graph's shape suits --task hierarchy, which chooses the options for that job");
+    else
+        monitor_note(monitor, "this graph's shape suits --task links, which chooses the options to %s",
+                     info.bipartite ? "recommend" : "predict new links");
+}
+
 static gembed_status run_train(const cli_settings *settings, const gembed_monitor *monitor, report *result,
                                gembed_error *err) {
     if (settings->cluster) return train_together(settings, monitor, result, err);
@@ -310,6 +333,8 @@ static gembed_status run_train(const cli_settings *settings, const gembed_monito
         if (encodes) run.phase_seconds[GEMBED_PHASE_TRAINING] = trained_at - read_at;
         run.phase_seconds[GEMBED_PHASE_SAVING] = clock_seconds() - trained_at;
         describe_phases(&run, result);
+        report_held_out_last(result, model);
+        if (status == GEMBED_OK && !encodes) advise(&options, graph, monitor);
     }
     feature_files_free(&files);
     gembed_model_free(model);

@@ -105,6 +105,24 @@ uint64_t arcs_checksum(const adjacency *arcs) {
     return (uint64_t)crc + 1;
 }
 
+gembed_status graph_of_marked(const gembed_graph *graph, const uint8_t *marks, bool wanted,
+                              gembed_graph **part, gembed_error *err) {
+    name_table names = {0};
+    edge_list edges = {0};
+    gembed_status status = name_table_copy(&graph->names, &names, err);
+    for (listed_edge edge = {.graph = graph}; status == GEMBED_OK && listed_edge_next(&edge);) {
+        if (bit_is_set(marks, edge.number) != wanted) continue;
+        status = graph->arcs.weights ? edge_list_add_weighted(&edges, edge.ends.source, edge.ends.target,
+                                                              listed_edge_weight(&edge), err)
+                                     : edge_list_add(&edges, edge.ends.source, edge.ends.target, err);
+    }
+    if (status == GEMBED_OK) status = graph_from_edges(&names, &edges, graph->info.directed, part, err);
+    if (status == GEMBED_OK) memcpy((*part)->info.columns, graph->info.columns, sizeof graph->info.columns);
+    name_table_free(&names);
+    edge_list_free(&edges);
+    return status;
+}
+
 gembed_status sides_detect(gembed_graph *graph, gembed_error *err) {
     const name_table *names = &graph->names;
     const adjacency *arcs = &graph->arcs;

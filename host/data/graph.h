@@ -72,6 +72,10 @@ static inline double listed_edge_weight(const listed_edge *edge) {
 gembed_status graph_renumber(const gembed_graph *graph, name_table *names, gembed_graph **renumbered,
                              gembed_error *err);
 
+/* The same nodes, with the edges whose bit, by their number as listed, is `wanted`. */
+gembed_status graph_of_marked(const gembed_graph *graph, const uint8_t *marks, bool wanted,
+                              gembed_graph **part, gembed_error *err);
+
 /* Of the node numbers and the weights: a CRC-32 plus 1, so that 0 can mean unknown. */
 uint64_t arcs_checksum(const adjacency *arcs);
 

@@ -18,6 +18,7 @@ enum { SLICE_BITS = 4, SLICES = 1 << SLICE_BITS };
 typedef struct {
     const gembed_graph *graph;
     uint64_t key;
+    bool uniform;
     uint32_t *by_name;
     uint64_t *degrees;      /* in and out together */
     uint8_t *held_out;      /* a bit for each edge */
@@ -34,10 +35,11 @@ static uint64_t share_of(uint64_t count, double fraction) {
     return (uint64_t)fmax(1, round(fraction * (double)count));
 }
 
-/* The same for `a b` and `b a`, and for no other edge, since scramble is a bijection. */
+/* The same for `a b` and `b a` if they go together, and for no other edge, since scramble is a bijection. */
 static uint64_t edge_key(const splitter *self, const uint32_t *ranks, edge_ends ends) {
     const uint32_t a = ranks[ends.source], b = ranks[ends.target];
-    return scramble(scramble(a < b ? join_words(a, b) : join_words(b, a)) ^ self->key);
+    const bool apart = self->uniform && self->graph->info.directed;
+    return scramble(scramble(a < b || apart ? join_words(a, b) : join_words(b, a)) ^ self->key);
 }
 
 static int compare_keys(const void *first, const void *second) {
@@ -63,7 +65,7 @@ static void take_candidates(splitter *self, const candidate *candidates, uint64_
         together = i + 1 < count && candidates[i + 1].key == candidates[i].key ? 2 : 1;
         uint64_t *source = &self->degrees[candidates[i].ends.source];
         uint64_t *target = &self->degrees[candidates[i].ends.target];
-        if (*source == together || *target == together) continue;
+        if (!self->uniform && (*source == together || *target == together)) continue;
         *source -= together;
         *target -= together;
         self->taken += together;
@@ -140,26 +142,11 @@ static gembed_status splitter_open(splitter *self, uint64_t seed, gembed_error *
 }
 
 static gembed_status build_side(const splitter *self, bool held_out, gembed_graph **side, gembed_error *err) {
-    const gembed_graph *graph = self->graph;
-    name_table names = {0};
-    edge_list edges = {0};
-    gembed_status status = name_table_copy(&graph->names, &names, err);
-    for (listed_edge edge = {.graph = graph}; status == GEMBED_OK && listed_edge_next(&edge);) {
-        if (bit_is_set(self->held_out, edge.number) != held_out) continue;
-        status = graph->arcs.weights ? edge_list_add_weighted(&edges, edge.ends.source, edge.ends.target,
-                                                              listed_edge_weight(&edge), err)
-                                     : edge_list_add(&edges, edge.ends.source, edge.ends.target, err);
-    }
-    if (status == GEMBED_OK && edges.count == 0)
-        status =
-            FAILURE(err, GEMBED_ERROR_INPUT,
-                    "every edge touches a held-out node, so none is left to train on; lower --fraction or "
-                    "try another --seed");
-    if (status == GEMBED_OK) status = graph_from_edges(&names, &edges, graph->info.directed, side, err);
-    if (status == GEMBED_OK) memcpy((*side)->info.columns, graph->info.columns, sizeof graph->info.columns);
-    name_table_free(&names);
-    edge_list_free(&edges);
-    return status;
+    const gembed_status status = graph_of_marked(self->graph, self->held_out, held_out, side, err);
+    if (status != GEMBED_OK || (*side)->info.edges > 0) return status;
+    return FAILURE(err, GEMBED_ERROR_INPUT, "%s, so none is left to train on; lower --fraction%s",
+                   self->uniform ? "every edge would be held out" : "every edge touches a held-out node",
+                   self->uniform ? "" : " or try another --seed");
 }
 
 const char *gembed_split_unit_name(int32_t unit) {
@@ -178,6 +165,8 @@ static gembed_status import_options(gembed_split_options *ours, const gembed_spl
     if (status != GEMBED_OK) return status;
     if (!gembed_split_unit_name((int32_t)ours->by))
         return FAILURE(err, GEMBED_ERROR_ARGUMENT, "--by must be edge or node");
+    if (ours->uniform && ours->by != GEMBED_SPLIT_BY_EDGE)
+        return FAILURE(err, GEMBED_ERROR_ARGUMENT, "--uniform holds out edges, so it contradicts --by node");
     if (!(ours->fraction > 0 && ours->fraction < 1))
         return FAILURE(err, GEMBED_ERROR_ARGUMENT, "--fraction must be above 0 and below 1");
     return GEMBED_OK;
@@ -194,6 +183,7 @@ static gembed_status split_graph(splitter *self, const gembed_split_options *opt
     const gembed_graph_info *info = &self->graph->info;
     const bool by_node = options->by == GEMBED_SPLIT_BY_NODE;
     const uint64_t joined = info->nodes - info->isolated_nodes, units = by_node ? joined : info->edges;
+    self->uniform = options->uniform;
     self->wanted = share_of(units, options->fraction);
     gembed_status status = GEMBED_OK;
     if (by_node)

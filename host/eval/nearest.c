@@ -1,4 +1,6 @@
 /* Nearest neighbours. This prepares blocks of queries for a back end, and hands on what it finds. */
+#include "eval/nearest.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,7 +12,6 @@
 #include "eval/analogy.h"
 #include "eval/blocks.h"
 #include "eval/candidates.h"
-#include "gembed/search.h"
 #include "model/coordinates.h"
 #include "model/match.h"
 #include "model/model.h"
@@ -153,10 +154,18 @@ static gembed_status hand_on(const search_pass *pass, size_t first, uint32_t que
                : FAILURE(err, GEMBED_CANCELLED, "interrupted while searching");
 }
 
+static bool serves_any(const search_pass *pass, const search_pass *passes, size_t pass_count, size_t first,
+                       uint32_t count) {
+    for (uint32_t query = 0; query < count; query++)
+        if (pass_of(passes, pass_count, first + query) == pass) return true;
+    return false;
+}
+
 static gembed_status search_queries(search_pass *passes, size_t pass_count, size_t first, uint32_t count,
                                     gembed_error *err) {
     const device *on = &passes->task.on;
     for (search_pass *pass = passes; pass < passes + pass_count; pass++) {
+        if (!serves_any(pass, passes, pass_count, first, count)) continue;
         search_block block;
         gembed_status status = fill_block(&pass->task, first, count, &pass->buffer, &block, err);
         if (status == GEMBED_OK) status = on->backend->rank_search(pass->ranker, &block, err);
@@ -227,30 +236,41 @@ static void close_pass(const search_pass *pass) {
     free(b->dissimilarities);
 }
 
-static gembed_status search_all(const search_task *task, const gembed_monitor *monitor, gembed_error *err) {
-    const double k = fmin((double)task->options.k, task->job.node_count);
-    const pace blocks = pace_of_blocks(&task->job, &task->on,
-                                       (uint64_t)fmin((double)task->query_count, ceil(BLOCK_RESULTS / k)));
+struct searcher {
+    search_task task;
+    search_pass passes[2];
+    size_t pass_count;
+};
+
+static gembed_status open_passes(searcher *self, uint32_t max_block, gembed_error *err) {
+    search_task *task = &self->task;
     const bool by_side = links_cross_sides(task->model, task->options.known, task->options.view);
-    search_pass passes[] = {{.task = *task}, {.task = *task}};
-    const size_t count = by_side ? 2 : 1;
-    gembed_status status = GEMBED_OK;
-    for (size_t i = 0; status == GEMBED_OK && i < count; i++) {
-        search_task *own = &passes[i].task;
+    gembed_status status =
+        task->options.known ? match_between(task->from, task->model, task->options.known, &task->known, err)
+                            : GEMBED_OK;
+    for (size_t i = 0; status == GEMBED_OK && i < (by_side ? 2 : 1); i++) {
+        search_pass *pass = &self->passes[self->pass_count++];
+        pass->task = *task;
         if (by_side)
-            status =
-                candidates_of_side(task->model, i ? SIDE_RIGHT : SIDE_LEFT, &own->job, &own->candidates, err);
-        if (status == GEMBED_OK && own->job.node_count == 0)
+            status = candidates_of_side(task->model, i ? SIDE_RIGHT : SIDE_LEFT, &pass->task.job,
+                                        &pass->task.candidates, err);
+        if (status == GEMBED_OK && pass->task.job.node_count == 0)
             status = FAILURE(err, GEMBED_ERROR_INPUT,
                              "the model has nodes of only one side, so no link can be suggested");
-        if (status == GEMBED_OK) status = open_pass(&passes[i], (uint32_t)blocks.max, err);
-    }
-    if (status == GEMBED_OK) status = search_blocks(passes, count, blocks, monitor, err);
-    for (size_t i = 0; i < count; i++) {
-        close_pass(&passes[i]);
-        if (by_side) candidates_free(&passes[i].task.candidates);
+        if (status == GEMBED_OK) status = open_pass(pass, max_block, err);
     }
     return status;
+}
+
+static void release(searcher *self) {
+    for (search_pass *pass = self->passes; pass < self->passes + self->pass_count; pass++) {
+        close_pass(pass);
+        if (pass->task.candidates.nodes != self->task.candidates.nodes ||
+            pass->task.candidates.places != self->task.candidates.places)
+            candidates_free(&pass->task.candidates);
+    }
+    matched_graph_free(&self->task.known);
+    candidates_free(&self->task.candidates);
 }
 
 static bool are_nodes(const gembed_model *model, const uint64_t *nodes, size_t count) {
@@ -288,27 +308,64 @@ void gembed_search_options_init(gembed_search_options *options, size_t size) {
             .struct_size = sizeof *options, .k = 10, .threads = GEMBED_DEFAULT, .view = GEMBED_DEFAULT});
 }
 
+/* The task has its model, its options and its queries. */
+static gembed_status prepare(search_task *task, gembed_error *err) {
+    const gembed_model *model = task->model;
+    task->from = task->options.from ? task->options.from : model;
+    /* With known edges the results are suggested links, so they are scored as links. */
+    task->job = model_rank_job(model, task->options.known ? model_target_rows(model) : model->rows);
+    const gembed_status status = check_task(task, err);
+    return status == GEMBED_OK
+               ? candidates_narrow(model, task->options.view, "--view", &task->job, &task->candidates, err)
+               : status;
+}
+
 gembed_status gembed_nearest(const gembed_model *model, const uint64_t *queries, size_t query_count,
                              const gembed_search_options *options, const gembed_monitor *monitor,
                              gembed_neighbours_callback found, void *user, gembed_error *err) {
-    search_task task = {.model = model, .queries = queries, .found = found, .user = user};
-    gembed_search_options_init(&task.options, sizeof task.options);
-    gembed_status status = sized_import(&task.options, options, err);
-    task.from = task.options.from ? task.options.from : model;
-    task.query_count = queries ? query_count : task.from->names.count;
-    /* With known edges the results are suggested links, so they are scored as links. */
-    task.job = model_rank_job(model, task.options.known ? model_target_rows(model) : model->rows);
-    if (status == GEMBED_OK) status = check_task(&task, err);
+    searcher self = {
+        .task = {
+            .model = model, .queries = queries, .query_count = query_count, .found = found, .user = user}};
+    search_task *task = &self.task;
+    gembed_search_options_init(&task->options, sizeof task->options);
+    gembed_status status = sized_import(&task->options, options, err);
+    if (status == GEMBED_OK) status = prepare(task, err);
+    if (status == GEMBED_OK && !queries) task->query_count = task->from->names.count;
     if (status == GEMBED_OK)
-        status = candidates_narrow(model, task.options.view, "--view", &task.job, &task.candidates, err);
-    if (status == GEMBED_OK)
-        status = device_choose_with(GPU_LIBRARY_BLAS, task.options.device, task.options.threads,
-                                    ranking_gains_from_gpu(&task.job, (double)task.query_count), monitor,
-                                    &task.on, err);
-    if (status == GEMBED_OK && task.options.known)
-        status = match_between(task.from, model, task.options.known, &task.known, err);
-    if (status == GEMBED_OK) status = search_all(&task, monitor, err);
-    matched_graph_free(&task.known);
-    candidates_free(&task.candidates);
+        status = device_choose_with(GPU_LIBRARY_BLAS, task->options.device, task->options.threads,
+                                    ranking_gains_from_gpu(&task->job, (double)task->query_count), monitor,
+                                    &task->on, err);
+    if (status == GEMBED_OK) {
+        const double k = fmin((double)task->options.k, task->job.node_count);
+        const pace blocks = pace_of_blocks(
+            &task->job, &task->on, (uint64_t)fmin((double)task->query_count, ceil(BLOCK_RESULTS / k)));
+        status = open_passes(&self, (uint32_t)blocks.max, err);
+        if (status == GEMBED_OK) status = search_blocks(self.passes, self.pass_count, blocks, monitor, err);
+    }
+    release(&self);
     return status;
+}
+
+gembed_status searcher_open(const gembed_model *model, const gembed_search_options *options, const device *on,
+                            uint32_t max_block, searcher **opened, gembed_error *err) {
+    searcher *self = *opened = allocate_zeroed(1, sizeof *self);
+    if (!self) return OUT_OF_MEMORY(err, "searching");
+    self->task = (search_task){.model = model, .options = *options, .on = *on};
+    const gembed_status status = prepare(&self->task, err);
+    return status == GEMBED_OK ? open_passes(self, max_block, err) : status;
+}
+
+gembed_status searcher_run(searcher *self, const uint64_t *queries, uint32_t count,
+                           gembed_neighbours_callback found, void *user, gembed_error *err) {
+    for (search_pass *pass = self->passes; pass < self->passes + self->pass_count; pass++) {
+        pass->task.queries = queries;
+        pass->task.found = found;
+        pass->task.user = user;
+    }
+    return search_queries(self->passes, self->pass_count, 0, count, err);
+}
+
+void searcher_close(searcher *self) {
+    if (self) release(self);
+    free(self);
 }

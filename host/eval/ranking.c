@@ -17,6 +17,7 @@
 #include "eval/blocks.h"
 #include "eval/candidates.h"
 #include "eval/leaks.h"
+#include "eval/metrics.h"
 #include "model/match.h"
 #include "model/model.h"
 
@@ -30,14 +31,15 @@ typedef struct {
     matched_graph edges;
     matched_graph known; /* zeroed for reconstruction */
     bool *passed_over;   /* for each node; NULL when every node is a query */
+    bool left_only;      /* of the queries */
     uint32_t query_count;
 } ranking_task;
 
 typedef struct {
-    double ranks, reciprocal_ranks, hits, first_hits, precisions, areas;
-    uint64_t queries, pairs, known_pairs, queries_with_area;
-    double *by_query; /* receives each average precision; may be NULL */
-} metric_sums;
+    metric_sums metrics;
+    uint64_t known_pairs;
+    ranking_details details;
+} ranking_sums;
 
 /* The block being ranked, with room for the largest. */
 typedef struct {
@@ -76,6 +78,7 @@ static bool next_target(const ranking_task *task, matched_targets *each, uint32_
 }
 
 static bool may_be_query(const ranking_task *task, uint32_t node) {
+    if (task->left_only && side_of_node(&task->model->names, node) != SIDE_LEFT) return false;
     return !(task->passed_over && task->passed_over[node]) && (!task->tested || task->tested[node]);
 }
 
@@ -151,32 +154,30 @@ static uint32_t keep_rivals(const ranking_task *task, const block_buffer *buffer
     return known_pairs;
 }
 
-static void add_query(const block_buffer *buffer, uint32_t query, metric_sums *sums) {
+static void record_targets(const ranking_task *task, const block_buffer *buffer, uint32_t query,
+                           uint32_t *by_arc) {
     const rank_block *block = &buffer->block;
-    const uint32_t targets = rank_target_count(block, query), rivals = buffer->rivals[query];
-    double precision = 0.0, closer_sum = 0.0;
-    uint32_t halves = 0;
-    for (uint64_t k = 1; k <= targets; k++) {
-        halves += block->tallies[block->offsets[query] + k - 1];
-        const double closer = halves / 2.0;
-        closer_sum += closer;
-        precision += (double)k / ((double)k + closer);
-        sums->reciprocal_ranks += 1.0 / (1.0 + closer);
-        sums->hits += 1.0 + closer <= 10.0;
-        sums->first_hits += halves == 0;
-    }
-    sums->ranks += (double)targets + closer_sum;
-    sums->precisions += precision / (double)targets;
-    if (sums->by_query) sums->by_query[sums->queries] = precision / (double)targets;
-    sums->pairs += targets;
-    sums->queries++;
-    if (rivals == 0) return;
-    sums->areas += 1.0 - closer_sum / (double)targets / (double)rivals;
-    sums->queries_with_area++;
+    uint32_t target = 0;
+    for (matched_targets each = matched_targets_of(&task->edges, buffer->nodes[query]);
+         next_target(task, &each, &target);)
+        by_arc[each.arc - 1] =
+            block->tallies[block->offsets[query] + rank_node(&task->job, block, query, target).first_tied];
+}
+
+static void add_query(const ranking_task *task, const block_buffer *buffer, uint32_t query,
+                      ranking_sums *sums) {
+    const uint32_t targets = rank_target_count(&buffer->block, query);
+    uint32_t *halves = buffer->block.tallies + buffer->offsets[query];
+    for (uint32_t i = 1; i < targets; i++) halves[i] += halves[i - 1];
+    const double precision = metrics_add(&sums->metrics, halves, targets, buffer->rivals[query]);
+    const ranking_details *details = &sums->details;
+    if (details->precisions) details->precisions[sums->metrics.queries - 1] = precision;
+    if (details->rivals) details->rivals[buffer->nodes[query]] = buffer->rivals[query];
+    if (details->halves) record_targets(task, buffer, query, details->halves);
 }
 
 static gembed_status rank_queries(const ranking_task *task, const device *on, void *ranker,
-                                  const block_buffer *buffer, metric_sums *sums, gembed_error *err) {
+                                  const block_buffer *buffer, ranking_sums *sums, gembed_error *err) {
     const uint32_t count = buffer->block.query_count;
 #pragma omp parallel for schedule(dynamic, QUERIES_PER_TASK) num_threads(threads_for_queries(on, count))
     for (uint32_t query = 0; query < count; query++) fill_query(task, buffer, query);
@@ -186,7 +187,7 @@ static gembed_status rank_queries(const ranking_task *task, const device *on, vo
 #pragma omp parallel for schedule(dynamic, QUERIES_PER_TASK) reduction(+ : known_pairs) num_threads(threads_for_queries(on, count))
     for (uint32_t query = 0; query < count; query++) known_pairs += keep_rivals(task, buffer, query);
     sums->known_pairs += known_pairs;
-    for (uint32_t query = 0; query < count; query++) add_query(buffer, query, sums);
+    for (uint32_t query = 0; query < count; query++) add_query(task, buffer, query, sums);
     return GEMBED_OK;
 }
 
@@ -195,7 +196,7 @@ typedef struct {
     const device *on;
     const gembed_monitor *monitor;
     forecast time;
-    metric_sums *sums;
+    ranking_sums *sums;
 } ranking_run;
 
 static gembed_status rank_blocks(const ranking_task *task, ranking_run *run, pace blocks,
@@ -251,15 +252,16 @@ static gembed_status rank_pass(const ranking_task *task, ranking_run *run, gembe
     return status;
 }
 
-/* Links that must cross take a pass for the candidates of each side. */
+/* Links that must cross take a pass for the candidates of each side. Only left-hand nodes are asked for their
+ * unseen links. */
 static gembed_status rank_all(const ranking_task *whole, bool by_side, ranking_run *run, gembed_error *err) {
     ranking_task passes[] = {*whole, *whole};
-    const size_t count = by_side ? 2 : 1;
+    const size_t count = by_side && !whole->left_only ? 2 : 1;
     gembed_status status = GEMBED_OK;
     for (size_t i = 0; status == GEMBED_OK && i < count; i++) {
         ranking_task *task = &passes[i];
         if (by_side)
-            status = candidates_of_side(task->model, i ? SIDE_RIGHT : SIDE_LEFT, &task->job,
+            status = candidates_of_side(task->model, i ? SIDE_LEFT : SIDE_RIGHT, &task->job,
                                         &task->candidates, err);
         if (status == GEMBED_OK) task->query_count = count_queries(task);
         forecast_expect(&run->time, task->query_count, task->job.node_count);
@@ -289,7 +291,7 @@ static gembed_status sample_queries(ranking_task *task, uint64_t count, uint64_t
 
 static gembed_status rank_edges(const gembed_model *model, const bool *tested, const gembed_graph *edges,
                                 const gembed_eval_options *options, const gembed_monitor *monitor,
-                                metric_sums *sums, gembed_ranking *result, gembed_error *err) {
+                                ranking_sums *sums, gembed_ranking *result, gembed_error *err) {
     ranking_task task = {
         .model = model, .tested = tested, .job = model_rank_job(model, model_target_rows(model))};
     const double queries =
@@ -303,9 +305,10 @@ static gembed_status rank_edges(const gembed_model *model, const bool *tested, c
     if (status == GEMBED_OK) snprintf(result->device, sizeof result->device, "%s", on.info.name);
     if (status == GEMBED_OK) status = match_graph(model, edges, &task.edges, err);
     if (status == GEMBED_OK && options->known) status = match_graph(model, options->known, &task.known, err);
+    const bool by_side = links_cross_sides(model, edges, options->target_view);
+    task.left_only = by_side && options->known;
     if (status == GEMBED_OK && options->queries)
         status = sample_queries(&task, options->queries, options->seed, err);
-    const bool by_side = links_cross_sides(model, edges, options->target_view);
     ranking_run run = {
         &on, monitor, {.doing = "ranking", .advice = "rank a random sample of them with --queries N"}, sums};
     if (status == GEMBED_OK) status = rank_all(&task, by_side, &run, err);
@@ -321,20 +324,28 @@ void gembed_eval_options_init(gembed_eval_options *options, size_t size) {
     const gembed_eval_options defaults = {.struct_size = sizeof defaults,
                                           .threads = GEMBED_DEFAULT,
                                           .feature_view = GEMBED_DEFAULT,
-                                          .target_view = GEMBED_DEFAULT};
+                                          .target_view = GEMBED_DEFAULT,
+                                          .k = 10};
     sized_init(options, size, &defaults);
+}
+
+gembed_status eval_options_import(const gembed_eval_options *theirs, gembed_eval_options *options,
+                                  gembed_error *err) {
+    gembed_eval_options_init(options, sizeof *options);
+    const uint64_t usual_k = options->k;
+    const gembed_status status = sized_import(options, theirs, err);
+    if (options->k == 0) options->k = usual_k; /* a program may fill the struct itself, and know of no k */
+    return status;
 }
 
 gembed_status evaluate_by_query(const gembed_model *model, const gembed_graph *edges,
                                 const gembed_eval_options *options, const gembed_monitor *monitor,
-                                gembed_ranking *ranking, double *precisions, gembed_error *err) {
+                                gembed_ranking *ranking, ranking_details details, gembed_error *err) {
     gembed_eval_options settings;
-    gembed_eval_options_init(&settings, sizeof settings);
-    gembed_status status = sized_import(&settings, options, err);
+    gembed_status status = eval_options_import(options, &settings, err);
     const double started = clock_seconds();
     gembed_ranking result = {.struct_size = sizeof result};
-    metric_sums sums = {0};
-    sums.by_query = precisions;
+    ranking_sums sums = {.metrics.k = settings.k, .details = details};
     unseen_nodes unseen = {0};
     if (status == GEMBED_OK && settings.features)
         status = unseen_nodes_find(model, settings.features, settings.feature_view, settings.known,
@@ -344,7 +355,7 @@ gembed_status evaluate_by_query(const gembed_model *model, const gembed_graph *e
                             &sums, &result, err);
     unseen_nodes_free(&unseen);
     if (status != GEMBED_OK) return status;
-    if (sums.queries == 0)
+    if (sums.metrics.queries == 0)
         return FAILURE(err, GEMBED_ERROR_INPUT,
                        "no edge joins %s of the model%s; it lacks %" PRIu64 " of the %u names%s",
                        settings.features ? "a tested row to a node" : "two nodes",
@@ -358,15 +369,8 @@ gembed_status evaluate_by_query(const gembed_model *model, const gembed_graph *e
                      "warning: %" PRIu64 " of the %" PRIu64
                      " pairs scored are known edges too; if the model was "
                      "trained on them, the scores flatter it",
-                     sums.known_pairs, sums.pairs);
-    result.mean_rank = sums.ranks / (double)sums.pairs;
-    result.map = sums.precisions / (double)sums.queries;
-    result.mrr = sums.reciprocal_ranks / (double)sums.pairs;
-    result.hits_at_10 = sums.hits / (double)sums.pairs;
-    result.hits_at_1 = sums.first_hits / (double)sums.pairs;
-    result.auc = sums.queries_with_area ? sums.areas / (double)sums.queries_with_area : (double)NAN;
-    result.queries = sums.queries;
-    result.pairs = sums.pairs;
+                     sums.known_pairs, sums.metrics.pairs);
+    metrics_average(&sums.metrics, &result);
     result.seconds = clock_seconds() - started;
     sized_export(ranking, &result);
     return GEMBED_OK;
@@ -376,9 +380,9 @@ gembed_status gembed_evaluate(const gembed_model *model, const gembed_graph *edg
                               const gembed_eval_options *options, const gembed_monitor *monitor,
                               gembed_ranking *ranking, gembed_error *err) {
     gembed_eval_options settings;
-    gembed_eval_options_init(&settings, sizeof settings);
-    gembed_status status = sized_import(&settings, options, err);
+    gembed_status status = eval_options_import(options, &settings, err);
     if (status == GEMBED_OK) status = warn_of_other_training(model, edges, settings.known, monitor, err);
-    return status == GEMBED_OK ? evaluate_by_query(model, edges, options, monitor, ranking, NULL, err)
-                               : status;
+    return status == GEMBED_OK
+               ? evaluate_by_query(model, edges, options, monitor, ranking, (ranking_details){0}, err)
+               : status;
 }

@@ -3,10 +3,19 @@
 
 #include "gembed/eval.h"
 
-/* gembed_evaluate, which also gives each query's average precision, in the model's order of nodes.
- * `precisions` has room for every query, or is NULL. */
+/* Each array is the caller's, and may be NULL. Entries of what was not ranked stay as they are. */
+typedef struct {
+    double *precisions; /* each query's average precision, in the model's order of nodes */
+    uint32_t *halves;   /* for each arc of the edges, as metrics_add() takes them */
+    uint32_t *rivals;   /* for each node of the model */
+} ranking_details;
+
+gembed_status eval_options_import(const gembed_eval_options *theirs, gembed_eval_options *options,
+                                  gembed_error *err);
+
+/* gembed_evaluate, without the search for leaks. */
 gembed_status evaluate_by_query(const gembed_model *model, const gembed_graph *edges,
                                 const gembed_eval_options *options, const gembed_monitor *monitor,
-                                gembed_ranking *ranking, double *precisions, gembed_error *err);
+                                gembed_ranking *ranking, ranking_details details, gembed_error *err);
 
 #endif

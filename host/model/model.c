@@ -101,6 +101,7 @@ void gembed_model_free(gembed_model *model) {
     if (!mapped_file_holds(&model->file, model->rows)) free(model->rows);
     if (!mapped_file_holds(&model->file, model->context)) free(model->context);
     mapped_file_close(&model->file);
+    ranker_free(model->ranker);
     free(model->lambda);
     free(model->eigenvalues);
     free(model->node_views);

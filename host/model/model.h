@@ -4,8 +4,10 @@
 #include "base/mapped_file.h"
 #include "data/names.h"
 #include "gembed/graph.h"
+#include "gembed/links.h"
 #include "gembed/model.h"
 #include "model/encoder.h"
+#include "model/ranker.h"
 #include "schema/spaces.h"
 
 enum { MODEL_FORMAT_VERSION = 1 };
@@ -22,6 +24,8 @@ struct gembed_model {
     view_encoder *encoders;       /* `info.views` of them */
     double *eigenvalues;          /* of CDMCA, one for each coordinate; else NULL */
     double gamma;                 /* with the eigenvalues */
+    link_ranker *ranker;          /* NULL without one */
+    gembed_held_out held_out;     /* of the ranker; zeroed if it has not been measured */
     gembed_train_options options; /* every default resolved; those on how the work is run are left default */
     gembed_model_info info;
     uint64_t run_checksum; /* of the finished run that made it, as it is; else 0 */

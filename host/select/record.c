@@ -63,15 +63,13 @@ gembed_status record_open(select_record *self, const gembed_graph *graph, select
     request->train.checkpoints = NULL;
     /* The winner is the very model that training would make, so no file is a selection's finished one. */
     gembed_model *finished = NULL;
-    const gembed_status status =
+    gembed_status status =
         checkpoints_open(&self->saved, options, identify(graph, request), monitor, &finished, err);
     gembed_model_free(finished);
     if (status != GEMBED_OK || !self->saved.path[0]) return status;
-    self->of_trials = self->saved.options;
+    status = checkpoints_of_trials(&self->saved.options, &self->of_trials, self->trial_output, err);
     self->of_trials.resume = checkpoints_resuming(&self->saved);
-    self->of_trials.output = self->trial_output;
-    snprintf(self->trial_output, sizeof self->trial_output, "%s.trial", self->saved.options.output);
-    return gembed_checkpoint_options_check(&self->of_trials, err);
+    return status;
 }
 
 static void list_state(select_record *self, double *seconds, tensor state[TENSORS]) {

@@ -51,7 +51,7 @@ static gembed_status refuse_forest(const gembed_graph *graph, gembed_error *err)
 static gembed_status hold_out(const gembed_graph *graph, double fraction, uint64_t seed,
                               const gembed_monitor *monitor, gembed_graph **kept, gembed_graph **held_out,
                               gembed_error *err) {
-    const gembed_split_options options = {sizeof options, GEMBED_SPLIT_BY_EDGE, fraction, seed};
+    const gembed_split_options options = {.struct_size = sizeof options, .fraction = fraction, .seed = seed};
     gembed_status status = gembed_split(graph, &options, monitor, kept, held_out, NULL, err);
     if (status != GEMBED_OK && status != GEMBED_ERROR_INPUT) return status;
     const uint64_t count = status == GEMBED_OK ? (*held_out)->info.edges : 0;

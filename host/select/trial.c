@@ -3,6 +3,7 @@
 #include "data/graph.h"
 #include "eval/ranking.h"
 #include "methods/sgd/defaults.h"
+#include "tasks/trial.h"
 
 /* A share of a very short run could be under what training accepts. */
 static const double min_epochs = 1e-9;
@@ -20,19 +21,10 @@ double samples_per_epoch(const select_request *request, const gembed_graph *grap
 gembed_status trial_train(stage *within, const select_request *request, const gembed_candidate *candidate,
                           const gembed_graph *graph, double epochs, gembed_model **model,
                           gembed_train_report *report, gembed_error *err) {
-    const gembed_monitor relay = stage_monitor(within);
     gembed_train_options options = options_of_candidate(&request->train, candidate);
     options.epochs = epochs < min_epochs ? min_epochs : epochs;
     *report = (gembed_train_report){.struct_size = sizeof *report};
-    gembed_status status = gembed_train(graph, &options, &relay, model, report, err);
-    if ((status == GEMBED_ERROR_ARGUMENT || status == GEMBED_ERROR_INPUT) && options.checkpoints &&
-        options.checkpoints->resume) {
-        /* A kill between two trials leaves the earlier one's checkpoint. */
-        status = gembed_checkpoint_remove(options.checkpoints->output, err);
-        if (status == GEMBED_OK) status = gembed_train(graph, &options, &relay, model, report, err);
-    }
-    stage_end_run(within);
-    return status;
+    return stage_train(within, graph, &options, model, report, err);
 }
 
 gembed_status trial_rank(stage *within, const select_request *request, const gembed_model *model,
@@ -47,7 +39,8 @@ gembed_status trial_rank(stage *within, const select_request *request, const gem
                                          .queries = request->options.queries,
                                          .seed = request->train.seed};
     *ranking = (gembed_ranking){.struct_size = sizeof *ranking};
-    return evaluate_by_query(model, edges, &options, &relay, ranking, precisions, err);
+    return evaluate_by_query(model, edges, &options, &relay, ranking,
+                             (ranking_details){.precisions = precisions}, err);
 }
 
 size_t max_queries(const select_request *request, const gembed_graph *edges) {

@@ -28,15 +28,15 @@ static gembed_status path_of(const char *output, char path[PATH_MAX], gembed_err
                    strerror(ENAMETOOLONG));
 }
 
-static gembed_status import_options(checkpoints *self, const gembed_checkpoint_options *theirs,
-                                    gembed_error *err) {
-    gembed_checkpoint_options *options = &self->options;
+gembed_status checkpoint_options_import(const gembed_checkpoint_options *theirs,
+                                        gembed_checkpoint_options *options, char path[PATH_MAX],
+                                        gembed_error *err) {
     gembed_checkpoint_options_init(options, sizeof *options);
     gembed_status status = sized_import(options, theirs, err);
     if (status == GEMBED_OK && !(options->seconds >= 0))
         return FAILURE(err, GEMBED_ERROR_ARGUMENT, "--checkpoint-every must be 0 or more seconds");
-    if (status == GEMBED_OK) status = path_of(options->output, self->path, err);
-    if (status == GEMBED_OK && options->resume && !self->path[0])
+    if (status == GEMBED_OK) status = path_of(options->output, path, err);
+    if (status == GEMBED_OK && options->resume && !path[0])
         return FAILURE(err, GEMBED_ERROR_ARGUMENT,
                        "--resume needs -o to name a file, which has its checkpoint beside it");
     return status;
@@ -44,8 +44,31 @@ static gembed_status import_options(checkpoints *self, const gembed_checkpoint_o
 
 gembed_status gembed_checkpoint_options_check(const gembed_checkpoint_options *options, gembed_error *err) {
     checkpoints checked = {0};
-    const gembed_status status = import_options(&checked, options, err);
+    const gembed_status status = checkpoint_options_import(options, &checked.options, checked.path, err);
     return status == GEMBED_OK && checked.path[0] ? gembed_check_output(checked.path, err) : status;
+}
+
+gembed_status checkpoints_of_trials(const gembed_checkpoint_options *run, gembed_checkpoint_options *trials,
+                                    char output[PATH_MAX], gembed_error *err) {
+    char path[PATH_MAX] = "";
+    const gembed_status status = checkpoint_options_import(run, trials, path, err);
+    if (status != GEMBED_OK || !path[0]) return status;
+    snprintf(output, PATH_MAX, "%s.trial", trials->output);
+    trials->output = output;
+    trials->must_resume = 0;
+    return gembed_checkpoint_options_check(trials, err);
+}
+
+bool resumes_with_nonzero(const gembed_checkpoint_options *theirs, const char *key) {
+    gembed_checkpoint_options options;
+    char path[PATH_MAX];
+    if (checkpoint_options_import(theirs, &options, path, NULL) != GEMBED_OK || !options.resume) return false;
+    safetensors_reader header;
+    const bool opened = safetensors_open(&header, path, NULL) == GEMBED_OK;
+    const char *value = opened ? json_string_value(json_object_get(header.content.metadata, key)) : NULL;
+    const bool nonzero = value && strcmp(value, "0") != 0;
+    safetensors_close(&header);
+    return nonzero;
 }
 
 gembed_status gembed_checkpoint_remove(const char *output, gembed_error *err) {
@@ -118,7 +141,7 @@ gembed_status checkpoints_open(checkpoints *self, const gembed_checkpoint_option
     *self = (checkpoints){.run = run, .monitor = monitor, .saved_at = clock_seconds()};
     if (finished) *finished = NULL;
     if (!run.values) return OUT_OF_MEMORY(err, "the run's options");
-    gembed_status status = import_options(self, options, err);
+    gembed_status status = checkpoint_options_import(options, &self->options, self->path, err);
     if (status != GEMBED_OK || !self->path[0]) return status;
     const bool exists = access(self->path, F_OK) == 0 || errno != ENOENT;
     if (!self->options.resume) {

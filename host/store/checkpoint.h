@@ -21,6 +21,18 @@ typedef struct {
     bool finished; /* the run's finished model was found */
 } checkpoints;
 
+/* `path` is left empty if the run keeps no checkpoint. */
+gembed_status checkpoint_options_import(const gembed_checkpoint_options *theirs,
+                                        gembed_checkpoint_options *options, char path[PATH_MAX],
+                                        gembed_error *err);
+
+/* Those of the shorter runs within a run, which lie beside its own. `output` must last as long as they do. */
+gembed_status checkpoints_of_trials(const gembed_checkpoint_options *run, gembed_checkpoint_options *trials,
+                                    char output[PATH_MAX], gembed_error *err);
+
+/* Whether the run resumes from a checkpoint that records this option as other than 0. */
+bool resumes_with_nonzero(const gembed_checkpoint_options *options, const char *key);
+
 /* Takes over `run`. `options` may be NULL. With `resume`, it either finds this run's checkpoint, or sets
  * `*finished` to this run's model from the disk, or does neither. If `finished` is NULL, that model is found
  * as a checkpoint would be. */

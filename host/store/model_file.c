@@ -12,6 +12,7 @@
 #include "base/memory.h"
 #include "model/model.h"
 #include "store/model_metadata.h"
+#include "store/model_ranker.h"
 #include "store/model_views.h"
 
 #define VECTORS (node_table_at(TABLE_VECTORS).tensor)
@@ -91,13 +92,14 @@ static gembed_status write_model(const gembed_model *model, json_t *metadata, co
     if (status != GEMBED_OK) return status;
     tensor names, offsets;
     status = pack_names(&model->names, &names, &offsets, err);
-    tensor tensors[5] = {names, offsets};
+    tensor tensors[5 + RANKER_TENSORS] = {names, offsets};
     size_t count = 2;
     if (model->rows)
         tensors[count++] = node_table_tensor(TABLE_VECTORS, model->names.count, model->width, model->rows);
     if (model->context)
         tensors[count++] = node_table_tensor(TABLE_CONTEXT, model->names.count, model->width, model->context);
     if (model->lambda) tensors[count++] = lambda_tensor(model);
+    count += list_ranker(model, tensors + count);
     tensor_set all = {metadata, NULL, 0};
     if (status == GEMBED_OK) status = list_with_views(model, tensors, count, &all, err);
     if (status == GEMBED_OK)
@@ -111,9 +113,9 @@ static gembed_status write_model(const gembed_model *model, json_t *metadata, co
 
 gembed_status model_file_write(const gembed_model *model, const tensor_set *added, const char *path,
                                gembed_error *err) {
-    json_t *metadata =
-        model ? model_metadata_format(&(model_metadata){model->options, model->info, model->run_checksum})
-              : model_metadata_format_version();
+    json_t *metadata = model ? model_metadata_format(&(model_metadata){model->options, model->info,
+                                                                       model->run_checksum, model->held_out})
+                             : model_metadata_format_version();
     if (!metadata) return OUT_OF_MEMORY(err, "the model's metadata");
     const gembed_status status = model ? write_model(model, metadata, added, path, err)
                                        : write_with(&(tensor_set){metadata, NULL, 0}, added, path, err);
@@ -252,11 +254,13 @@ static gembed_status read_model(safetensors_reader *reader, bool maps, gembed_mo
     model->options = metadata.options;
     model->info = metadata.info;
     model->run_checksum = metadata.run_checksum;
+    model->held_out = metadata.held_out;
     status = unpack_vectors(reader, model, err);
     if (status == GEMBED_OK) status = unpack_context(reader, model, err);
     if (status == GEMBED_OK) status = unpack_lambda(reader, model, err);
     if (status == GEMBED_OK) status = unpack_names(reader, model, err);
     if (status == GEMBED_OK) status = unpack_views(reader, model, err);
+    if (status == GEMBED_OK) status = unpack_ranker(reader, model, err);
     return status == GEMBED_OK ? check_rows(reader, model, err) : status;
 }
 

@@ -41,8 +41,22 @@ static const gembed_option graph_keys[] = {
     {RUN_CHECKSUM, offsetof(model_metadata, run_checksum), GEMBED_OPTION_UINT64, .usual = 0},
     {0}};
 
+#define HELD_OUT(member, type)                                                                               \
+    "held_out." #member, offsetof(model_metadata, held_out.member), GEMBED_OPTION_##type, .max = 1
+
+/* clang-format off */
+static const gembed_option held_out_keys[] = {
+    {HELD_OUT(edges, UINT64)}, {HELD_OUT(map, REAL)}, {HELD_OUT(hits_at_10, REAL)}, {HELD_OUT(auc, REAL)},
+    {HELD_OUT(vectors_map, REAL)}, {HELD_OUT(vectors_hits_at_10, REAL)},
+    {HELD_OUT(baseline_map, REAL)}, {HELD_OUT(baseline_hits_at_10, REAL)},
+    {HELD_OUT(popularity_map, REAL)}, {HELD_OUT(popularity_hits_at_10, REAL)}, {HELD_OUT(hits_at_10_bound, REAL)},
+    {HELD_OUT(list_length_50, UINT64)}, {HELD_OUT(list_length_80, UINT64)}, {HELD_OUT(list_length_90, UINT64)},
+    {HELD_OUT(beats_chance, BOOL)}, {HELD_OUT(beats_popularity, BOOL)},
+    {0}};
+/* clang-format on */
+
 _Static_assert(offsetof(model_metadata, options) == 0, "the options' offsets hold for the metadata too");
-static const gembed_option *const key_tables[] = {method_keys, train_schema, graph_keys, NULL};
+static const gembed_option *const key_tables[] = {method_keys, train_schema, graph_keys, held_out_keys, NULL};
 
 /* CDMCA solves for its maps, so the options of gradient descent mean nothing there. */
 static bool applies(const gembed_option *key, const model_metadata *metadata) {

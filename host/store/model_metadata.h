@@ -10,6 +10,7 @@ typedef struct {
     gembed_train_options options;
     gembed_model_info info;
     uint64_t run_checksum;
+    gembed_held_out held_out;
 } model_metadata;
 
 /* Only a checkpoint has it. */

@@ -20,6 +20,7 @@ typedef struct {
     int32_t feature_view; /* as in gembed_embed_options */
     int32_t target_view; /* only this view's nodes are targets and rivals; 0 for free ones, GEMBED_DEFAULT for
                             all */
+    uint64_t k;          /* the length of the list for recall, precision and NDCG */
 } gembed_eval_options;
 
 typedef struct {
@@ -35,6 +36,7 @@ typedef struct {
     double seconds;
     char device[32];
     double hits_at_1;
+    double recall_at_k, precision_at_k, ndcg_at_k;
 } gembed_ranking;
 
 /* Sets the defaults. `size` is `sizeof *options`. */

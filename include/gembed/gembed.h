@@ -26,6 +26,7 @@
 #include "gembed/generate.h"
 #include "gembed/graph.h"
 #include "gembed/labels.h"
+#include "gembed/links.h"
 #include "gembed/model.h"
 #include "gembed/options.h"
 #include "gembed/plot.h"

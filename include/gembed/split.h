@@ -15,6 +15,8 @@ typedef struct {
     gembed_split_unit by;
     double fraction; /* of the edges, or of the nodes that have one; above 0 and below 1 */
     uint64_t seed;
+    /* Every edge is as likely to be held out, even a node's last, and an arc goes without its reverse. */
+    bool uniform;
 } gembed_split_options;
 
 typedef struct {

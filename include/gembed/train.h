@@ -119,7 +119,7 @@ typedef struct {
     bool guarantee;   /* for links: the model never sees the edges that measure it */
 } gembed_train_options;
 
-/* Where a run's time goes, in order. */
+/* Where a run's time goes. */
 typedef enum {
     GEMBED_PHASE_READING = 0,
     GEMBED_PHASE_PLANNING = 1,  /* checking the graph, and choosing the device */
@@ -128,7 +128,8 @@ typedef enum {
     GEMBED_PHASE_STAGING = 4,   /* what of moving them to the device did not overlap the rest */
     GEMBED_PHASE_TRAINING = 5,  /* with its checkpoints */
     GEMBED_PHASE_FINISHING = 6, /* fetching the rows, and bringing them within the radius */
-    GEMBED_PHASE_SAVING = 7
+    GEMBED_PHASE_SAVING = 7,
+    GEMBED_PHASE_TRIALS = 8 /* all that a task does on held-out edges */
 } gembed_phase;
 
 enum { GEMBED_MAX_PHASES = 12 };

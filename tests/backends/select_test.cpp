@@ -181,9 +181,9 @@ TEST_P(Selecting, TheChoiceNeedsNoTestEdgeAndTheTestedModelSawNone) {
     std::vector<double> precisions(graph->names.count);
     gembed_ranking ranking = {};
     ranking.struct_size = sizeof ranking;
-    ASSERT_EQ(
-        evaluate_by_query(tested.get(), parts.test, nullptr, nullptr, &ranking, precisions.data(), nullptr),
-        GEMBED_OK);
+    ASSERT_EQ(evaluate_by_query(tested.get(), parts.test, nullptr, nullptr, &ranking,
+                                {precisions.data(), nullptr, nullptr}, nullptr),
+              GEMBED_OK);
     EXPECT_DOUBLE_EQ(std::accumulate(precisions.begin(), precisions.end(), 0.0) / ranking.queries,
                      ranking.map);
 }

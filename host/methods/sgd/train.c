@@ -36,6 +36,7 @@ typedef struct {
     const char *output;        /* NULL, or where to save the model */
     const gembed_monitor *monitor;
     phase_clock phases;
+    const gembed_model *fitted; /* NULL, or a model whose ranker and figures this one takes */
 } train_setting;
 
 typedef struct {
@@ -116,6 +117,12 @@ static gembed_status start_state(training *self) {
     model_record_graph(state->model, &self->setting.graph->info, self->checksum);
     const gembed_model *earlier = state->plan.options.init;
     if (earlier && model_edges_seen(earlier) > info->edges) info->earlier_edges = model_edges_seen(earlier);
+    const gembed_model *fitted = self->setting.fitted;
+    if (fitted && fitted->ranker) {
+        share->held_out = fitted->held_out;
+        share->ranker = ranker_copy(fitted->ranker);
+        if (!share->ranker) return OUT_OF_MEMORY(state->err, "the ranker");
+    }
     state->negative_cache = allocate_table(
         (size_t)state->model->names.count * state->plan.job.cached_negatives, sizeof(uint32_t));
     if (!state->negative_cache) return OUT_OF_MEMORY(state->err, "the cache of hard negatives");
@@ -251,7 +258,9 @@ static bool suits_hard_negatives(const train_setting *setting, const gembed_trai
     const gembed_graph *graph = setting->graph;
     if (setting->comm->place.size > 1) return true;
     if (looks_like_hierarchy(graph, setting->monitor) || graph->info.closure) return true;
-    return graph->info.directed && options->task == GEMBED_TASK_NONE && is_nearly_transitive(graph);
+    if (!graph->info.directed || options->task != GEMBED_TASK_NONE) return false;
+    /* Release 0.1.0 gave them to every directed graph, and its runs go on as they began. */
+    return is_nearly_transitive(graph) || resumes_with_nonzero(options->checkpoints, "hard_negatives");
 }
 
 /* `options` have been imported. The model holds this rank's nodes. */
@@ -289,14 +298,21 @@ static gembed_status train_run(const train_setting *setting, const gembed_train_
     return status;
 }
 
-gembed_status train_vectors(const gembed_graph *graph, const gembed_train_options *options,
-                            const gembed_monitor *monitor, gembed_model **model, gembed_train_report *report,
-                            gembed_error *err) {
+gembed_status train_vectors_beside(const gembed_model *fitted, const gembed_graph *graph,
+                                   const gembed_train_options *options, const gembed_monitor *monitor,
+                                   gembed_model **model, gembed_train_report *report, gembed_error *err) {
     comm alone;
     comm_of_one(&alone);
     *model = NULL;
-    return train_run(&(train_setting){&alone, graph, .monitor = monitor, .phases = phase_clock_start()},
-                     options, model, report, err);
+    return train_run(
+        &(train_setting){&alone, graph, .monitor = monitor, .phases = phase_clock_start(), .fitted = fitted},
+        options, model, report, err);
+}
+
+gembed_status train_vectors(const gembed_graph *graph, const gembed_train_options *options,
+                            const gembed_monitor *monitor, gembed_model **model, gembed_train_report *report,
+                            gembed_error *err) {
+    return train_vectors_beside(NULL, graph, options, monitor, model, report, err);
 }
 
 static bool reads_standard_input(const char *edges, const gembed_read_options *reading) {
@@ -344,8 +360,8 @@ gembed_status gembed_cluster_train(gembed_cluster *cluster, const char *edges, c
     if (status == GEMBED_OK) status = graph_read_shard(cluster, edges, reading, monitor, &graph, err);
     phase_end(&phases, GEMBED_PHASE_READING);
     if (status == GEMBED_OK)
-        status = train_run(&(train_setting){cluster, graph, &graph->arcs, output, monitor, phases}, &imported,
-                           share, report, err);
+        status = train_run(&(train_setting){cluster, graph, &graph->arcs, output, monitor, phases, NULL},
+                           &imported, share, report, err);
     gembed_graph_free(graph);
     status = gembed_cluster_agree(cluster, status, err);
     if (status == GEMBED_OK) return GEMBED_OK;

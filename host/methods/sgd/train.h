@@ -8,4 +8,9 @@ gembed_status train_vectors(const gembed_graph *graph, const gembed_train_option
                             const gembed_monitor *monitor, gembed_model **model, gembed_train_report *report,
                             gembed_error *err);
 
+/* The same for a model that, like its checkpoints, has the ranker and the figures of `fitted`. */
+gembed_status train_vectors_beside(const gembed_model *fitted, const gembed_graph *graph,
+                                   const gembed_train_options *options, const gembed_monitor *monitor,
+                                   gembed_model **model, gembed_train_report *report, gembed_error *err);
+
 #endif

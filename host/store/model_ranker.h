@@ -1,0 +1,16 @@
+/* A model's ranker as tensors. docs/reference/model-file.md names them. */
+#ifndef GEMBED_STORE_MODEL_RANKER_H
+#define GEMBED_STORE_MODEL_RANKER_H
+
+#include "model/model.h"
+#include "store/safetensors.h"
+
+enum { RANKER_TENSORS = 4 };
+
+/* Returns how many it wrote. Their data stays the model's. */
+size_t list_ranker(const gembed_model *model, tensor tensors[RANKER_TENSORS]);
+
+/* Checks the tensors, if the file has them. The model must have its names. */
+gembed_status unpack_ranker(const safetensors_reader *reader, gembed_model *model, gembed_error *err);
+
+#endif
