@@ -1,7 +1,8 @@
 # The CPU kernels are one source, compiled for each instruction set and chosen at run time.
 function(gembed_add_cpu_kernels name lanes)
   add_library(gembed_kernels_${name} OBJECT ${PROJECT_SOURCE_DIR}/kernels/cpu/kernels.c
-    ${PROJECT_SOURCE_DIR}/kernels/cpu/encoder.c ${PROJECT_SOURCE_DIR}/kernels/cpu/scan.c)
+    ${PROJECT_SOURCE_DIR}/kernels/cpu/encoder.c ${PROJECT_SOURCE_DIR}/kernels/cpu/scan.c
+    ${PROJECT_SOURCE_DIR}/kernels/cpu/sparse_product.c)
   target_link_libraries(gembed_kernels_${name} PRIVATE gembed_settings)
   target_compile_definitions(gembed_kernels_${name} PRIVATE
     REAL_LANES=${lanes} KERNELS_SYMBOL=cpu_kernels_${name} KERNELS_NAME="${name}")

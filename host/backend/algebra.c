@@ -128,8 +128,9 @@ void algebra_inner_products(algebra *work, panel left, panel right, panel result
 }
 
 void algebra_multiply_sparse(algebra *work, sparse_product product) {
-    if (has_work(work, product.result))
-        work->status = work->calls->multiply_sparse(work->session, &product, work->err);
+    if (!has_work(work, product.result)) return;
+    work->status = work->calls->multiply_sparse(work->session, &product, work->err);
+    work->last_result = product.result.values;
 }
 
 void algebra_copy(algebra *work, panel from, panel to) {

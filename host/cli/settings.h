@@ -31,7 +31,7 @@ typedef struct {
     gembed_header feature_header; /* overrules `read.header` for them, unless left to be detected */
     int32_t feature_view, view;   /* of the features, and of the results */
     bool append;
-    bool no_context, not_deterministic;
+    bool no_context, no_propagate, not_deterministic;
     bool mpi;
     gembed_cluster *cluster; /* once it has been joined */
     gembed_encoder_options encoder;

@@ -187,6 +187,8 @@ static gembed_status check_before_reading(const cli_settings *settings, gembed_e
         return FAILURE(err, GEMBED_ERROR_ARGUMENT, "--undirected contradicts --directed and --closure");
     if (settings->train.context && settings->no_context)
         return FAILURE(err, GEMBED_ERROR_ARGUMENT, "--no-context contradicts --context");
+    if (settings->train.propagate && settings->no_propagate)
+        return FAILURE(err, GEMBED_ERROR_ARGUMENT, "--no-propagate contradicts --propagate");
     const named_input inputs[] = {
         {"EDGES", piped_among(operands_from(settings, 0))}, {"--init", settings->init}, {0}};
     gembed_status status = check_standard_input_with_features(settings, inputs, err);
@@ -205,6 +207,7 @@ static gembed_train_options options_after_preset(const cli_settings *settings, c
     gembed_train_options_preset(&options, trained.preset);
     copy_given_options(settings, &options);
     if (settings->no_context) options.context = false;
+    if (settings->no_propagate) options.propagate = false;
     return options;
 }
 
@@ -319,7 +322,10 @@ static gembed_status run_train(const cli_settings *settings, const gembed_monito
 }
 
 /* clang-format off */
-static const option_group task_options = {"The job", (const cli_option[]){SECTION(TRAIN, "task"), {0}}};
+static const option_group task_options = {"The job", (const cli_option[]){
+    SECTION(TRAIN, "task"),
+    {"no-propagate", SETS(OPTION_FLAG, no_propagate), .help = "keep the vectors as trained, even with --task classes"},
+    {0}}};
 
 static const option_group in_flight_options = {"Running", (const cli_option[]){SECTION(TRAIN, "concurrency"), {0}}};
 

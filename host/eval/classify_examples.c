@@ -154,12 +154,8 @@ static gembed_status make_features(const gembed_model *model, const uint32_t *no
     examples->columns = model->width + 1;
     examples->features = allocate(examples->count, examples->columns * sizeof(double));
     if (!examples->features) return OUT_OF_MEMORY(err, "the classifier");
-    for (uint32_t example = 0; example < examples->count; example++) {
-        double *row = row_of(examples, example);
-        model_vector(model, nodes[example], GEMBED_COORDS_DEFAULT, row);
-        if (curves_negatively(space))
-            set_length(row, model->width, row_depth(space, model_row(model, nodes[example]), model->width));
-    }
+    for (uint32_t example = 0; example < examples->count; example++)
+        model_flat_vector(model, nodes[example], row_of(examples, example));
     if (curves_positively(space)) flatten_sphere(examples);
     for (uint32_t example = 0; normalize && example < examples->count; example++)
         set_length(row_of(examples, example), model->width, 1);

@@ -72,6 +72,15 @@ void row_vector(const gembed_model *model, const float *row, gembed_coords coord
         for (uint32_t i = 0; i < model->width; i++) vector[i] = (double)row[i];
 }
 
+void model_flat_vector(const gembed_model *model, uint32_t node, double *vector) {
+    model_vector(model, node, GEMBED_COORDS_DEFAULT, vector);
+    if (!curves_negatively(model->options.space)) return;
+    double squares = 0;
+    for (uint32_t i = 0; i < model->width; i++) squares += vector[i] * vector[i];
+    const double depth = gembed_model_depth(model, node);
+    for (uint32_t i = 0; squares > 0 && i < model->width; i++) vector[i] *= depth / sqrt(squares);
+}
+
 static gembed_status read_vector(const gembed_model *model, const float *rows, uint64_t node,
                                  gembed_coords coords, double *vector, size_t capacity, gembed_error *err) {
     gembed_status status = model_check_coords(model, coords, err);

@@ -23,4 +23,8 @@ static inline void model_vector(const gembed_model *model, uint32_t node, gembed
     row_vector(model, model_row(model, node), coords, vector);
 }
 
+/* `width` numbers that may be averaged: in hyperbolic space the logarithmic map at the origin, and else the
+ * row. */
+void model_flat_vector(const gembed_model *model, uint32_t node, double *vector);
+
 #endif

@@ -43,8 +43,6 @@ gembed_status gembed_train(const gembed_graph *graph, const gembed_train_options
     *model = NULL;
     const gembed_status status = train_options_import(options, &imported, err);
     if (status != GEMBED_OK) return status;
-    task_trainer *train = imported.task != GEMBED_TASK_NONE ? tasks[imported.task].train
-                          : imported.propagate              ? classes_train
-                                                            : train_vectors;
+    task_trainer *train = imported.task != GEMBED_TASK_NONE ? tasks[imported.task].train : train_vectors;
     return train(graph, &imported, monitor, model, report, err);
 }

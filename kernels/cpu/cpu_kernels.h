@@ -8,6 +8,7 @@
 #include "common/roofline_job.h"
 #include "common/sync_batch.h"
 #include "cpu/scan.h"
+#include "cpu/sparse_product.h"
 
 enum { CPU_MAX_IN_FLIGHT = 8 };
 
@@ -60,6 +61,7 @@ typedef struct {
     void (*apply)(const train_job *job, cpu_train_state state, const sync_batch_share *share,
                   void *workspace);
     const cpu_scanner *scanner;
+    cpu_sparse_multiplier *multiply_sparse;
     /* The roofline's loops, over memory that is aligned to a vector. The first returns the sum of what it
      * read. */
     uint32_t (*visit_rows)(void *words, const roofline_table *table, const roofline_range *range);

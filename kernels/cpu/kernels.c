@@ -3,6 +3,7 @@
 #include "cpu/train.h"
 
 extern const cpu_scanner SCANNER_OF(KERNELS_SYMBOL);
+cpu_sparse_multiplier SPARSE_MULTIPLIER_OF(KERNELS_SYMBOL);
 
 const cpu_kernels KERNELS_SYMBOL = {.name = KERNELS_NAME,
                                     .lanes = REAL_LANES,
@@ -10,5 +11,6 @@ const cpu_kernels KERNELS_SYMBOL = {.name = KERNELS_NAME,
                                     .train = train,
                                     .apply = apply,
                                     .scanner = &SCANNER_OF(KERNELS_SYMBOL),
+                                    .multiply_sparse = SPARSE_MULTIPLIER_OF(KERNELS_SYMBOL),
                                     .visit_rows = visit_rows,
                                     .stream_copy = stream_copy};

@@ -9,7 +9,7 @@
 #include "base/error.h"
 #include "base/memory.h"
 
-enum { PREFETCH_ENTRIES = 8, LINE_DOUBLES = 8, MIN_SHARED_PRODUCTS = 1 << 18 };
+enum { SPARSE_RUN_ROWS = 64, MIN_SHARED_PRODUCTS = 1 << 18 };
 enum {
     FLOAT_TILE_ROWS = 192,
     FLOAT_TILE_COLUMNS = 128,
@@ -24,6 +24,7 @@ typedef struct {
     uint32_t threads;
     bool in_tiles;
     cpu_stage_runner *run_items;
+    cpu_sparse_multiplier *multiply_sparse;
     __typeof__(cblas_sgemm) *sgemm;
     __typeof__(cblas_dgemm) *multiply;
     __typeof__(LAPACKE_dsyevd) *solve_ordinary;
@@ -39,7 +40,8 @@ gembed_status cpu_session_open(const device_settings *settings, gpu_library libr
     if (status != GEMBED_OK) return status;
     cpu_session *self = *session = allocate(1, sizeof *self);
     if (!self) return OUT_OF_MEMORY(err, "linear algebra");
-    *self = (cpu_session){settings->threads, repeatable, .run_items = cpu_stages_of(kernels)};
+    *self = (cpu_session){settings->threads, repeatable, .run_items = cpu_stages_of(kernels),
+                          .multiply_sparse = kernels->multiply_sparse};
     status = linear_algebra_find("cblas_sgemm", &self->sgemm, err);
     if (status == GEMBED_OK) status = linear_algebra_find("cblas_dgemm", &self->multiply, err);
     if (status == GEMBED_OK) status = linear_algebra_find("LAPACKE_dsyevd", &self->solve_ordinary, err);
@@ -142,39 +144,6 @@ gembed_status cpu_multiply(void *session, const panel_product *product, gembed_e
     return GEMBED_OK;
 }
 
-static void prefetch_partner(const sparse_product *product, uint64_t entry) {
-    const double *partner = sparse_partner(product, entry);
-    for (uint32_t i = 0; i < product->result.columns; i += LINE_DOUBLES) __builtin_prefetch(partner + i);
-}
-
-/* Four entries at a time, so that the sums are loaded and stored a quarter as often. */
-static void multiply_row(const sparse_product *product, uint32_t row, uint64_t last_entry) {
-    const size_t columns = product->result.columns;
-    double *sums = product->result.values + (size_t)row * product->result.stride;
-    if (!product->adds) memset(sums, 0, columns * sizeof *sums);
-    const uint64_t end = sparse_row_start(&product->left, row + 1);
-    uint64_t entry = sparse_row_start(&product->left, row);
-    for (; entry + 4 <= end; entry += 4) {
-        const double *partners[4];
-        double values[4];
-        for (uint64_t j = 0; j < 4; j++) {
-            partners[j] = sparse_partner(product, entry + j);
-            values[j] = sparse_value(&product->left, entry + j);
-            if (entry + j + PREFETCH_ENTRIES < last_entry)
-                prefetch_partner(product, entry + j + PREFETCH_ENTRIES);
-        }
-#pragma omp simd
-        for (size_t i = 0; i < columns; i++)
-            sums[i] += (values[0] * partners[0][i] + values[1] * partners[1][i]) +
-                       (values[2] * partners[2][i] + values[3] * partners[3][i]);
-    }
-    for (; entry < end; entry++) {
-        const double value = sparse_value(&product->left, entry), *partner = sparse_partner(product, entry);
-#pragma omp simd
-        for (size_t i = 0; i < columns; i++) sums[i] += value * partner[i];
-    }
-}
-
 /* Rows are handed out in small runs, because those of frequent words are far longer than the rest. */
 gembed_status cpu_multiply_sparse(void *session, const sparse_product *product, gembed_error *err) {
     (void)err;
@@ -182,8 +151,9 @@ gembed_status cpu_multiply_sparse(void *session, const sparse_product *product, 
     const uint32_t rows = product->result.rows;
     const uint64_t end = sparse_row_start(&product->left, rows);
     const uint64_t products = (end - sparse_row_start(&product->left, 0)) * product->result.columns;
-#pragma omp parallel for num_threads(self->threads) schedule(dynamic, 64) if (products >= MIN_SHARED_PRODUCTS)
-    for (uint32_t row = 0; row < rows; row++) multiply_row(product, row, end);
+#pragma omp parallel for num_threads(self->threads) schedule(dynamic) if (products >= MIN_SHARED_PRODUCTS)
+    for (uint32_t row = 0; row < rows; row += SPARSE_RUN_ROWS)
+        self->multiply_sparse(product, row, lesser(rows, row + SPARSE_RUN_ROWS));
     return GEMBED_OK;
 }
 

@@ -15,6 +15,7 @@
 #include "data/graph.h"
 #include "data/hierarchy.h"
 #include "data/shard.h"
+#include "methods/propagation/propagation.h"
 #include "methods/sgd/defaults.h"
 #include "methods/sgd/options.h"
 #include "methods/sgd/partition/parts.h"
@@ -44,6 +45,7 @@ typedef struct {
     uint64_t checksum; /* of the arcs */
     train_state state;
     partitioned_job parts;
+    propagation_plan propagation;
     gembed_train_report report;
 } training;
 
@@ -157,6 +159,39 @@ static gembed_status save_model(training *self) {
     return gembed_checkpoint_remove(state->saved.options.output, state->err);
 }
 
+static gembed_status prepare_propagation(training *self) {
+    const train_state *state = &self->state;
+    if (!state->plan.options.propagate) return GEMBED_OK;
+    if (self->start.fixed_count > 0)
+        monitor_note(state->monitor,
+                     "warning: %" PRIu64
+                     " nodes of the --init model have no edge here, so propagation leaves them "
+                     "out of step with the others; give the earlier edges too",
+                     (uint64_t)self->start.fixed_count);
+    return propagation_prepare(self->setting.graph, &state->plan.options, state->on.is_gpu,
+                               placement_model_bytes(state), state->monitor, &self->propagation, state->err);
+}
+
+static gembed_status write_checkpoint(void *state) {
+    return train_state_save(state);
+}
+
+/* Propagation takes the rows as a checkpoint holds them, so a run that is resumed from there gives the same
+ * bytes. */
+static gembed_status finish_rows(training *self) {
+    train_state *state = &self->state;
+    const uint32_t threads = state->on.settings.threads;
+    if (!state->plan.options.propagate)
+        return rows_finish(state->model, self->start.fixed, threads) ? GEMBED_OK
+                                                                     : train_state_diverged(state);
+    rows_mend(state->model, threads);
+    if (model_check_rows(state->model, "", GEMBED_ERROR_DIVERGED, NULL) != GEMBED_OK)
+        return train_state_diverged(state);
+    const gembed_status status =
+        propagate(&self->propagation, self->setting.graph, state->monitor, state->model, state->err);
+    return checkpoints_pause(&state->saved, status, false, write_checkpoint, state, state->err);
+}
+
 static gembed_status take_all_ranges(training *self) {
     train_state *state = &self->state;
     const gembed_graph *graph = self->setting.graph;
@@ -176,9 +211,8 @@ static gembed_status take_all_ranges(training *self) {
                                  : train_whole(state, &graph->arcs, has_rows, phases);
     if (state->in_parts) phase_end(phases, GEMBED_PHASE_TRAINING);
     parts_free(&self->parts);
+    if (status == GEMBED_OK) status = finish_rows(self);
     if (status != GEMBED_OK) return status;
-    if (!rows_finish(state->model, self->start.fixed, state->on.settings.threads))
-        return train_state_diverged(state);
     state->model->info.samples = state->step;
     checkpoints_seal(&state->saved, state->model);
     describe_run(self);
@@ -237,6 +271,7 @@ static gembed_status plan_and_train(training *self, const gembed_train_options *
     if (status == GEMBED_OK)
         status = shard_checksum(state->comm, &self->setting.graph->arcs, &self->checksum, state->err);
     if (status == GEMBED_OK) status = open_checkpoints(self);
+    if (status == GEMBED_OK && !state->saved.finished) status = prepare_propagation(self);
     if (status != GEMBED_OK) return status;
     if (!state->saved.finished) return take_all_ranges(self);
     if (!state->model) status = start_state(self);

@@ -18,6 +18,14 @@ gembed_status warm_start_check(const gembed_train_options *options, gembed_error
                        "the --init model has encoders, which training from it would lose; add nodes with "
                        "embed --append, or train anew with --features");
     const gembed_train_options *earlier = &options->init->options;
+    if (earlier->propagate && !options->init->info.checkpoint)
+        return FAILURE(
+            err, GEMBED_ERROR_ARGUMENT,
+            "the --init model was propagated, so training cannot go on from its vectors; start from "
+            "one that was trained with --no-propagate, or train anew");
+    if (options->freeze && options->propagate)
+        return FAILURE(err, GEMBED_ERROR_ARGUMENT,
+                       "propagation moves every node, so it does not work with --freeze; add --no-propagate");
     if (options->space != earlier->space || options->dim != earlier->dim)
         return FAILURE(err, GEMBED_ERROR_ARGUMENT,
                        "the --init model has --space %s --dim %d, which cannot change",
