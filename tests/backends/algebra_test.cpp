@@ -75,6 +75,35 @@ TEST_P(Algebra, AProductInPiecesMatchesPlainSums) {
     }
 }
 
+// Every width up to 70 takes another mix of vectors and single columns.
+TEST_P(Algebra, ASparseProductMatchesPlainSums) {
+    const uint64_t offsets[] = {0, 0, 11, 12};
+    const uint32_t indices[] = {0, 3, 1, 1, 2, 0, 3, 2, 1, 0, 2, 3};
+    const Numbers values = RandomNumbers(12);
+    const sparse_matrix left = {
+        static_cast<uint64_t *>(algebra_device_array(&work_, offsets, 4, sizeof *offsets)),
+        static_cast<uint32_t *>(algebra_device_array(&work_, indices, 12, sizeof *indices)),
+        algebra_panel(&work_, values.data(), 1, 12).values};
+    for (uint32_t columns = 1; columns <= 70; columns++) {
+        const bool adds = columns % 3 != 0;
+        const size_t stride = columns + 1;
+        const Numbers right = RandomNumbers(size_t{4} * columns);
+        Numbers plain = RandomNumbers(3 * stride);
+        const panel result = algebra_panel(&work_, plain.data(), 3, stride);
+        algebra_multiply_sparse(&work_, {left, algebra_panel(&work_, right.data(), 4, columns),
+                                         panel_columns(result, 1, columns), adds});
+        for (size_t row = 0; row < 3; row++) {
+            for (size_t column = 0; column < columns; column++) {
+                double &sum = plain[row * stride + 1 + column];
+                if (!adds) sum = 0;
+                for (uint64_t entry = offsets[row]; entry < offsets[row + 1]; entry++)
+                    sum += values[entry] * right[size_t{indices[entry]} * columns + column];
+            }
+        }
+        ASSERT_EQ(Read(result), plain) << columns;
+    }
+}
+
 // The simulator reports a kernel's fault only once it is waited for.
 TEST_P(Algebra, ProgressWaitsForTheDevice) {
     if (!IsSimulator()) GTEST_SKIP() << "only the simulator's kernels can be made to fail";

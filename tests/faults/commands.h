@@ -18,6 +18,7 @@ inline const Command kCommands[] = {
     {"TrainOnWalks", TRAIN "--preset deepwalk --window 3 --p 2 --q 0.5", true},
     {"TrainOnAFixedSample", TRAIN "--sampler simple --samples 20", true},
     {"TrainFromAModel", "train ../more.csv --init ../model --freeze --epochs 1 -o out", true},
+    {"TrainAndPropagate", TRAIN "--propagate --context", true},
     {"TrainWips", TRAIN "--space wips", true},
     {"TrainDeterministically", TRAIN "--deterministic --space wips", true},
     {"TrainWithCheckpoints", CHECKPOINTED, true},

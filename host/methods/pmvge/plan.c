@@ -12,8 +12,9 @@
 #include "model/model.h"
 
 static gembed_status refuse_free_vector_options(const gembed_train_options *o, gembed_error *err) {
-    if (o->preset != GEMBED_PRESET_NONE) /* before the options that it set */
-        return FAILURE(err, GEMBED_ERROR_ARGUMENT, "--preset has no meaning with --features");
+    if (o->task != GEMBED_TASK_NONE || o->preset != GEMBED_PRESET_NONE) /* before the options that they set */
+        return FAILURE(err, GEMBED_ERROR_ARGUMENT, "--%s has no meaning with --features",
+                       o->task != GEMBED_TASK_NONE ? "task" : "preset");
     for (const gembed_option *option = train_schema; option->name; option++)
         if (!method_takes(GEMBED_METHOD_PMVGE, option) && option_is_set(option, o))
             return FAILURE(err, GEMBED_ERROR_ARGUMENT, "--%s has no meaning with --features", option->flag);

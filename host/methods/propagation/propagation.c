@@ -86,6 +86,9 @@ gembed_status propagation_prepare(const gembed_graph *graph, const gembed_train_
                                   bool gains_from_gpu, double model_bytes, const gembed_monitor *monitor,
                                   propagation_plan *plan, gembed_error *err) {
     const job_size size = {graph, options, row_width(options->space, options->dim), model_bytes};
+    if (options->space != GEMBED_SPACE_INNER || options->context)
+        monitor_note(monitor,
+                     "propagation will turn the model into one table of unit vectors, with --space inner");
     gembed_status status = device_choose_with(GPU_LIBRARY_SOLVER, options->device, options->threads,
                                               gains_from_gpu, monitor, &plan->on, err);
     if (status == GEMBED_OK && plan->on.is_gpu) status = fit_to_gpu(&size, monitor, plan, err);

@@ -351,10 +351,12 @@ static gembed_status check_for_ranks(const comm *ranks, bool piped, const gembed
     if (options->init)
         return FAILURE(err, GEMBED_ERROR_ARGUMENT,
                        "--init does not work with --mpi; one process can take it, with --memory");
-    if (options->propagate || options->task == GEMBED_TASK_LINKS)
+    if (options->propagate || options->task == GEMBED_TASK_LINKS || options->task == GEMBED_TASK_CLASSES)
         return FAILURE(err, GEMBED_ERROR_ARGUMENT,
                        "%s needs the whole graph in one process, so it does not work with --mpi",
-                       options->propagate ? "propagation, as in --task classes," : "--task links");
+                       options->task == GEMBED_TASK_CLASSES ? "--task classes"
+                       : options->propagate                 ? "--propagate"
+                                                            : "--task links");
     if (obstacle && ranks->place.size > 1)
         return FAILURE(err, GEMBED_ERROR_ARGUMENT,
                        "%s needs the whole graph at once, so it does not work with --mpi", obstacle);

@@ -25,7 +25,7 @@ gembed_status warm_start_check(const gembed_train_options *options, gembed_error
             "one that was trained with --no-propagate, or train anew");
     if (options->freeze && options->propagate)
         return FAILURE(err, GEMBED_ERROR_ARGUMENT,
-                       "propagation moves every node, so it does not work with --freeze; add --no-propagate");
+                       "propagation moves every node, so --freeze needs a run without it (--no-propagate)");
     if (options->space != earlier->space || options->dim != earlier->dim)
         return FAILURE(err, GEMBED_ERROR_ARGUMENT,
                        "the --init model has --space %s --dim %d, which cannot change",
