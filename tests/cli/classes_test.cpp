@@ -42,6 +42,15 @@ TEST_F(Classes, OtherOptionsOverruleTheTask) {
         EXPECT_EQ(Json(train + other)["propagate"], "true") << other;
 }
 
+TEST_F(Classes, AShortRunOnADenseGraphTakesNoWalks) {
+    Json("generate sbm --nodes 200 --edges 8000 --blocks 2 -o edges");
+    const std::string train = "train edges -o m --task classes --dim 8 ";
+    EXPECT_THAT(Json(train + "--epochs 10"),
+                IsSupersetOf(Members{{"window", "1"}, {"weight_decay", "0.025"}}));
+    for (const char *other : {"--epochs 20", "--epochs 10 --q 2", "--epochs 10 --window 2"})
+        EXPECT_EQ(Json(train + other)["window"], "2") << other;
+}
+
 TEST_F(Classes, FindsPlantedBlocksBetterWithPropagation) {
     Json("generate sbm --nodes 1000 --edges 8000 --blocks 8 --mixing 0.55 -o edges --labels labels");
     EXPECT_GT(MicroF1("--task classes"), 0.85);
