@@ -161,7 +161,8 @@ def main() -> None:
     arguments = parser.parse_args()
 
     one_blas_thread()
-    report = begin_report(arguments.binary, "numpy", "scipy") | {"graphs": {}}
+    report = begin_report(arguments.binary, "numpy", "scipy")
+    report["graphs"] = {}
     with tempfile.TemporaryDirectory() as folder:
         for name in arguments.graphs:
             print(name, flush=True)

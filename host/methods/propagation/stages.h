@@ -25,10 +25,10 @@ static inline uint32_t rows_in_a_piece(uint32_t nodes, uint32_t width) {
 }
 
 /* Counts more multiplications as done, and reports them, which may cancel. */
-static inline void propagation_advance(propagation *self, uint64_t multiplications) {
-    self->progress.done += multiplications;
-    self->progress.seconds = clock_seconds() - self->started;
-    algebra_progress(&self->work, self->monitor, self->progress);
+static inline void propagation_advance(propagation *job, uint64_t multiplications) {
+    job->progress.done += multiplications;
+    job->progress.seconds = clock_seconds() - job->started;
+    algebra_progress(&job->work, job->monitor, job->progress);
 }
 
 typedef struct {
@@ -37,12 +37,12 @@ typedef struct {
 } stage_cost;
 
 /* Filters the rows over the graph, this many columns at a time. */
-void smooth_rows(propagation *self, const gembed_graph *graph, uint32_t columns);
+void smooth_rows(propagation *job, const gembed_graph *graph, uint32_t columns);
 stage_cost smoothing_cost(const gembed_graph *graph, uint32_t width, uint32_t columns);
 
 /* Replaces them by their first `dim` left singular vectors times the roots of the singular values, in rows of
  * length 1 with no gaps. */
-void whiten_rows(propagation *self, uint32_t dim);
+void whiten_rows(propagation *job, uint32_t dim);
 stage_cost whitening_cost(uint32_t nodes, uint32_t width);
 
 #endif
