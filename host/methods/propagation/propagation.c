@@ -77,7 +77,6 @@ static gembed_status fit_to_host(const job_size *size, propagation_plan *plan, g
 }
 
 static gembed_status load_libraries(const device *on, gembed_error *err) {
-    if (on->is_gpu) return on->backend->load_library(GPU_LIBRARY_SOLVER, err);
     algebra trial = algebra_open(on, GPU_LIBRARY_SOLVER, true, err);
     return algebra_close(&trial);
 }
