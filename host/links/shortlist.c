@@ -16,7 +16,7 @@ static const double arcs_for_all_queries = 0x1p30;
 
 enum { POPULAR = 20, MAX_PROPOSED = 200 };
 
-enum { START = -1 };
+enum { START = -1, DIFFUSE = -2 };
 enum { COUNT = 1 << BY_COUNT, LOG = 1 << BY_LOG, DEGREE = 1 << BY_DEGREE, ROOT = 1 << BY_ROOT };
 enum { EVERY = COUNT | LOG | DEGREE | ROOT };
 
@@ -39,10 +39,10 @@ typedef struct {
 static const walk_plans plans[] = {
     [LINKS_UNDIRECTED] = {5, {
         {START, FOLLOW_BOTH, 0, 0, 0, 0},
-        {0, FOLLOW_BOTH, 0, EVERY, 100, 0.6f},
-        {1, FOLLOW_BOTH, 0, EVERY, 100, 0.3f},
+        {0, FOLLOW_BOTH, 0, EVERY, 100, 0.3f},
+        {1, FOLLOW_BOTH, 0, EVERY, 100, 0.1f},
         {2, FOLLOW_BOTH, 4, DEGREE, 0, 0},
-        {3, FOLLOW_BOTH, 4, DEGREE, 0, 0}}},
+        {DIFFUSE, FOLLOW_BOTH, 3, DEGREE, 50, 1}}},
     [LINKS_BIPARTITE] = {5, {
         {START, FOLLOW_BOTH, 0, 0, 0, 0},
         {0, FOLLOW_BOTH, 0, 0, 0, 0},
@@ -53,7 +53,7 @@ static const walk_plans plans[] = {
         {START, FOLLOW_BOTH, 0, 0, 0, 0},
         {0, FOLLOW_BOTH, 0, COUNT | DEGREE | ROOT, 100, 0.4f},
         {1, FOLLOW_BOTH, 1, DEGREE | ROOT, 50, 0.1f},
-        {2, FOLLOW_BOTH, 4, DEGREE, 0, 0},
+        {DIFFUSE, FOLLOW_BOTH, 3, DEGREE, 50, 0.3f},
         {START, FOLLOW_OUT, 0, 0, 0, 0},
         {4, FOLLOW_OUT, 0, COUNT | DEGREE, 0, 0.1f},
         {4, FOLLOW_IN, 0, COUNT | DEGREE, 0, 0},
@@ -64,13 +64,13 @@ static const walk_plans plans[] = {
         {9, FOLLOW_OUT, 1, COUNT | ROOT, 0, 0}}},
 };
 
-/* A sum x becomes ln(1 + x / floor). By the steps, from 1, and the weight. */
+/* A sum x becomes ln(1 + x / floor). By the steps and the weight. */
 static const float floors[][WALK_WEIGHTS] = {
-    {1, 1, 1, 1}, {0.5f, 0.1f, 0.01f, 0.05f}, {0.001f, 0.001f, 0.001f, 0.02f}, {1, 1, 0.001f, 1}, {1, 1, 0.001f, 1}};
+    {1, 1, 1e-5f, 1}, {1, 1, 1, 1}, {0.5f, 0.1f, 0.01f, 0.05f}, {0.001f, 0.001f, 0.001f, 0.02f}, {1, 1, 0.001f, 1}, {1, 1, 0.001f, 1}};
 /* clang-format on */
 
-_Static_assert(MAX_NEAREST_CANDIDATES + MIN_UNSEARCHED_CANDIDATES + 450 <= MAX_CANDIDATES,
-               "the walks propose up to 450");
+_Static_assert(MAX_NEAREST_CANDIDATES + MIN_UNSEARCHED_CANDIDATES + 500 <= MAX_CANDIDATES,
+               "the walks propose up to 500");
 
 /* The signals before those of the walks. */
 enum { CLOSENESS, BEHIND_CLOSEST, CLOSER_CANDIDATES, QUERY_DEGREE, DEGREE_OF_NODE, PLAIN_SIGNALS };
@@ -149,6 +149,8 @@ static void take_walks(shortlist *self) {
         const uint64_t max_arcs = self->rule.walk_arcs >> plan->arcs_shift;
         if (plan->after == START)
             walks_begin(graph->arcs[plan->way], self->query, max_arcs, &self->walks[i]);
+        else if (plan->after == DIFFUSE)
+            walks_diffuse(graph->arcs[plan->way], self->query, max_arcs, self->places, &self->walks[i]);
         else
             walks_extend(graph->arcs[plan->way], &self->walks[plan->after], max_arcs, self->places,
                          &self->walks[i]);
@@ -239,7 +241,7 @@ static void measure_walk(const shortlist *self, const walk_plan *plan, const wal
         float *signals = columns + (size_t)(place - 1) * width;
         for (int weight = 0, used = 0; weight < WALK_WEIGHTS; weight++)
             if (plan->weights >> weight & 1)
-                signals[used++] = logf(1 + ends->sums[i].by[weight] / floors[ends->steps - 1][weight]);
+                signals[used++] = logf(1 + ends->sums[i].by[weight] / floors[ends->steps][weight]);
         if (signals[last] > best) best = signals[last];
     }
     for (size_t i = 0; plan->proposes && i < self->count; i++)

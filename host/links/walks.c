@@ -7,7 +7,7 @@
 #include "base/memory.h"
 
 bool walk_ends_allocate(walk_ends *ends, uint32_t nodes, uint64_t max_arcs) {
-    const size_t room = max_arcs < nodes ? max_arcs : nodes;
+    const size_t room = max_arcs < nodes ? max_arcs + 1 : nodes;
     *ends =
         (walk_ends){.nodes = allocate(room, sizeof *ends->nodes), .sums = allocate(room, sizeof *ends->sums)};
     return ends->nodes && ends->sums;
@@ -100,5 +100,28 @@ void walks_extend(const adjacency *arcs, const walk_ends *from, uint64_t max_arc
         spread(arcs->targets + arcs->offsets[from->nodes[end]], degree,
                carried(from, &from->sums[end], (float)degree), places, to);
     }
+    for (uint32_t end = 0; end < to->count; end++) places[to->nodes[end]] = 0;
+}
+
+/* The push method (Andersen, Chung and Lang 2006), with a threshold that falls while the arcs last. */
+void walks_diffuse(const adjacency *arcs, uint32_t query, uint64_t max_arcs, uint32_t *places,
+                   walk_ends *to) {
+    enum { UNSENT = BY_COUNT, ROUNDS = 12 };
+    const uint32_t query_degree = adjacency_degree(arcs, query);
+    *to = (walk_ends){query, query_degree, 0, 0, to->nodes, to->sums};
+    spread(&query, 1, (walk_sums){{[UNSENT] = (float)query_degree}}, places, to);
+    float threshold = 1;
+    for (int round = 0; round < ROUNDS && max_arcs > 0; round++, threshold /= 3)
+        for (uint32_t end = 0; end < to->count; end++) {
+            const float unsent = to->sums[end].by[UNSENT];
+            if (unsent < threshold) continue;
+            const uint32_t node = to->nodes[end], degree = adjacency_degree(arcs, node);
+            if (degree == 0 || degree > max_arcs || unsent < threshold * (float)degree) continue;
+            const float share = unsent / (2 * (float)degree);
+            max_arcs -= degree;
+            to->sums[end].by[UNSENT] = 0;
+            spread(arcs->targets + arcs->offsets[node], degree,
+                   (walk_sums){{[UNSENT] = share, [BY_DEGREE] = share}}, places, to);
+        }
     for (uint32_t end = 0; end < to->count; end++) places[to->nodes[end]] = 0;
 }

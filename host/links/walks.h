@@ -37,4 +37,8 @@ void walks_begin(const adjacency *arcs, uint32_t query, uint64_t max_arcs, walk_
 void walks_extend(const adjacency *arcs, const walk_ends *from, uint64_t max_arcs, uint32_t *places,
                   walk_ends *to);
 
+/* Walks of every length, each step of which halves what they carry: personalised PageRank, times the query's
+ * degree, in BY_DEGREE. Its `steps` are 0. */
+void walks_diffuse(const adjacency *arcs, uint32_t query, uint64_t max_arcs, uint32_t *places, walk_ends *to);
+
 #endif
