@@ -10,7 +10,8 @@
 #include "links/queries.h"
 
 /* A candidate past this place is kept with a chance that falls as the inverse of its place. */
-enum { SURE_PLACES = 12, BLOCK = 512 };
+enum { SURE_PLACES = 12 };
+enum { HALF_WEIGHT_PLACE = 3, BLOCK = 512 };
 
 typedef struct {
     example_set *set;
@@ -52,8 +53,9 @@ static void sample_candidates(void *user, shortlist *list, size_t first, size_t 
             random_fraction((uint32_t)scramble(scramble(join_words(query, each->node)) ^ self->seed));
         if (draw * stands_for >= 1 || !is_linked(list->graph, each->node)) continue;
         memcpy(row, list->signals + i * signals, signals * sizeof *row);
-        row[signals + EXAMPLE_IS_LINK] = is_link;
-        row[signals + EXAMPLE_STANDS_FOR] = stands_for;
+        const float weight = 1 / (1 + (float)each->place / HALF_WEIGHT_PLACE);
+        row[signals + EXAMPLE_AS_LINK] = is_link ? weight : 0;
+        row[signals + EXAMPLE_AS_RIVAL] = stands_for * weight;
         row += self->width;
         kept.rows++;
         kept.unlisted -= is_link;

@@ -5,8 +5,11 @@
 
 #include "links/link_graph.h"
 
-/* A row has the signals and then these. Unlikely candidates are sampled, and stand for several. */
-enum { EXAMPLE_IS_LINK, EXAMPLE_STANDS_FOR, EXAMPLE_EXTRAS };
+/* A row has the signals and then these: its weight if it is a link, and its weight among the alternatives.
+ * The head of a list counts most, or the many links far down would decide its order. Since both weights fall
+ * alike, the fitted odds stay true. Unlikely candidates are sampled, and stand for several. */
+enum { EXAMPLE_AS_LINK, EXAMPLE_AS_RIVAL, EXAMPLE_EXTRAS };
+#define UNLISTED_WEIGHT 0.003f
 
 enum { MAX_EXAMPLE_ROWS = 192 };
 

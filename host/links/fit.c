@@ -11,7 +11,7 @@
 #include "links/shortlist.h"
 
 enum { BATCH = 16, STEPS_PER_REPORT = 64 };
-static const double epochs = 8, min_steps = 1500, peak_rate = 0.01, ridge = 2;
+static const double epochs = 8, min_steps = 1500, peak_rate = 0.01, ridge = 1;
 static const float first_decay = 0.9f, second_decay = 0.99f; /* of Adam */
 static const float starting_bias = -3;
 
@@ -47,18 +47,20 @@ double ranker_loss(const ranker_weights *weights, uint32_t signals, const exampl
                    const float *rows, ranker_weights *gradient) {
     const size_t width = signals + EXAMPLE_EXTRAS;
     float units[MAX_EXAMPLE_ROWS][RANKER_UNITS], odds[MAX_EXAMPLE_ROWS], highest = 0, links_score = 0;
+    float links = UNLISTED_WEIGHT * (float)query->unlisted;
     for (uint32_t i = 0; i < query->rows; i++) {
+        links += rows[i * width + signals + EXAMPLE_AS_LINK];
         odds[i] = ranker_score(weights, signals, rows + i * width, units[i]);
         if (odds[i] > highest) highest = odds[i];
-        links_score += odds[i] * rows[i * width + signals + EXAMPLE_IS_LINK];
+        links_score += odds[i] * rows[i * width + signals + EXAMPLE_AS_LINK];
     }
-    float total = expf(-highest);
+    float total = UNLISTED_WEIGHT * expf(-highest);
     for (uint32_t i = 0; i < query->rows; i++)
-        total += odds[i] = expf(odds[i] - highest) * rows[i * width + signals + EXAMPLE_STANDS_FOR];
-    const float links = (float)query->links, weight = 1 / sqrtf(links);
+        total += odds[i] = expf(odds[i] - highest) * rows[i * width + signals + EXAMPLE_AS_RIVAL];
+    const float weight = 1 / sqrtf((float)query->links);
     for (uint32_t i = 0; i < query->rows; i++) {
         const float *row = rows + i * width;
-        const float slope = weight * (links * odds[i] / total - row[signals + EXAMPLE_IS_LINK]);
+        const float slope = weight * (links * odds[i] / total - row[signals + EXAMPLE_AS_LINK]);
         add_row_gradient(weights, signals, row, units[i], slope, gradient);
     }
     return (double)(weight * (links * (logf(total) + highest) - links_score));

@@ -16,7 +16,7 @@ static const double arcs_for_all_queries = 0x1p30;
 
 enum { POPULAR = 20, MAX_PROPOSED = 200 };
 
-enum { START = -1, DIFFUSE = -2 };
+enum { START = -1, DIFFUSE = -2, THREE_STEPS = 2 /* in every plan */ };
 enum { COUNT = 1 << BY_COUNT, LOG = 1 << BY_LOG, DEGREE = 1 << BY_DEGREE, ROOT = 1 << BY_ROOT };
 enum { EVERY = COUNT | LOG | DEGREE | ROOT };
 
@@ -73,7 +73,7 @@ _Static_assert(MAX_NEAREST_CANDIDATES + MIN_UNSEARCHED_CANDIDATES + 500 <= MAX_C
                "the walks propose up to 500");
 
 /* The signals before those of the walks. */
-enum { CLOSENESS, BEHIND_CLOSEST, CLOSER_CANDIDATES, QUERY_DEGREE, DEGREE_OF_NODE, PLAIN_SIGNALS };
+enum { CLOSENESS, BEHIND_CLOSEST, CLOSER_CANDIDATES, QUERY_DEGREE, DEGREE_OF_NODE, RETURNS, PLAIN_SIGNALS };
 enum { CLOSENESS_BACK = PLAIN_SIGNALS, QUERY_IN, QUERY_OUT, NODE_IN, NODE_OUT, DIRECTED_SIGNALS };
 
 static uint32_t first_walk_signal(link_kind kind) {
@@ -208,7 +208,15 @@ static float log_degree(const shortlist *self, arc_direction way, uint32_t node)
     return logf(1 + (float)link_degree(self->graph, way, node));
 }
 
+/* The chance that a random walk is back after three steps says whether the query closes its triangles. */
+static float return_probability(const walk_ends *ends) {
+    for (uint32_t i = 0; i < ends->count; i++)
+        if (ends->nodes[i] == ends->query) return ends->sums[i].by[BY_DEGREE] / (float)ends->query_degree;
+    return 0;
+}
+
 static void measure_nodes(const shortlist *self, uint32_t width) {
+    const float returns = sqrtf(return_probability(&self->walks[THREE_STEPS]));
     scored_pair order[MAX_CANDIDATES];
     for (uint32_t i = 0; i < self->count; i++)
         order[i] = (scored_pair){self->candidates[i].closeness, self->candidates[i].node, i};
@@ -219,6 +227,7 @@ static void measure_nodes(const shortlist *self, uint32_t width) {
         signals[CLOSENESS] = (float)order[place].score;
         signals[BEHIND_CLOSEST] = (float)(order[0].score - order[place].score);
         signals[CLOSER_CANDIDATES] = logf(1 + (float)place);
+        signals[RETURNS] = returns;
         signals[QUERY_DEGREE] = log_degree(self, FOLLOW_BOTH, self->query);
         signals[DEGREE_OF_NODE] = log_degree(self, FOLLOW_BOTH, node);
         if (self->graph->kind != LINKS_DIRECTED) continue;
