@@ -45,8 +45,7 @@ gembed_status command_find(const char *name, const cli_command **command, gembed
 const cli_option *command_option(const cli_command *command, size_t index);
 
 /* Parses the arguments that follow `argv[0]`, the command's name, and gathers the operands in `argv`. Stops
- * at
- * --help. */
+ * at --help. */
 gembed_status command_parse(const cli_command *command, int argc, char **argv, cli_settings *settings,
                             gembed_error *err);
 

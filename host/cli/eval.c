@@ -72,8 +72,9 @@ static void describe_ranking(const gembed_graph *graph, const gembed_ranking *ra
 }
 
 static void describe_other(const char *by, const gembed_ranking *ranking, report *result) {
-    const char *const names[] = {"map", "hits_at_10", "recall_at_k", "ndcg_at_k"};
-    const double values[] = {ranking->map, ranking->hits_at_10, ranking->recall_at_k, ranking->ndcg_at_k};
+    const char *const names[] = {"map", "hits_at_10", "recall_at_k", "precision_at_k", "ndcg_at_k"};
+    const double values[] = {ranking->map, ranking->hits_at_10, ranking->recall_at_k, ranking->precision_at_k,
+                             ranking->ndcg_at_k};
     for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
         char key[64];
         snprintf(key, sizeof key, "%s_%s", by, names[i]);

@@ -84,6 +84,7 @@ extern const option_group schedule_options;
 extern const option_group device_options;
 extern const option_group thread_options;
 extern const option_group seed_options;
+extern const option_group task_options;
 extern const option_group deterministic_options;
 extern const option_group checkpoint_options;
 extern const option_group common_options;

@@ -183,6 +183,8 @@ const option_group schedule_options = {"The schedule", (const cli_option[]){SECT
 const option_group device_options = {"Running", (const cli_option[]){{TRAIN_OPTION(device), .suggestions = "auto cpu cuda"}, {0}}};
 /* Commands that choose no device take any number, and use what they can. */
 const option_group thread_options = {"Running", (const cli_option[]){{TRAIN_OPTION(threads), .max = INT32_MAX}, {0}}};
+const option_group task_options = {"The job", (const cli_option[]){SECTION(TRAIN, "task"), {0}}};
+
 const option_group seed_options = {"Running", (const cli_option[]){SECTION(TRAIN, "seed"), {0}}};
 const option_group deterministic_options = {"Running", (const cli_option[]){SECTION(TRAIN, "deterministic"), {0}}};
 

@@ -7,7 +7,9 @@
 #include "cli/command.h"
 #include "cli/console.h"
 #include "cli/files.h"
+#include "cli/held_out.h"
 #include "cli/select_report.h"
+#include "cli/train_options.h"
 
 typedef struct {
     gembed_space spaces[MAX_REPEATS];
@@ -57,17 +59,27 @@ static gembed_status parse_lists(const cli_settings *settings, candidate_lists *
     return status;
 }
 
-static gembed_status select_and_save(const cli_settings *settings, const gembed_select_options *options,
+static gembed_status select_and_save(const cli_settings *settings, gembed_select_options options,
                                      const gembed_monitor *monitor, report *result, gembed_error *err) {
     gembed_graph *graph = NULL;
     gembed_selection *selection = NULL;
     gembed_model *model = NULL;
-    gembed_status status = read_edge_lists(operands_from(settings, 0), &settings->read, monitor, &graph, err);
+    gembed_read_options read;
+    training_options(settings, NULL, NULL, &read);
+    gembed_status status = read_edge_lists(operands_from(settings, 0), &read, monitor, &graph, err);
     if (status == GEMBED_OK) {
+        gembed_train_options train = options_after_preset(settings, NULL, graph);
+        train.checkpoints = options.train->checkpoints;
+        options.train = &train;
         interrupts_defer(true);
-        status = gembed_select(graph, options, monitor, &selection, settings->output ? &model : NULL, err);
+        status = gembed_select(graph, &options, monitor, &selection, settings->output ? &model : NULL, err);
     }
     if (status == GEMBED_OK) report_selection(result, selection, settings);
+    if (status == GEMBED_OK && model && gembed_model_has_ranker(model)) {
+        report_say(result, "\nThe saved model adds a ranker to those vectors.\n");
+        report_held_out(result, model);
+        say_held_out(result, model);
+    }
     if (status == GEMBED_OK && model) status = save_finished_model(settings, model, false, err);
     gembed_model_free(model);
     gembed_selection_free(selection);
@@ -77,7 +89,7 @@ static gembed_status select_and_save(const cli_settings *settings, const gembed_
 
 static gembed_status run_select(const cli_settings *settings, const gembed_monitor *monitor, report *result,
                                 gembed_error *err) {
-    gembed_train_options train = settings->train;
+    gembed_train_options train = options_after_preset(settings, NULL, NULL);
     gembed_checkpoint_options checkpoints;
     train.checkpoints = &checkpoints;
     gembed_select_options options = settings->select;
@@ -90,16 +102,16 @@ static gembed_status run_select(const cli_settings *settings, const gembed_monit
         status = check_output(settings, settings->output, OUTPUT_BINARY, err);
     if (status == GEMBED_OK) status = check_checkpoints(settings, &checkpoints, err);
     if (status == GEMBED_OK) status = gembed_select_options_check(&options, err);
-    return status == GEMBED_OK ? select_and_save(settings, &options, monitor, result, err) : status;
+    return status == GEMBED_OK ? select_and_save(settings, options, monitor, result, err) : status;
 }
 
 /* clang-format off */
 static const option_group candidate_options = {"The candidates", (const cli_option[]){
     {"space", SETS(OPTION_TEXT, space_list), .value_name = "LIST",
-     .suggestions = "hyperbolic euclidean sphere inner",
+     .suggestions = "hyperbolic euclidean sphere sips inner",
      .help = "spaces, with commas between: hyperbolic, euclidean, sphere, inner, sips, ipds or wips",
-     .automatic = "hyperbolic,euclidean,sphere"},
-    {"dim", SETS(OPTION_TEXT, dim_list), .value_name = "LIST", .help = "dimensions", .automatic = "2,5,10,20,50"},
+     .automatic = "hyperbolic,euclidean,sphere,sips"},
+    {"dim", SETS(OPTION_TEXT, dim_list), .value_name = "LIST", .help = "dimensions", .automatic = "2,5,10,20,50,128"},
     {"radius", SETS(OPTION_TEXT, radius_list), .value_name = "LIST",
      .help = "radii; one that a space cannot take is left out", .automatic = "each space's own, and half of it"},
     {0}}};
@@ -140,8 +152,8 @@ const cli_command select_command = {
         "in the choice. The other training options apply to every candidate.",
     .examples = {"data/lesmis.tsv --dim 2,5 --epochs 100 -o best.safetensors",
                  "data/karate.tsv --space hyperbolic,inner --dim 2 --radius 2,8 --budget 10"},
-    .groups = {&candidate_options, &comparing_options, &direction_options, &reading_options, &loss_options,
-               &sampling_options, &schedule_options, &device_options, &thread_options, &seed_options,
-               &deterministic_options, &resuming_options, &winner_options, &common_options},
+    .groups = {&task_options, &candidate_options, &comparing_options, &direction_options, &reading_options,
+               &loss_options, &sampling_options, &schedule_options, &device_options, &thread_options,
+               &seed_options, &deterministic_options, &resuming_options, &winner_options, &common_options},
     .run = run_select,
 };

@@ -226,6 +226,4 @@ void report_selection(report *result, const gembed_selection *selection, const c
     report_say(result, "\n\n");
     say_table(result, selection, info.beats_chance);
     say_legend(result, &info);
-    if (!settings->space_list)
-        report_say(result, "Inner products were not tried; to compare them too, list inner in --space.\n");
 }

@@ -1,4 +1,3 @@
-#include <math.h>
 #include <stdlib.h>
 #include <strings.h>
 
@@ -9,9 +8,8 @@
 #include "cli/files.h"
 #include "cli/held_out.h"
 #include "cli/option.h"
-#include "cli/report.h"
-
-/* What `train` adds with --features. */
+#include "cli/train_options.h"
+#include "cli/train_report.h"
 
 /* clang-format off */
 const option_group encoder_options = {"Features", (const cli_option[]){
@@ -55,72 +53,6 @@ static gembed_status take_encoder_options(const cli_settings *settings, const ge
     return gembed_encoder_options_check(training, encoder, err);
 }
 
-static void describe_encoders(const gembed_model *model, const gembed_encoder_report *run, report *result) {
-    gembed_model_info info = {.struct_size = sizeof info};
-    gembed_model_describe(model, &info);
-    report_count(result, "parameters", run->parameters);
-    report_reals(result, "dropout", run->dropout, info.views);
-    report_count(result, "batch", run->batch);
-    report_count(result, "steps", run->steps);
-    report_count_if_any(result, "validation_nodes", run->validation_nodes);
-    report_count_if_any(result, "search_steps", run->search_steps);
-    report_count_if_any(result, "best_step", run->best_step);
-    report_real(result, "validation_auc", run->validation_auc);
-    report_count(result, "unlinked_rows", run->unlinked_rows);
-    report_views(result, model);
-}
-
-/* What `train --init` takes from the earlier model. Every recorded option but the run's length carries over,
- * unless it is given, or another that it depends on is changed. The library does this for the scale of the
- * loss, the radius and the walks. */
-
-#define CHANGES(name) (IS_GIVEN(settings, train.name) && settings->train.name != was->name)
-
-static unsigned changes(const cli_settings *settings, const gembed_train_options *was, bool turns) {
-    const bool samples_otherwise =
-        CHANGES(preset) || CHANGES(sampler) ||
-        (IS_GIVEN(settings, train.fixed_samples) && was->sampler == GEMBED_SAMPLER_AUTO);
-    return (CHANGES(loss) || CHANGES(power) ? GEMBED_DEPENDS_ON_LOSS : 0) |
-           (samples_otherwise ? GEMBED_DEPENDS_ON_SAMPLER : 0) |
-           (CHANGES(negatives) ? GEMBED_DEPENDS_ON_NEGATIVES : 0) |
-           (CHANGES(window) || turns ? GEMBED_DEPENDS_ON_POSITIVES : 0) |
-           (CHANGES(radius) ? GEMBED_DEPENDS_ON_RADIUS : 0);
-}
-
-static gembed_train_options inherit(gembed_train_options options, const gembed_train_options *was,
-                                    unsigned changed, const cli_settings *settings) {
-    for (size_t i = 0; gembed_option_at(GEMBED_OPTIONS_TRAIN, i); i++) {
-        const gembed_option *option = gembed_option_at(GEMBED_OPTIONS_TRAIN, i);
-        if (option->inheritance && !(option->inheritance & changed))
-            gembed_option_copy(option, &options, was);
-    }
-    copy_given_options(settings, &options);
-    return options;
-}
-
-static void follow_earlier_model(const gembed_model *earlier, const cli_settings *settings,
-                                 gembed_train_options *options, gembed_read_options *read) {
-    gembed_train_options was;
-    gembed_model_options(earlier, &was, sizeof was);
-    gembed_model_info info = {.struct_size = sizeof info};
-    gembed_model_describe(earlier, &info);
-    *read = read_options_for(earlier, settings);
-    if (settings->read.directed || settings->read.closure) {
-        read->directed = true;
-        read->closure = settings->read.closure;
-        read->bipartite &= settings->read.bipartite || !read->closure;
-    }
-    options->init = earlier;
-    if (!settings->train.context && !settings->no_context) options->context = was.context;
-    const unsigned changed = changes(settings, &was, read->directed != info.directed);
-    options->deterministic |= was.deterministic && !settings->not_deterministic;
-    if (info.method != GEMBED_METHOD_FREE) return;
-    gembed_train_options followed = inherit(*options, &was, changed, settings);
-    if (gembed_train_options_check(&followed, NULL) != GEMBED_OK) /* a given option needs other sampling */
-        followed = inherit(*options, &was, changed | GEMBED_DEPENDS_ON_SAMPLER, settings);
-    *options = followed;
-}
-
 /* clang-format off */
 const option_group init_options = {"Starting from a model", (const cli_option[]){
     SECTION(TRAIN, "init"),
@@ -128,58 +60,6 @@ const option_group init_options = {"Starting from a model", (const cli_option[])
     {"no-deterministic", SETS(OPTION_FLAG, not_deterministic), .help = "even if it was trained with --deterministic"},
     {0}}};
 /* clang-format on */
-
-static void describe_parts(const gembed_train_report *run, report *result) {
-    report_count_if_any(result, "ranks", run->ranks > 1 ? run->ranks : 0);
-    report_count_if_any(result, "parts", run->parts);
-    report_count_if_any(result, "sweeps", run->sweeps);
-    report_count_if_any(result, "resident_bytes", run->resident_bytes);
-    report_real(result, "swap_seconds", run->parts ? run->swap_seconds : (double)NAN);
-    report traffic = {0};
-    if (run->parts) {
-        report_count(&traffic, "bus_bytes", run->bus_bytes);
-        report_count(&traffic, "sent_bytes", run->sent_bytes);
-    }
-    report_nest(result, "traffic", &traffic);
-}
-
-static void describe_phases(const gembed_train_report *run, report *result) {
-    report phases = {0};
-    for (int32_t phase = 0; gembed_phase_name(phase); phase++)
-        report_real(&phases, gembed_phase_name(phase), run->phase_seconds[phase]);
-    report_nest(result, "phase_seconds", &phases);
-}
-
-/* Among several ranks, the model is one's share. */
-static void describe_run(const gembed_model *model, const gembed_train_report *run, report *result) {
-    gembed_model_info trained = {.struct_size = sizeof trained};
-    gembed_model_describe(model, &trained);
-    report_count(result, "nodes", run->ranks > 1 ? run->new_nodes : trained.nodes);
-    report_count(result, "edges", trained.edges);
-    report_count(result, "isolated_nodes", trained.isolated_nodes);
-    if (run->new_nodes < trained.nodes) {
-        report_count(result, "new_nodes", run->new_nodes);
-        report_count(result, "fixed_nodes", run->fixed_nodes);
-    } else {
-        report_text(result, "new_nodes", NULL);
-        report_text(result, "fixed_nodes", NULL);
-    }
-    report_flag(result, "directed", trained.directed);
-    report_flag(result, "closure", trained.closure);
-    report_flag(result, "bipartite", trained.bipartite);
-    report_model_options(result, model);
-    const bool ran = !run->already_finished;
-    report_text(result, "device", ran ? run->device : NULL);
-    report_text(result, "device_description", ran ? run->device_description : NULL);
-    report_count_if_any(result, "threads", run->threads);
-    report_count_if_any(result, "in_flight", run->in_flight);
-    describe_parts(run, result);
-    report_count(result, "samples", run->samples);
-    report_count_if_any(result, "resumed_samples", run->resumed_samples);
-    report_real(result, "train_seconds", run->seconds);
-    report_real(result, "samples_per_second", (double)run->samples / run->seconds);
-    report_real(result, "loss", run->loss);
-}
 
 static gembed_status check_before_reading(const cli_settings *settings, gembed_error *err) {
     if (!settings->output)
@@ -198,29 +78,6 @@ static gembed_status check_before_reading(const cli_settings *settings, gembed_e
     if (status == GEMBED_OK) status = check_feature_options(settings, err);
     if (status == GEMBED_OK) status = gembed_read_options_check(&settings->read, err);
     return status == GEMBED_OK ? check_output(settings, settings->output, OUTPUT_BINARY, err) : status;
-}
-
-/* A task and then a preset apply before the other options, wherever they stand among them. `graph` is NULL
- * until it has been read. */
-static gembed_train_options options_after_preset(const cli_settings *settings, const gembed_model *earlier,
-                                                 const gembed_graph *graph) {
-    gembed_train_options options = settings->train, trained = options;
-    if (earlier && !IS_GIVEN(settings, train.preset)) gembed_model_options(earlier, &trained, sizeof trained);
-    gembed_train_options_task(&options, settings->train.task, graph);
-    gembed_train_options_preset(&options, trained.preset);
-    copy_given_options(settings, &options);
-    if (settings->no_context) options.context = false;
-    if (settings->no_propagate) options.propagate = false;
-    return options;
-}
-
-static gembed_train_options training_options(const cli_settings *settings, const gembed_model *earlier,
-                                             const gembed_graph *graph, gembed_read_options *read) {
-    gembed_train_options options = options_after_preset(settings, earlier, graph);
-    *read = settings->read;
-    if (earlier) follow_earlier_model(earlier, settings, &options, read);
-    read->closure |= options.task == GEMBED_TASK_HIERARCHY;
-    return options;
 }
 
 static gembed_status train_together(const cli_settings *settings, const gembed_monitor *monitor,
@@ -274,26 +131,6 @@ static gembed_status train_free_vectors(const cli_settings *settings, const gemb
     return gembed_train(graph, options, monitor, model, run, err);
 }
 
-static void advise(const gembed_train_options *options, const gembed_graph *graph,
-                   const gembed_monitor *monitor) {
-    if (options->init && gembed_model_has_ranker(options->init))
-        monitor_note(monitor, "warning: the ranker of --init suits only its own vectors, so this model has "
-                              "none; --task links fits one");
-    if (options->task != GEMBED_TASK_NONE || options->init || options->propagate) return;
-    gembed_graph_info info = {.struct_size = sizeof info};
-    gembed_graph_describe(graph, &info);
-    if (options->window > 1 || options->preset != GEMBED_PRESET_NONE)
-        monitor_note(
-            monitor,
-            "walks and presets suit node classification, for which --task classes chooses the options");
-    else if (gembed_task_suggest(graph) == GEMBED_TASK_HIERARCHY)
-        monitor_note(monitor,
-                     "this graph's shape suits --task hierarchy, which chooses the options for that job");
-    else
-        monitor_note(monitor, "this graph's shape suits --task links, which chooses the options to %s",
-                     info.bipartite ? "recommend" : "predict new links");
-}
-
 static gembed_status run_train(const cli_settings *settings, const gembed_monitor *monitor, report *result,
                                gembed_error *err) {
     if (settings->cluster) return train_together(settings, monitor, result, err);
@@ -337,7 +174,7 @@ static gembed_status run_train(const cli_settings *settings, const gembed_monito
         run.phase_seconds[GEMBED_PHASE_SAVING] = clock_seconds() - trained_at;
         describe_phases(&run, result);
         report_held_out_last(result, model);
-        if (status == GEMBED_OK && !encodes) advise(&options, graph, monitor);
+        if (status == GEMBED_OK && !encodes) advise_task(&options, graph, monitor);
     }
     feature_files_free(&files);
     gembed_model_free(model);
@@ -347,8 +184,8 @@ static gembed_status run_train(const cli_settings *settings, const gembed_monito
 }
 
 /* clang-format off */
-static const option_group task_options = {"The job", (const cli_option[]){
-    SECTION(TRAIN, "task"),
+static const option_group task_step_options = {"The job", (const cli_option[]){
+    SECTION(TRAIN, "task_steps"),
     {"no-propagate", SETS(OPTION_FLAG, no_propagate), .help = "keep the vectors as trained, even with --task classes"},
     {0}}};
 
@@ -388,10 +225,11 @@ const cli_command train_command = {
                  "data/lesmis.tsv --space euclidean -o lesmis.safetensors",
                  "data/karate.tsv --preset deepwalk -o karate.safetensors",
                  "data/digits/links-image-digit.tsv --features data/digits/images.tsv -o digits.safetensors"},
-    .groups = {&task_options,       &direction_options, &reading_options,  &embedding_options,
-               &loss_options,       &sampling_options,  &schedule_options, &walk_options,
-               &init_options,       &feature_options,   &encoder_options,  &device_options,
-               &thread_options,     &in_flight_options, &seed_options,     &deterministic_options,
-               &checkpoint_options, &scaling_options,   &output_options,   &common_options},
+    .groups = {&task_options,          &task_step_options,  &direction_options, &reading_options,
+               &embedding_options,     &loss_options,       &sampling_options,  &schedule_options,
+               &walk_options,          &init_options,       &feature_options,   &encoder_options,
+               &device_options,        &thread_options,     &in_flight_options, &seed_options,
+               &deterministic_options, &checkpoint_options, &scaling_options,   &output_options,
+               &common_options},
     .run = run_train,
 };

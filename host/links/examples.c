@@ -14,7 +14,7 @@ enum { SURE_PLACES = 12 };
 enum { HALF_WEIGHT_PLACE = 3, BLOCK = 512 };
 
 typedef struct {
-    example_set *set;
+    link_examples *set;
     const adjacency *hidden;
     const uint64_t *queries;
     uint64_t seed;
@@ -65,7 +65,7 @@ static void sample_candidates(void *user, shortlist *list, size_t first, size_t 
 
 static gembed_status keep_block(void *user, size_t first, uint32_t count, gembed_error *err) {
     const example_pass *self = user;
-    example_set *set = self->set;
+    link_examples *set = self->set;
     const size_t row_bytes = self->width * sizeof(float);
     size_t rows = set->row_count;
     (void)first;
@@ -98,9 +98,10 @@ static size_t choose_queries(const link_graph *graph, const adjacency *hidden, u
     return count;
 }
 
-gembed_status example_set_add(example_set *set, const gembed_model *model, const gembed_graph *known,
-                              const gembed_graph *hidden, size_t max_queries, const gembed_train_options *run,
-                              const gembed_monitor *monitor, gembed_error *err) {
+gembed_status link_examples_add(link_examples *set, const gembed_model *model, const gembed_graph *known,
+                                const gembed_graph *hidden, size_t max_queries,
+                                const gembed_train_options *run, const gembed_monitor *monitor,
+                                gembed_error *err) {
     const size_t width = signal_count(set->kind) + EXAMPLE_EXTRAS;
     uint64_t *queries = allocate(max_queries, sizeof *queries);
     example_pass self = {
@@ -127,7 +128,7 @@ gembed_status example_set_add(example_set *set, const gembed_model *model, const
     return status;
 }
 
-void example_set_free(example_set *set) {
+void link_examples_free(link_examples *set) {
     free(set->queries);
     free(set->rows);
 }

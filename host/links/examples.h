@@ -27,14 +27,15 @@ typedef struct {
     example_query *queries;
     float *rows;
     size_t query_count, row_count;
-} example_set;
+} link_examples;
 
 /* Adds up to `max_queries` of those that have an edge in `hidden`. Both graphs have the model's node numbers.
  */
-gembed_status example_set_add(example_set *set, const gembed_model *model, const gembed_graph *known,
-                              const gembed_graph *hidden, size_t max_queries, const gembed_train_options *run,
-                              const gembed_monitor *monitor, gembed_error *err);
+gembed_status link_examples_add(link_examples *set, const gembed_model *model, const gembed_graph *known,
+                                const gembed_graph *hidden, size_t max_queries,
+                                const gembed_train_options *run, const gembed_monitor *monitor,
+                                gembed_error *err);
 
-void example_set_free(example_set *set);
+void link_examples_free(link_examples *set);
 
 #endif

@@ -11,7 +11,7 @@
 #include "links/shortlist.h"
 
 enum { BATCH = 16, STEPS_PER_REPORT = 64 };
-static const double epochs = 8, min_steps = 1500, peak_rate = 0.01, ridge = 1;
+static const double epochs = 8, max_epochs = 100, min_steps = 1500, peak_rate = 0.01, ridge = 1;
 static const float first_decay = 0.9f, second_decay = 0.99f; /* of Adam */
 static const float starting_bias = -3;
 
@@ -66,7 +66,7 @@ double ranker_loss(const ranker_weights *weights, uint32_t signals, const exampl
     return (double)(weight * (links * (logf(total) + highest) - links_score));
 }
 
-static void standardise(example_set *examples, uint32_t signals, fit_state *state) {
+static void standardise(link_examples *examples, uint32_t signals, fit_state *state) {
     const size_t width = signals + EXAMPLE_EXTRAS;
     const double count = fmax(1, (double)examples->row_count);
     double squares[MAX_SIGNALS] = {0};
@@ -132,15 +132,16 @@ static void adam_step(fit_state *state, uint64_t step, float rate, float pull) {
     }
 }
 
-static gembed_status descend(fit_state *state, const example_set *examples, uint64_t seed,
+static gembed_status descend(fit_state *state, const link_examples *examples, uint64_t seed,
                              const gembed_monitor *monitor, gembed_error *err) {
     const uint32_t signals = signal_count(examples->kind);
     const size_t count = examples->query_count;
     const shuffle order = shuffle_of(count);
-    const double started = clock_seconds();
+    const double batches = (double)count / BATCH, started = clock_seconds();
     gembed_progress progress = {.stage = "fitting the ranker",
                                 .unit = "steps",
-                                .total = (uint64_t)fmax(min_steps, epochs * (double)count / BATCH)};
+                                .total =
+                                    (uint64_t)fmax(fmin(min_steps, max_epochs * batches), epochs * batches)};
     gembed_status status = GEMBED_OK;
     double loss = 0;
     while (status == GEMBED_OK && progress.done < progress.total) {
@@ -162,7 +163,7 @@ static gembed_status descend(fit_state *state, const example_set *examples, uint
     return status;
 }
 
-gembed_status ranker_fit(example_set *examples, uint64_t seed, const gembed_monitor *monitor,
+gembed_status ranker_fit(link_examples *examples, uint64_t seed, const gembed_monitor *monitor,
                          link_ranker *ranker, gembed_error *err) {
     fit_state *state = allocate_zeroed(1, sizeof *state);
     if (!state) return OUT_OF_MEMORY(err, "the ranker");

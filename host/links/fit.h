@@ -6,7 +6,7 @@
 #include "links/examples.h"
 
 /* Standardises the examples in place. The result depends only on them and on the seed. */
-gembed_status ranker_fit(example_set *examples, uint64_t seed, const gembed_monitor *monitor,
+gembed_status ranker_fit(link_examples *examples, uint64_t seed, const gembed_monitor *monitor,
                          link_ranker *ranker, gembed_error *err);
 
 /* Returns one query's loss, and adds its gradient. */

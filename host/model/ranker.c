@@ -7,6 +7,22 @@
 #include "base/sized.h"
 #include "model/model.h"
 
+float ranker_score(const ranker_weights *weights, uint32_t count, const float *signals,
+                   float units[RANKER_UNITS]) {
+    float sums[RANKER_UNITS], score = weights->input[count][RANKER_UNITS];
+    for (int unit = 0; unit < RANKER_UNITS; unit++) sums[unit] = weights->input[count][unit];
+    for (uint32_t i = 0; i < count; i++) {
+#pragma omp simd
+        for (int unit = 0; unit < RANKER_UNITS; unit++) sums[unit] += signals[i] * weights->input[i][unit];
+        score += signals[i] * weights->input[i][RANKER_UNITS];
+    }
+    for (int unit = 0; unit < RANKER_UNITS; unit++) {
+        units[unit] = sums[unit] > 0 ? sums[unit] : 0;
+        score += units[unit] * weights->output[unit];
+    }
+    return score;
+}
+
 link_ranker *ranker_copy(const link_ranker *ranker) {
     link_ranker *copy = allocate(1, sizeof *copy);
     edge_ends *withheld = copy ? allocate(ranker->withheld_count, sizeof *withheld) : NULL;

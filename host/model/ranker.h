@@ -28,21 +28,8 @@ typedef struct {
 } link_ranker;
 
 /* Leaves the hidden units' values in `units`. */
-static inline float ranker_score(const ranker_weights *weights, uint32_t count, const float *signals,
-                                 float units[RANKER_UNITS]) {
-    float sums[RANKER_UNITS], score = weights->input[count][RANKER_UNITS];
-    for (int unit = 0; unit < RANKER_UNITS; unit++) sums[unit] = weights->input[count][unit];
-    for (uint32_t i = 0; i < count; i++) {
-#pragma omp simd
-        for (int unit = 0; unit < RANKER_UNITS; unit++) sums[unit] += signals[i] * weights->input[i][unit];
-        score += signals[i] * weights->input[i][RANKER_UNITS];
-    }
-    for (int unit = 0; unit < RANKER_UNITS; unit++) {
-        units[unit] = sums[unit] > 0 ? sums[unit] : 0;
-        score += units[unit] * weights->output[unit];
-    }
-    return score;
-}
+float ranker_score(const ranker_weights *weights, uint32_t count, const float *signals,
+                   float units[RANKER_UNITS]);
 
 /* NULL if memory runs out. */
 link_ranker *ranker_copy(const link_ranker *ranker);

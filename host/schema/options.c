@@ -207,9 +207,9 @@ const gembed_option train_schema[] = {
     {TRAIN(task, CHOICE), "task", AUTO, .choice_name = gembed_task_name,
      .methods = FREE, .usual = GEMBED_TASK_NONE, THEORY(IGNORES), .section = "task", .value_name = "NAME", .automatic = "none",
      .help = "choose the space, the dimension, the length and the rest for that job; other options overrule it"},
-    {TRAIN(guarantee, BOOL), "guarantee", .methods = FREE, THEORY(IGNORES), .has_effect = ranks_links, .section = "task",
+    {TRAIN(guarantee, BOOL), "guarantee", .methods = FREE, THEORY(IGNORES), .has_effect = ranks_links, .section = "task_steps",
      .help = "with --task links, never train on the edges that measure the model, which makes its statement a theorem"},
-    {TRAIN(propagate, BOOL), "propagate", .methods = FREE, .has_effect = propagates, .section = "task",
+    {TRAIN(propagate, BOOL), "propagate", .methods = FREE, .has_effect = propagates, .section = "task_steps",
      .help = "end with spectral propagation, which helps classification; --task classes does"},
     {0}};
 

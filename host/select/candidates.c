@@ -10,11 +10,11 @@
 #include "methods/sgd/defaults.h"
 #include "methods/sgd/options.h"
 
-/* The spaces that have a distance. An inner product can rank well by popularity alone, with no layout. */
 static const gembed_space default_spaces[] = {GEMBED_SPACE_HYPERBOLIC, GEMBED_SPACE_EUCLIDEAN,
-                                              GEMBED_SPACE_SPHERE};
-static const int32_t default_dims[] = {2, 5, 10, 20, 50};
-enum { DEFAULT_RADII = 2 };
+                                              GEMBED_SPACE_SPHERE, GEMBED_SPACE_SIPS};
+static const gembed_space preset_space = GEMBED_SPACE_INNER;
+static const int32_t default_dims[] = {2, 5, 10, 20, 50, 128};
+enum { RELEASED_SPACES = 3, RELEASED_DIMS = 5, DEFAULT_RADII = 2 };
 static const double largest_fraction = 0.4;
 
 void gembed_select_options_init(gembed_select_options *options, size_t size) {
@@ -39,7 +39,8 @@ static gembed_status import_training(const gembed_train_options *theirs, gembed_
     if (train->init)
         return FAILURE(err, GEMBED_ERROR_ARGUMENT,
                        "select cannot start from a model, which may have seen the held-out edges");
-    if (train->preset != GEMBED_PRESET_NONE)
+    gembed_train_options_task(&defaults, train->task, NULL);
+    if (train->preset != GEMBED_PRESET_NONE && train->preset != defaults.preset)
         return FAILURE(
             err, GEMBED_ERROR_ARGUMENT,
             "select cannot take a preset, which fixes the space, dimension and radius; give its other "
@@ -69,6 +70,10 @@ gembed_status select_request_import(const gembed_select_options *theirs, select_
         return FAILURE(err, GEMBED_ERROR_ARGUMENT, "--queries must be at least 2, to give an uncertainty");
     if ((o->space_count && !o->spaces) || (o->dim_count && !o->dims) || (o->radius_count && !o->radii))
         return FAILURE(err, GEMBED_ERROR_ARGUMENT, "a list of candidates has a count but is NULL");
+    if (o->space_count == 0 && request->train.preset != GEMBED_PRESET_NONE) { /* the task's */
+        o->spaces = &preset_space;
+        o->space_count = 1;
+    }
     if (o->space_count == 0) {
         o->spaces = default_spaces;
         o->space_count = sizeof default_spaces / sizeof *default_spaces;
@@ -78,6 +83,12 @@ gembed_status select_request_import(const gembed_select_options *theirs, select_
         o->dim_count = sizeof default_dims / sizeof *default_dims;
     }
     return GEMBED_OK;
+}
+
+select_request with_released_lists(select_request request) {
+    if (request.options.spaces == default_spaces) request.options.space_count = RELEASED_SPACES;
+    if (request.options.dims == default_dims) request.options.dim_count = RELEASED_DIMS;
+    return request;
 }
 
 gembed_train_options options_of_candidate(const gembed_train_options *shared,

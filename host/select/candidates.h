@@ -18,6 +18,9 @@ typedef struct {
 gembed_status select_request_import(const gembed_select_options *theirs, select_request *request,
                                     gembed_error *err);
 
+/* With the default lists of release 0.1.0, whose checkpoints go on with them. */
+select_request with_released_lists(select_request request);
+
 /* Makes a selection whose candidates have no figures yet. Free it even on failure. */
 gembed_status selection_create(const select_request *request, const gembed_monitor *monitor,
                                gembed_selection **selection, gembed_error *err);

@@ -55,6 +55,15 @@ static run_identity identify(const gembed_graph *graph, const select_request *re
     return run;
 }
 
+bool record_resumes(const gembed_graph *graph, const select_request *request) {
+    checkpoints saved;
+    const bool resumes = checkpoints_open(&saved, request->train.checkpoints, identify(graph, request), NULL,
+                                          NULL, NULL) == GEMBED_OK &&
+                         checkpoints_resuming(&saved);
+    checkpoints_close(&saved);
+    return resumes;
+}
+
 gembed_status record_open(select_record *self, const gembed_graph *graph, select_request *request,
                           const gembed_selection *selection, const gembed_monitor *monitor,
                           gembed_error *err) {

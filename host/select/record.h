@@ -33,6 +33,9 @@ typedef struct {
     gembed_error *err;
 } select_record;
 
+/* Whether there is a checkpoint of this very request, which asks to resume it. */
+bool record_resumes(const gembed_graph *graph, const select_request *request);
+
 /* Takes the options for checkpoints out of the request, whose trials must never get them. */
 gembed_status record_open(select_record *self, const gembed_graph *graph, select_request *request,
                           const gembed_selection *selection, const gembed_monitor *monitor,

@@ -19,6 +19,8 @@
 #include "select/candidates.h"
 #include "select/compare.h"
 #include "select/trial.h"
+#include "tasks/task.h"
+#include "tasks/trial.h"
 
 enum { MIN_HELD_OUT = 5 };
 
@@ -144,6 +146,9 @@ static gembed_status give_training_notes(const gembed_graph *graph, const select
                                          const gembed_monitor *monitor, gembed_error *err) {
     device on;
     looks_like_hierarchy(graph, monitor);
+    if (request->train.task == GEMBED_TASK_CLASSES)
+        monitor_note(monitor, "warning: select judges by held-out edges, and sees no classes; check its "
+                              "choice with eval --labels");
     const gembed_status status = device_choose(request->train.device, request->train.threads,
                                                graph->names.count >= MIN_NODES_FOR_GPU, monitor, &on, err);
     if (status != GEMBED_OK || !on.is_gpu) return status;
@@ -223,15 +228,18 @@ static gembed_status run_selection(const gembed_graph *graph, select_request *re
     select_record record;
     comparison rounds = {.request = request, .monitor = monitor, .record = &record};
     if (!model) request->train.checkpoints = NULL;
-    if (model) rounds.final_samples = full_epochs(request, graph) * samples_per_epoch(request, graph);
+    /* A ranker takes a run of its own. */
+    if (model)
+        rounds.final_samples = (request->train.task == GEMBED_TASK_LINKS ? 2 : 1) *
+                               full_epochs(request, graph) * samples_per_epoch(request, graph);
     gembed_status status = record_open(&record, graph, request, selection, monitor, err);
     if (status == GEMBED_OK) status = choose_and_test(graph, &rounds, selection, err);
     if (status == GEMBED_OK) status = record_before_trial(&record, request);
     if (status == GEMBED_OK && model) {
         stage within = stage_begin(monitor, "training", rounds.final_samples);
-        gembed_train_report run;
-        status = trial_train(&within, request, &selection->candidates[0].shown, graph, request->train.epochs,
-                             model, &run, err);
+        const gembed_train_options options =
+            options_of_candidate(&request->train, &selection->candidates[0].shown);
+        status = stage_train(&within, graph, &options, model, NULL, err);
     }
     selection->info.seconds = clock_seconds() - record.started;
     request->train.checkpoints = NULL;
@@ -251,6 +259,11 @@ gembed_status gembed_select(const gembed_graph *graph, const gembed_select_optio
     *selection = NULL;
     if (model) *model = NULL;
     gembed_status status = select_request_import(options, &request, err);
+    if (status == GEMBED_OK) status = task_check_graph(request.train.task, graph, err);
+    if (status == GEMBED_OK && model) {
+        const select_request released = with_released_lists(request);
+        if (record_resumes(graph, &released)) request = released;
+    }
     if (status == GEMBED_OK) status = selection_create(&request, monitor, selection, err);
     if (status == GEMBED_OK) status = run_selection(graph, &request, monitor, *selection, model, err);
     if (status == GEMBED_OK) return GEMBED_OK;

@@ -3,6 +3,7 @@
 #include "data/graph.h"
 #include "eval/ranking.h"
 #include "methods/sgd/defaults.h"
+#include "tasks/task.h"
 #include "tasks/trial.h"
 
 /* A share of a very short run could be under what training accepts. */
@@ -10,6 +11,7 @@ static const double min_epochs = 1e-9;
 
 double full_epochs(const select_request *request, const gembed_graph *graph) {
     gembed_train_options options = request->train;
+    task_fill_for_vectors(&options, &graph->info);
     train_resolve_defaults(&options, &graph->info);
     return options.epochs;
 }
@@ -23,6 +25,7 @@ gembed_status trial_train(stage *within, const select_request *request, const ge
                           gembed_train_report *report, gembed_error *err) {
     gembed_train_options options = options_of_candidate(&request->train, candidate);
     options.epochs = epochs < min_epochs ? min_epochs : epochs;
+    task_fill_for_vectors(&options, &graph->info);
     *report = (gembed_train_report){.struct_size = sizeof *report};
     return stage_train(within, graph, &options, model, report, err);
 }

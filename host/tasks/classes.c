@@ -30,7 +30,8 @@ static bool may_drop_walks(const gembed_train_options *options) {
     return options->preset == GEMBED_PRESET_DEEPWALK && isnan(options->p) && isnan(options->q);
 }
 
-static void fill_defaults(gembed_train_options *options, const gembed_graph_info *graph) {
+void classes_resolve(gembed_train_options *options, const gembed_graph_info *graph) {
+    if (!preset_applies(options) || graph->edges == 0) return;
     const double edges = (double)graph->edges, linked = (double)(graph->nodes - graph->isolated_nodes);
     const double degree = 2 * edges / linked;
     const double samples = fmax(small_graph_samples, samples_per_node * sqrt(degree) * linked);
@@ -51,6 +52,6 @@ gembed_status classes_train(const gembed_graph *graph, const gembed_train_option
                             const gembed_monitor *monitor, gembed_model **model, gembed_train_report *report,
                             gembed_error *err) {
     gembed_train_options filled = *options;
-    if (preset_applies(options) && graph->info.edges > 0) fill_defaults(&filled, &graph->info);
+    classes_resolve(&filled, &graph->info);
     return train_vectors(graph, &filled, monitor, model, report, err);
 }

@@ -1,6 +1,5 @@
 /* --task links: hold out calibration edges, fit the ranker on the rest, measure it, and train the final
- * vectors.
- */
+ * vectors. */
 #include <inttypes.h>
 #include <limits.h>
 #include <stdlib.h>
@@ -30,6 +29,18 @@ void links_shape(gembed_train_options *options, const gembed_graph_info *graph) 
     options->context = graph->directed && !graph->bipartite;
 }
 
+gembed_status links_check_graph(const gembed_graph_info *graph, gembed_error *err) {
+    if (graph->closure)
+        return FAILURE(err, GEMBED_ERROR_ARGUMENT,
+                       "--task links does not work with --closure, whose other edges imply those that it "
+                       "holds out; use --task hierarchy, or --directed");
+    if (graph->edges < MIN_EDGES)
+        return FAILURE(err, GEMBED_ERROR_INPUT,
+                       "--task links needs %d edges to hold some out, and the graph has %" PRIu64, MIN_EDGES,
+                       graph->edges);
+    return GEMBED_OK;
+}
+
 typedef struct {
     const gembed_graph *graph;
     gembed_train_options options;
@@ -42,14 +53,6 @@ typedef struct {
 
 static gembed_status hold_out(link_run *self) {
     const gembed_graph *graph = self->graph;
-    if (graph->info.closure)
-        return FAILURE(self->err, GEMBED_ERROR_ARGUMENT,
-                       "--task links does not work with --closure, whose other edges imply those that it "
-                       "holds out; use --task hierarchy, or --directed");
-    if (graph->info.edges < MIN_EDGES)
-        return FAILURE(self->err, GEMBED_ERROR_INPUT,
-                       "--task links needs %d edges to hold some out, and the graph has %" PRIu64, MIN_EDGES,
-                       graph->info.edges);
     gembed_status status =
         hide_edges(graph, MAX_CALIBRATION_EDGES, self->options.seed, 0, &self->calibration, self->err);
     if (status == GEMBED_OK)

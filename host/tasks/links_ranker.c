@@ -12,6 +12,7 @@
 #include "methods/sgd/options.h"
 #include "store/checkpoint.h"
 #include "tasks/links_holdout.h"
+#include "tasks/task.h"
 #include "tasks/trial.h"
 
 /* The radius is what holds the vectors back from learning the edges by heart. Dense graphs want less of it.
@@ -112,7 +113,7 @@ static gembed_status choose_radius(trials *self, const edge_division *parts, gem
     return GEMBED_OK;
 }
 
-static gembed_status gather_examples(trials *self, const gembed_graph *graph, example_set *examples,
+static gembed_status gather_examples(trials *self, const gembed_graph *graph, link_examples *examples,
                                      gembed_model **first) {
     gembed_status status = GEMBED_OK;
     for (uint32_t draw = 1; status == GEMBED_OK; draw++) {
@@ -129,8 +130,9 @@ static gembed_status gather_examples(trials *self, const gembed_graph *graph, ex
             stage within = stage_begin(self->monitor, "listing examples", 0);
             const gembed_monitor relay = stage_monitor(&within);
             examples->kind = link_kind_of(model);
-            status = example_set_add(examples, model, parts.kept, parts.hidden,
-                                     MAX_QUERIES - examples->query_count, &self->options, &relay, self->err);
+            status =
+                link_examples_add(examples, model, parts.kept, parts.hidden,
+                                  MAX_QUERIES - examples->query_count, &self->options, &relay, self->err);
         }
         edge_division_free(&parts);
         if (draw == 1)
@@ -148,16 +150,15 @@ static gembed_status gather_examples(trials *self, const gembed_graph *graph, ex
 gembed_status fit_on_trials(const gembed_graph *graph, gembed_train_options *options,
                             const gembed_monitor *monitor, gembed_model **model, gembed_error *err) {
     trials self = {*options, .monitor = monitor, .err = err};
-    self.options.task = GEMBED_TASK_NONE;
-    self.options.guarantee = false;
+    task_fill_for_vectors(&self.options, &graph->info);
     self.options.checkpoints = &self.checkpoints;
     gembed_status status = checkpoints_of_trials(options->checkpoints, &self.checkpoints, self.output, err);
-    example_set examples = {.rule = candidate_rule_for(graph->names.count, graph->info.edges)};
+    link_examples examples = {.rule = candidate_rule_for(graph->names.count, graph->info.edges)};
     link_ranker ranker = {0};
     *model = NULL;
     if (status == GEMBED_OK) status = gather_examples(&self, graph, &examples, model);
     if (status == GEMBED_OK) status = ranker_fit(&examples, options->seed, monitor, &ranker, err);
-    example_set_free(&examples);
+    link_examples_free(&examples);
     options->radius = self.options.radius;
     links_resolve(options, &graph->info);
     if (status != GEMBED_OK) return status;

@@ -6,22 +6,29 @@
 #include "data/hierarchy.h"
 #include "methods/sgd/options.h"
 #include "methods/sgd/train.h"
+#include "tasks/links_ranker.h"
 
-static gembed_status hierarchy_train(const gembed_graph *graph, const gembed_train_options *options,
-                                     const gembed_monitor *monitor, gembed_model **model,
-                                     gembed_train_report *report, gembed_error *err) {
-    if (!graph->info.closure)
+gembed_status task_check_graph(gembed_task task, const gembed_graph *graph, gembed_error *err) {
+    if (task == GEMBED_TASK_HIERARCHY && !graph->info.closure)
         return FAILURE(err, GEMBED_ERROR_ARGUMENT,
                        "--task hierarchy needs a graph that is read with --closure");
-    return train_vectors(graph, options, monitor, model, report, err);
+    return task == GEMBED_TASK_LINKS ? links_check_graph(&graph->info, err) : GEMBED_OK;
 }
 
 static const struct {
-    task_shape *shape; /* NULL where the plain defaults suit it */
     task_trainer *train;
-} tasks[] = {[GEMBED_TASK_LINKS] = {links_shape, links_train},
-             [GEMBED_TASK_CLASSES] = {classes_shape, classes_train},
-             [GEMBED_TASK_HIERARCHY] = {NULL, hierarchy_train}};
+    task_shape *shape; /* these two are NULL where the plain defaults suit it */
+    task_filler *fill;
+} tasks[] = {[GEMBED_TASK_LINKS] = {links_train, links_shape, links_resolve},
+             [GEMBED_TASK_CLASSES] = {classes_train, classes_shape, classes_resolve},
+             [GEMBED_TASK_HIERARCHY] = {train_vectors, NULL, NULL}};
+
+void task_fill_for_vectors(gembed_train_options *options, const gembed_graph_info *graph) {
+    if (options->task != GEMBED_TASK_NONE && tasks[options->task].fill)
+        tasks[options->task].fill(options, graph);
+    options->task = GEMBED_TASK_NONE;
+    options->guarantee = false;
+}
 
 void gembed_train_options_task(gembed_train_options *options, gembed_task task, const gembed_graph *graph) {
     gembed_train_options changed;
@@ -41,7 +48,8 @@ gembed_status gembed_train(const gembed_graph *graph, const gembed_train_options
                            gembed_error *err) {
     gembed_train_options imported;
     *model = NULL;
-    const gembed_status status = train_options_import(options, &imported, err);
+    gembed_status status = train_options_import(options, &imported, err);
+    if (status == GEMBED_OK) status = task_check_graph(imported.task, graph, err);
     if (status != GEMBED_OK) return status;
     task_trainer *train = imported.task != GEMBED_TASK_NONE ? tasks[imported.task].train : train_vectors;
     return train(graph, &imported, monitor, model, report, err);

@@ -35,6 +35,9 @@ COMMANDS = {
     "exporting": "export model -o out.tsv",
     "ranking": "eval model small.tsv --device cpu",
     "search": "nearest model --all --known small.tsv --device cpu",
+    "links": "train small.tsv --task links --dim 4 --epochs 1 --radius 2 --deterministic --device cpu -o out "
+    "&& gembed-gpu predict out --known small.tsv --top 100 --device cpu",
+    "propagation": f"train large.tsv --dim 8 --propagate --deterministic {ONE_STEP} -o out",
     "risks": "bound small.tsv --model model --fresh-samples 2e4 --device cpu",
     "imbalance": "bound hub.tsv --sampler simple --space euclidean --radius 1 --device cpu",
     "classification": "eval model --labels labels.tsv --repeats 2 --regularization 1e3 --device cpu",

@@ -79,7 +79,7 @@ std::set<std::string> NodesOf(const Edges &edges) {
 
 struct Split {
     Split(const Graph &graph, gembed_split_unit by, double fraction, uint64_t seed) {
-        const gembed_split_options options = {sizeof options, by, fraction, seed};
+        const gembed_split_options options = {sizeof options, by, fraction, seed, false};
         gembed_graph *sides[2] = {};
         report.struct_size = sizeof report;
         status = gembed_split(graph.get(), &options, &notes.monitor, &sides[0], &sides[1], &report, &err);
