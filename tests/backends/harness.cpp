@@ -95,7 +95,19 @@ void AddContext(const Model &model, uint32_t seed) {
     model->options.context = true;
 }
 
-Attempt TryTraining(const Graph &graph, const gembed_train_options &options, uint64_t steps) {
+// Random directed graphs get a hierarchy's hard negatives, so that the tests reach that code.
+static gembed_train_options WithHardNegatives(const Graph &graph, gembed_train_options options) {
+    if (options.task != GEMBED_TASK_NONE || options.init ||
+        gembed_train_options_check(&options, nullptr) != GEMBED_OK)
+        return options;
+    gembed_train_options resolved = options;
+    train_resolve_defaults(&resolved, &graph->info);
+    if (resolved.hard_negatives > 0) options.hard_negatives = resolved.hard_negatives;
+    return options;
+}
+
+Attempt TryTraining(const Graph &graph, const gembed_train_options &given, uint64_t steps) {
+    const gembed_train_options options = WithHardNegatives(graph, given);
     struct Watch {
         uint64_t end;
         std::string notes;
@@ -218,6 +230,7 @@ Steps OnBackend::Take(const Problem &problem, const std::vector<float> &rows, ui
 }
 
 Model OnBackend::Train(const Graph &graph, gembed_train_options options, gembed_train_report *report) const {
+    options = WithHardNegatives(graph, options);
     options.device = Device();
     gembed_model *model = nullptr;
     gembed_error err;

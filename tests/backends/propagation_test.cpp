@@ -230,6 +230,7 @@ protected:
         options.device = Device();
         options.negatives = 2;
         options.epochs = 1;
+        options.hard_negatives = 0;
         options.propagate = options.deterministic = true;
         options.checkpoints = &checkpoints_;
         return options;

@@ -128,6 +128,8 @@ Choice Select(const Graph &graph, const gembed_train_options &train, const std::
     options.budget = INFINITY;
     options.dims = dims.data();
     options.dim_count = dims.size();
+    options.spaces = kSpaces;
+    options.space_count = 3; // those with a distance
     gembed_selection *selection = nullptr;
     gembed_error err;
     Require(gembed_select(graph.get(), &options, nullptr, &selection, nullptr, &err), err);
@@ -205,7 +207,7 @@ TEST(SelectWithWalks, TrainsTwoTablesKeepsTheCandidatesThatCanDecayAndRefusesAPr
     gembed_model *winner = nullptr;
     gembed_error err;
     Require(gembed_select(graph.get(), &options, nullptr, &selection, &winner, &err), err);
-    EXPECT_EQ(selection->info.candidates, 5U); // the default dimensions
+    EXPECT_EQ(selection->info.candidates, 6U); // the default dimensions
     EXPECT_TRUE(winner->context && winner->options.window == 3 && winner->options.weight_decay == 0.01);
     gembed_selection_free(selection);
     gembed_model_free(winner);

@@ -80,7 +80,8 @@ TEST_F(BoundCommand, FollowsTheModelUnlessAnOptionIsGiven) {
     EXPECT_NEAR(2 * std::stod(errors["error_rate_upper"]), std::stod(errors["risk_upper"]), 1e-12);
     EXPECT_EQ(JsonMembers(Json(few + "fixed")["certificate"])["training_samples"], "300");
     EXPECT_THAT(Run("gembed-gpu bound g " + few + "auto"),
-                testing::AllOf(StartsWith("This measures how well the model fits"),
+                testing::AllOf(StartsWith("To learn how often"),
+                               HasSubstr("This measures how well the model fits"),
                                HasSubstr("With 95% confidence, this model"), HasSubstr("the auto sampler")));
 }
 

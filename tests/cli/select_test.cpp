@@ -47,7 +47,7 @@ TEST_F(Select, AnAmpleBudgetChangesNothingAndATightOneIsReported) {
 TEST_F(Select, RadiiThatASpaceCannotTakeAreLeftOutOrMerged) {
     const Outcome outcome = Run("gembed-gpu select data/karate.tsv --dim 2,2 --radius 20,inf --epochs 2 | "
                                 "awk '$2 == 2 { print $1, $3 }' | sort");
-    EXPECT_EQ(outcome.out, "euclidean 20\neuclidean inf\nsphere 3.142\n");
+    EXPECT_EQ(outcome.out, "euclidean 20\neuclidean inf\nsips 20\nsips inf\nsphere 3.142\n");
     EXPECT_THAT(outcome.err, HasSubstr("leaving out hyperbolic with radius 20"));
     EXPECT_THAT(outcome.err, HasSubstr("whole sphere"));
 }

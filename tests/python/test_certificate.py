@@ -27,7 +27,7 @@ def test_the_training_edges_measure_fit_in_any_order(gembed: Path, tmp_path: Pat
     run(gembed, "train", LESMIS, "--epochs", 20, "-o", model)
     turned.write_text("\n".join(reversed(LESMIS.read_text().splitlines())))
     text = run(gembed, "bound", turned, "--model", model, "--fresh-samples", 100).stdout
-    assert text.startswith("This measures how well the model fits the edges that it was trained on")
+    assert "\n\nThis measures how well the model fits the edges that it was trained on" in text
     found = certificate(gembed, turned, model, "--fresh-samples", 50_000)
     assert found["on_training_edges"] and found["effective_edges"] is None and not found["linked_views_only"]
     entropy = relative_entropy(found["error_rate_estimate"], found["error_rate_upper"])

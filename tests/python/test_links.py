@@ -192,6 +192,7 @@ def test_a_guarantee_neither_trains_on_its_edges_nor_lists_them(gembed, tmp_path
 def test_nothing_can_be_predicted_on_a_random_graph(gembed, tmp_path):
     write_pairs(tmp_path / "train", np.random.default_rng(5).integers(400, size=(3000, 2)).tolist())
     assert "Nothing can be predicted" in run(gembed, "train", "train", *QUICK, "-o", "m", cwd=tmp_path).stdout
+    assert run(gembed, "bound", "train", "--model", "m", cwd=tmp_path).stdout.startswith("On 29")
     assert not result_of(gembed, "info", tmp_path / "m")["held_out"]["beats_chance"]
     assert "could not be told from chance" in Job(gembed, "undirected", tmp_path)("predict", "1").stderr
 
@@ -249,20 +250,20 @@ def test_select_trains_its_winner_for_the_task(gembed, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("command", "status", "message"),
+    ("command", "message"),
     [
-        ("train data/mammals-tree.tsv --closure --task links -o m", 2, "does not work with --closure"),
-        ("train tests/cases/triangle.txt --task links -o m", 3, "needs 30 edges"),
-        ("train data/lesmis.tsv --guarantee -o m", 2, "--guarantee"),
-        ("predict RANKER Valjean", 2, "needs --known"),
-        ("predict RANKER --known data/lesmis.tsv Valjean --all", 2, "name none"),
-        ("predict RANKER --known data/lesmis.tsv --top 3 -k 3", 2, "give one of them"),
-        ("predict RANKER --known data/karate.tsv --all", 3, "none of the nodes"),
-        ("predict RANKER --known data/lesmis.tsv --all --bipartite", 2, "trained without --bipartite"),
+        ("train data/mammals-tree.tsv --closure --task links -o m", "does not work with --closure"),
+        ("train tests/cases/triangle.txt --task links -o m", "needs 30 edges"),
+        ("train data/lesmis.tsv --guarantee -o m", "--guarantee"),
+        ("predict RANKER Valjean", "needs --known"),
+        ("predict RANKER --known data/lesmis.tsv Valjean --all", "name none"),
+        ("predict RANKER --known data/lesmis.tsv --top 3 -k 3", "give one of them"),
+        ("predict RANKER --known data/karate.tsv --all", "none of the nodes"),
+        ("predict RANKER --known data/lesmis.tsv --all --bipartite", "trained without --bipartite"),
     ],
 )
-def test_refusals_name_their_cause(gembed, tmp_path, command, status, message):
+def test_refusals_name_their_cause(gembed, tmp_path, command, message):
     for folder in "data", "tests":
         (tmp_path / folder).symlink_to(SOURCE_DIR / folder)
     (tmp_path / "RANKER").symlink_to(GOLDEN / "format-1-ranker-undirected.safetensors")
-    assert message in run(gembed, *command.split(), cwd=tmp_path, status=status).stderr
+    assert message in run(gembed, *command.split(), cwd=tmp_path, status=2).stderr

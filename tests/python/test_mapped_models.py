@@ -85,6 +85,6 @@ def test_a_pipe_gets_the_bytes_that_a_file_does(gembed, tmp_path):
 def test_every_phase_is_timed_in_json_alone(gembed, tmp_path, options):
     command = [gembed, "train", MAMMALS, "--epochs", 1, *options, "-o", tmp_path / "model"]
     phases = result_of(*command)["phase_seconds"]
-    assert " ".join(phases) == "reading planning starting tables staging training finishing saving"
+    assert " ".join(phases) == "reading planning starting tables staging training finishing saving trials"
     assert all(seconds > 0 for name, seconds in phases.items() if name != "staging")
     assert "phase" not in run(*command).stdout

@@ -135,6 +135,17 @@ def test_an_update_that_the_first_release_began_is_resumed(gembed, tmp_path):
     assert "from another run" in other.stderr
 
 
+def test_runs_of_the_first_release_go_on_with_its_defaults(gembed, tmp_path):
+    def resume(name, command, *options):
+        golden = SOURCE_DIR / f"tests/golden/format-1-{name}.checkpoint"
+        (tmp_path / "m.checkpoint").write_bytes(golden.read_bytes())
+        return result_of(gembed, command, DATA / "karate.tsv", *options, "--deterministic", "--resume", "-o", "m")
+
+    trained = resume("directed", "train", "--directed", "--dim", 2, "--epochs", 20000)
+    assert trained["resumed_samples"] > 0 and trained["hard_negatives"] == 4
+    assert len(resume("select-defaults", "select", "--epochs", 3000, "--queries", 2)["candidates"]) == 30
+
+
 def test_eval_warns_when_an_earlier_model_saw_the_held_out_edges(gembed):
     run(gembed, "split", LESMIS, "--train", "train", "--test", "test")
     run(gembed, "train", LESMIS, "--epochs", 2, "-o", "whole")

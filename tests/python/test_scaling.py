@@ -139,7 +139,7 @@ def test_ranks_read_the_graph_that_one_process_reads(on_ranks, gembed, source_di
         rows = "".join(f"{a + 1} {b + 1} {weight}\n" for (a, b), weight in edges.items())
         head = f"%%MatrixMarket matrix coordinate real symmetric\n120 120 {len(edges)}\n"
         (tmp_path / "edges").write_text(head + rows)
-        graph = ["edges", "--directed"]
+        graph = ["edges", "--directed", "--hard-negatives", 4]
     still = [*graph, "--epochs", 0.01, "--lr", 1e-12, "--device", "cpu", "-o"]
     alone, together = run(gembed, "train", *still, "alone"), run(*on_ranks(3), *still, "together")
     assert alone.stderr.splitlines()[0] == together.stderr.splitlines()[0]

@@ -30,7 +30,7 @@ COMMANDS = {
     "reading, building and tables": f"train large.tsv --dim 2 --deterministic {ONE_STEP} -o out",
     "tables of walks": f"train large.tsv --dim 2 --preset deepwalk --q 2 --deterministic {ONE_STEP} -o out",
     "parts": "train large.tsv --directed --dim 32 --memory 8M --deterministic --epochs 0.01 "
-    "--device cpu -o out",
+    "--hard-negatives 4 --device cpu -o out",
     "a large model": f"train wide.tsv --dim 200 --deterministic {ONE_STEP} -o out && gembed-gpu info out",
     "exporting": "export model -o out.tsv",
     "ranking": "eval model small.tsv --device cpu",
