@@ -133,7 +133,7 @@ def als(split: Split) -> Settings:
         return lambda queries: model.user_factors[queries] @ model.item_factors.T
 
     for factors in (32, 128):
-        for alpha, ridge in ((1, 10), (3, 30), (10, 10), (10, 100), (30, 30), (100, 100)):
+        for alpha, ridge in ((1, 10), (3, 30), (10, 10), (10, 100), (100, 100), (300, 300)):
             yield f"{factors} factors, alpha {alpha}, ridge {ridge}", fitted(factors, alpha, ridge)
 
 

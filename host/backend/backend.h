@@ -137,8 +137,8 @@ typedef struct {
     gembed_status (*train_exchange)(void *trainer, const row_exchange *exchange, gembed_error *err);
     /* Waits for every exchange, but not for a range. */
     gembed_status (*train_wait)(void *trainer, gembed_error *err);
-    /* Puts the first `moved` of these rows of points behind the others. No range or exchange may be running.
-     */
+    /* Puts the first `moved` of these rows of points behind the others. No range or exchange may be
+     * running. */
     gembed_status (*train_rotate)(void *trainer, row_range rows, uint32_t moved, gembed_error *err);
     /* Host memory that the device copies at its full speed. It lasts as long as the trainer, which has at
      * most one. */

@@ -27,8 +27,8 @@ typedef struct {
 gembed_status device_choose(const char *name, int32_t threads, bool gains_from_gpu,
                             const gembed_monitor *monitor, device *chosen, gembed_error *err);
 
-/* The same for a job that needs a library on a GPU: where that does not load, "auto" warns and takes the CPU.
- */
+/* The same for a job that needs a library on a GPU: where that does not load, "auto" warns and takes the
+ * CPU. */
 gembed_status device_choose_with(gpu_library library, const char *name, int32_t threads, bool gains_from_gpu,
                                  const gembed_monitor *monitor, device *chosen, gembed_error *err);
 
@@ -40,8 +40,7 @@ static inline bool device_is_auto(const char *name) {
 }
 
 /* As device_choose, for one of several processes on a machine: "auto" and "cuda" take the `nth` GPU, counting
- * round.
- */
+ * round. */
 gembed_status device_choose_nth(const char *name, uint32_t nth, int32_t threads, bool gains_from_gpu,
                                 const gembed_monitor *monitor, device *chosen, gembed_error *err);
 

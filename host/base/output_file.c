@@ -302,8 +302,8 @@ gembed_status gembed_check_output(const char *path, gembed_error *err) {
     output_file file;
     destination to = {0};
     gembed_status status = locate(&file, path, &to, err);
-    /* Only making a file shows that one can be made. A pipe stays unopened, or its reader would see an end.
-     */
+    /* Only making a file shows that one can be made. A pipe stays unopened, or its reader would see an
+     * end. */
     if (status == GEMBED_OK && (to.kind == TO_NEW_FILE || to.kind == TO_EXISTING_FILE))
         status = open_stream(&file, &to, err);
     output_file_close(&file);

@@ -80,9 +80,11 @@ static gembed_read_options read_options(const cli_settings *settings, const gemb
 
 /* What users want to know comes first, and the certificate does not tell it. */
 static void say_prediction(const gembed_model *model, report *result) {
-    if (!say_held_out(result, model))
+    if (could_have_ranker(model))
         report_paragraph(result, "To learn how often a model's unseen links will be right, train it with "
-                                 "--task links --guarantee. What follows is about its fit to these edges.");
+                                 "--task links --guarantee.");
+    else if (!say_held_out(result, model))
+        return;
     report_say(result, "\n");
 }
 

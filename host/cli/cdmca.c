@@ -73,8 +73,8 @@ static gembed_status check_before_reading(const cli_settings *settings, gembed_e
     return status == GEMBED_OK ? check_output(settings, settings->output, OUTPUT_BINARY, err) : status;
 }
 
-/* Signals wait for a checkpoint, except in the last dense solve, whose eigensolver cannot be asked to stop.
- */
+/* Signals wait for a checkpoint, except in the last dense solve, whose eigensolver cannot be asked to
+ * stop. */
 static bool relay_progress(void *user, const gembed_progress *progress) {
     const gembed_monitor *caller = user;
     interrupts_defer(strcmp(progress->stage, "solving") == 0 ||

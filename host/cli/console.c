@@ -169,8 +169,8 @@ void interrupts_install(void) {
     sigaction(SIGTERM, &action, NULL);
     /* nohup has its way. */
     if (signal(SIGHUP, SIG_IGN) != SIG_IGN) sigaction(SIGHUP, &action, NULL);
-    /* A closed pipe and a file-size limit then fail a write, which is reported and cleaned up like any other.
-     */
+    /* A closed pipe and a file-size limit then fail a write, which is reported and cleaned up like any
+     * other. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
 }

@@ -28,8 +28,8 @@ typedef struct {
 amount_text short_amount(double amount);
 
 /* SIGINT, SIGTERM and SIGHUP. They end the program at once, even in a blocked read or write, except while
- * there is work to wind up: then they are only noted, and the progress callback cancels the library's call.
- */
+ * there is work to wind up: then they are only noted, and the progress callback cancels the library's
+ * call. */
 
 enum { EXIT_SIGNAL_BASE = 128 };
 

@@ -228,15 +228,13 @@ const cli_command eval_command = {
     .max_operands = INT32_MAX,
     .summary = "score a model by reconstruction, link prediction or classification",
     .description =
-        "Ranks the target of each edge in EDGES among all of MODEL's nodes, by distance from its source. "
-        "A perfect reconstruction has a mean_rank of 1 and a map of 1. With --known, EDGES are held-out "
-        "edges: they are taken as listed, and only the known ones follow the model's --closure. A model's "
-        "ranker "
-        "is then scored beside its vectors and the baselines. With "
-        "--labels, fits logistic regression to the vectors of some nodes and scores it on the others. Nodes "
-        "are matched by name; those "
-        "that the model lacks are counted and not scored. With --features, their rows are embedded first, "
-        "and only those that the model or the --known edges lack are tested.",
+        "Ranks the target of each edge in EDGES among all of MODEL's nodes, by distance from its source. A "
+        "perfect reconstruction has a mean_rank of 1 and a map of 1. With --known, EDGES are held-out edges: "
+        "they are taken as listed, and only the known ones follow the model's --closure. A model's ranker is "
+        "then scored beside its vectors and the baselines. With --labels, fits logistic regression to the "
+        "vectors of some nodes and scores it on the others. Nodes are matched by name; those that the model "
+        "lacks are counted and not scored. With --features, their rows are embedded first, and only those "
+        "that the model or the --known edges lack are tested.",
     .examples = {"mammals.safetensors data/mammals.tsv", "mammals.safetensors data/mammals.tsv --json",
                  "karate.safetensors --labels data/karate-labels.tsv"},
     .groups = {&ranking_options, &classify_options, &new_node_options, &new_node_view_options,

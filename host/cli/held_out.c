@@ -59,14 +59,16 @@ static void say_verdict(report *result, const gembed_held_out *held, const char 
         report_paragraph(result, "Nothing can be predicted here: the model does no better than chance.");
     else if (!held->beats_popularity)
         report_paragraph(result, "It does not clearly beat listing the most popular nodes.");
-    else if (held->map < held->baseline_map)
-        report_paragraph(result, "It did not beat %s on these edges.", baseline);
+    else if (held->map < held->baseline_map || held->hits_at_10 < held->baseline_hits_at_10)
+        report_paragraph(result, "By %s it did not beat %s on these edges.",
+                         held->map < held->baseline_map ? "MAP" : "hits@10", baseline);
 }
 
 static void say_promises(report *result, const gembed_held_out *held) {
     const uint64_t lengths[] = {held->list_length_50, held->list_length_80, held->list_length_90};
     const int percents[] = {50, 80, 90};
-    report_paragraph(result, "With %.0f%% confidence, hits@10 on as many missing links is at least %.3f.",
+    report_paragraph(result,
+                     "With %.0f%% confidence, hits@10 on as many or more missing links is at least %.3f.",
                      100 * GEMBED_HITS_CONFIDENCE, floor(1000 * held->hits_at_10_bound) / 1000);
     for (size_t i = 0; i < sizeof lengths / sizeof *lengths; i++)
         if (lengths[i])
@@ -97,4 +99,10 @@ bool say_held_out(report *result, const gembed_model *model) {
 void report_held_out_last(report *result, const gembed_model *model) {
     report_held_out(result, model);
     result->keeps_table = say_held_out(result, model);
+}
+
+bool could_have_ranker(const gembed_model *model) {
+    gembed_model_info info = {.struct_size = sizeof info};
+    gembed_model_describe(model, &info);
+    return !gembed_model_has_ranker(model) && info.views == 0 && !info.closure;
 }

@@ -10,6 +10,9 @@ void report_held_out(report *result, const gembed_model *model);
 /* Adds the words to the prose. False, with none, for any other model. */
 bool say_held_out(report *result, const gembed_model *model);
 
+/* Whether --task links could have trained on this model's input, and did not. */
+bool could_have_ranker(const gembed_model *model);
+
 /* Both, with the words below the table. */
 void report_held_out_last(report *result, const gembed_model *model);
 

@@ -6,6 +6,7 @@
 #include "base/monitor.h"
 #include "cli/command.h"
 #include "cli/files.h"
+#include "cli/held_out.h"
 #include "cli/output.h"
 
 typedef struct {
@@ -114,9 +115,9 @@ static void explain(const gembed_model *model, bool by_ranker, bool json, const 
     if (json) return;
     monitor_note(monitor, "the columns are query, candidate and score, by %s",
                  by_ranker ? "the model's ranker"
-                 : gembed_model_has_ranker(model)
-                     ? "the vectors alone"
-                     : "the vectors alone; train --task links adds a ranker, which does better");
+                 : could_have_ranker(model)
+                     ? "the vectors alone; train --task links adds a ranker, which does better"
+                     : "the vectors alone");
 }
 
 static gembed_status predict(const gembed_model *model, const gembed_graph *known, const uint64_t *queries,
@@ -186,13 +187,11 @@ const cli_command predict_command = {
     .min_operands = 1,
     .max_operands = INT32_MAX,
     .summary = "list the likeliest new links, or recommendations",
-    .description = "Lists the likeliest links of each NODE that EDGES lacks, best first. Without one, it "
-                   "reads names from "
-                   "standard input, one a line. Each row has the query, a candidate and a score, separated "
-                   "by tabs. A model "
-                   "of train --task links scores them by its ranker, and any other by its vectors alone. A "
-                   "bipartite model "
-                   "lists right-hand nodes for left-hand ones.",
+    .description =
+        "Lists the likeliest links of each NODE that EDGES lacks, best first. Without one, it reads names "
+        "from standard input, one a line. Each row has the query, a candidate and a score, separated by "
+        "tabs. A model of train --task links scores them by its ranker, and any other by its vectors alone. "
+        "A bipartite model lists right-hand nodes for left-hand ones.",
     .examples = {"lesmis.safetensors --known data/lesmis.tsv Valjean -k 5",
                  "lesmis.safetensors --known data/lesmis.tsv --all > links.tsv",
                  "lesmis.safetensors --known data/lesmis.tsv --top 20"},

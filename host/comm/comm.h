@@ -1,8 +1,8 @@
 /* The processes that train one model together. A plain run has one rank, and needs no MPI.
  *
  * Every rank makes the same calls in the same order, and each call first asks whether all is well. A rank
- * that fails just returns. Its comm_agree() at the top then meets the others' next call, and they fail too.
- */
+ * that fails just returns. Its comm_agree() at the top then meets the others' next call, and they fail
+ * too. */
 #ifndef GEMBED_COMM_COMM_H
 #define GEMBED_COMM_COMM_H
 

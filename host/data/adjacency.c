@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "common/samplers.h"
 #include "data/arc_sort.h"
 
 static bool grow(edge_list *edges, uint64_t needed) {
@@ -124,4 +125,9 @@ void adjacency_free(adjacency *arcs) {
     free(arcs->targets);
     free(arcs->weights);
     *arcs = (adjacency){0};
+}
+
+bool adjacency_has_arc(const adjacency *arcs, uint32_t source, uint32_t target) {
+    const uint32_t degree = adjacency_degree(arcs, source);
+    return degree > 0 && sorted_contains(arcs->targets + arcs->offsets[source], degree, target);
 }

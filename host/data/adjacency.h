@@ -25,8 +25,8 @@ gembed_status edge_list_add(edge_list *edges, uint32_t source, uint32_t target, 
 gembed_status edge_list_add_weighted(edge_list *edges, uint32_t source, uint32_t target, double weight,
                                      gembed_error *err);
 
-/* Adds `count` edges for the caller to fill in: their weights too, if the list has any or `weighted` is set.
- */
+/* Adds `count` edges for the caller to fill in: their weights too, if the list has any or `weighted` is
+ * set. */
 gembed_status edge_list_extend(edge_list *edges, uint64_t count, bool weighted, gembed_error *err);
 
 void edge_list_free(edge_list *edges);
@@ -92,5 +92,7 @@ static inline uint64_t adjacency_nonarc_count(const adjacency *arcs) {
 static inline uint32_t adjacency_degree(const adjacency *arcs, uint32_t node) {
     return (uint32_t)(arcs->offsets[node + 1] - arcs->offsets[node]);
 }
+
+bool adjacency_has_arc(const adjacency *arcs, uint32_t source, uint32_t target);
 
 #endif

@@ -1,6 +1,6 @@
 /* The transitive closure. Nodes on a cycle reach the same nodes, so the work is done once for each strongly
- * connected component, ancestors first: a component reaches its own members and all that its parents reach.
- */
+ * connected component, ancestors first: a component reaches its own members and all that its parents
+ * reach. */
 #include "data/closure.h"
 
 #include <inttypes.h>

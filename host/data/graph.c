@@ -105,6 +105,20 @@ uint64_t arcs_checksum(const adjacency *arcs) {
     return (uint64_t)crc + 1;
 }
 
+gembed_status graph_undirected(const gembed_graph *graph, int32_t threads, gembed_graph **undirected,
+                               gembed_error *err) {
+    name_table names = {0};
+    edge_list edges = {0};
+    gembed_status status = name_table_copy(&graph->names, &names, err);
+    for (listed_edge edge = {.graph = graph}; status == GEMBED_OK && listed_edge_next(&edge);)
+        status = edge_list_add(&edges, edge.ends.source, edge.ends.target, err);
+    if (status == GEMBED_OK)
+        status = graph_build(&names, &edges, false, work_on(threads), NULL, undirected, err);
+    name_table_free(&names);
+    edge_list_free(&edges);
+    return status;
+}
+
 gembed_status graph_of_marked(const gembed_graph *graph, const uint8_t *marks, bool wanted,
                               gembed_graph **part, gembed_error *err) {
     name_table names = {0};

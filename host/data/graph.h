@@ -76,11 +76,15 @@ gembed_status graph_renumber(const gembed_graph *graph, name_table *names, gembe
 gembed_status graph_of_marked(const gembed_graph *graph, const uint8_t *marks, bool wanted,
                               gembed_graph **part, gembed_error *err);
 
+/* The same nodes and edges, without directions and without weights. */
+gembed_status graph_undirected(const gembed_graph *graph, int32_t threads, gembed_graph **undirected,
+                               gembed_error *err);
+
 /* Of the node numbers and the weights: a CRC-32 plus 1, so that 0 can mean unknown. */
 uint64_t arcs_checksum(const adjacency *arcs);
 
-/* The two sides of a bipartite graph. A node's name tells its side, so every file that holds names keeps it.
- */
+/* The two sides of a bipartite graph. A node's name tells its side, so every file that holds names keeps
+ * it. */
 
 typedef enum { SIDE_NONE, SIDE_LEFT, SIDE_RIGHT } graph_side;
 
@@ -103,8 +107,8 @@ static inline size_t side_prefix_length(const char *name, size_t length) {
     return strlen(side_prefix(side_of(name, length)));
 }
 
-/* Writes the prefix that a name on this side needs: none if it has one, as in the files that `split` writes.
- */
+/* Writes the prefix that a name on this side needs: none if it has one, as in the files that `split`
+ * writes. */
 static inline char *side_put_prefix(char *at, const char *name, size_t length, graph_side own) {
     const char *prefix = side_of(name, length) == SIDE_NONE ? side_prefix(own) : "";
     return (char *)mempcpy(at, prefix, strlen(prefix));

@@ -1,7 +1,6 @@
 /* Having no cycle tells nothing: any graph that lists its lower node first has none. What marks a hierarchy
  * is many leaves, several levels, and either one parent for nearly every node, or ancestors that form a
- * chain.
- */
+ * chain. */
 #include "data/hierarchy.h"
 
 #include <stdlib.h>
@@ -45,13 +44,8 @@ static void add_parent(node_parents *parents, uint32_t parent, uint64_t random) 
     if (random_below(random << 32, parents->count) == 0) parents->drawn[1] = parent;
 }
 
-static bool has_arc(const adjacency *arcs, uint32_t source, uint32_t target) {
-    return bsearch(&target, arcs->targets + arcs->offsets[source], adjacency_degree(arcs, source),
-                   sizeof target, compare_nodes);
-}
-
 static bool are_joined(const gembed_graph *graph, uint32_t a, uint32_t b) {
-    return has_arc(&graph->arcs, a, b) || has_arc(&graph->arcs, b, a);
+    return adjacency_has_arc(&graph->arcs, a, b) || adjacency_has_arc(&graph->arcs, b, a);
 }
 
 static void count_node(const gembed_graph *graph, const node_view *views, reading way, uint32_t node,
@@ -181,9 +175,9 @@ bool is_nearly_transitive(const gembed_graph *graph) {
         const uint32_t degree = adjacency_degree(arcs, middle);
         if (degree == 0) continue;
         paths++;
-        closed += has_arc(arcs, source,
-                          arcs->targets[arcs->offsets[middle] + random_below(scramble(random), degree)]);
-        mutual += has_arc(arcs, middle, source);
+        closed += adjacency_has_arc(
+            arcs, source, arcs->targets[arcs->offsets[middle] + random_below(scramble(random), degree)]);
+        mutual += adjacency_has_arc(arcs, middle, source);
     }
     return closed > 0.5 * paths && mutual < 0.05 * paths;
 }

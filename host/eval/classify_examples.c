@@ -91,17 +91,6 @@ static gembed_status check_learnable(const example_set *examples, gembed_error *
     return GEMBED_OK;
 }
 
-static double length_of(const double *vector, uint32_t size) {
-    double squares = 0;
-    for (uint32_t i = 0; i < size; i++) squares += vector[i] * vector[i];
-    return sqrt(squares);
-}
-
-static void set_length(double *vector, uint32_t size, double length) {
-    const double now = length_of(vector, size);
-    for (uint32_t i = 0; now > 0 && i < size; i++) vector[i] *= length / now;
-}
-
 static double *row_of(const example_set *examples, size_t example) {
     return examples->features + example * examples->columns;
 }
@@ -129,8 +118,8 @@ static void flatten_sphere(const example_set *examples) {
     }
 }
 
-/* One scale for all coordinates, so that neither the size of an embedding nor its rotation changes a score.
- */
+/* One scale for all coordinates, so that neither the size of an embedding nor its rotation changes a
+ * score. */
 static void standardize(const example_set *examples) {
     const uint32_t size = examples->columns - 1;
     double mean[MAX_VECTOR_SIZE], squares = 0;

@@ -365,11 +365,13 @@ gembed_status evaluate_by_query(const gembed_model *model, const gembed_graph *e
                            ? ". Its names are in quotes, which --no-quotes keeps"
                            : "");
     if (sums.known_pairs > 0)
-        monitor_note(monitor,
-                     "warning: %" PRIu64 " of the %" PRIu64
-                     " pairs scored are known edges too; if the model was "
-                     "trained on them, the scores flatter it",
-                     sums.known_pairs, sums.metrics.pairs);
+        monitor_note(
+            monitor,
+            "warning: %" PRIu64 " of the %" PRIu64 " pairs scored are known edges too; if the model was "
+            "trained on them, the scores flatter %s",
+            sums.known_pairs, sums.metrics.pairs,
+            model->ranker ? "its vectors, and count against its ranker, which never lists a known link"
+                          : "it");
     metrics_average(&sums.metrics, &result);
     result.seconds = clock_seconds() - started;
     sized_export(ranking, &result);

@@ -26,6 +26,7 @@ typedef struct {
     matched_graph edges;
     uint64_t *queries;
     size_t query_count;
+    bool baselines_withhold;
     scored_pair *targets; /* these two are scratch, with a place for each arc */
     uint32_t *tallies;
 } link_comparison;
@@ -216,8 +217,8 @@ static gembed_status run_pass(link_comparison *self, const link_ranker *ranker,
     const double started = clock_seconds();
     device on;
     link_graph_close(&self->graph);
-    gembed_status status =
-        link_graph_open(model, ranker, options->known, options->threads, &self->graph, err);
+    gembed_status status = link_graph_open(model, self->baselines_withhold ? model->ranker : ranker,
+                                           options->known, options->threads, &self->graph, err);
     if (status == GEMBED_OK)
         status = device_for_links(model, options->device, options->threads,
                                   rule.nearest ? (double)self->query_count : 0, NULL, &on, err);
@@ -233,10 +234,12 @@ static gembed_status run_pass(link_comparison *self, const link_ranker *ranker,
 }
 
 static gembed_status rank_otherwise(const gembed_model *model, const gembed_graph *edges,
-                                    const gembed_eval_options *options, const gembed_monitor *monitor,
-                                    link_ranks *ranks, gembed_error *err) {
+                                    const gembed_eval_options *options, bool baselines_withhold,
+                                    const gembed_monitor *monitor, link_ranks *ranks, gembed_error *err) {
     const uint64_t arcs = adjacency_arc_count(&edges->arcs);
-    link_comparison self = {ranks, .graph.model = model,
+    link_comparison self = {ranks,
+                            .graph.model = model,
+                            .baselines_withhold = baselines_withhold,
                             .queries = allocate(ranks->metrics[BY_VECTORS].queries, sizeof *self.queries),
                             .targets = allocate(arcs, sizeof *self.targets),
                             .tallies = allocate(arcs, sizeof *self.tallies)};
@@ -275,7 +278,9 @@ gembed_status rank_links(const gembed_model *model, const gembed_graph *edges,
     const ranking_details details = {.halves = ranks->halves[BY_VECTORS], .rivals = ranks->rivals};
     const gembed_status status =
         evaluate_by_query(model, edges, options, monitor, &ranks->metrics[BY_VECTORS], details, err);
-    return status == GEMBED_OK ? rank_otherwise(model, edges, options, monitor, ranks, err) : status;
+    return status == GEMBED_OK
+               ? rank_otherwise(model, edges, options, wanted & BASELINES_WITHHOLD, monitor, ranks, err)
+               : status;
 }
 
 void link_ranks_free(link_ranks *ranks) {

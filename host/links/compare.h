@@ -6,6 +6,9 @@
 
 typedef enum { BY_VECTORS, BY_RANKER, BY_BASELINE, BY_POPULARITY, PREDICTORS } predictor;
 
+/* A further bit of `wanted`: the baselines do not see the edges that the ranker withholds either. */
+enum { BASELINES_WITHHOLD = 1 << PREDICTORS };
+
 #define NOT_RANKED UINT32_MAX
 
 /* A zeroed one is safe to free. */

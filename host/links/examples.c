@@ -37,7 +37,7 @@ static uint32_t count_links(const link_graph *graph, const adjacency *hidden, ui
 
 static void sample_candidates(void *user, shortlist *list, size_t first, size_t index, node_span nearest) {
     example_pass *self = user;
-    const uint32_t query = (uint32_t)self->queries[index], degree = adjacency_degree(self->hidden, query);
+    const uint32_t query = (uint32_t)self->queries[index];
     const size_t signals = self->width - EXAMPLE_EXTRAS;
     shortlist_gather(list, query, nearest);
     shortlist_measure(list);
@@ -46,8 +46,7 @@ static void sample_candidates(void *user, shortlist *list, size_t first, size_t 
     float *row = self->block_rows + (index - first) * MAX_EXAMPLE_ROWS * self->width;
     for (uint32_t i = 0; i < list->count && kept.rows < MAX_EXAMPLE_ROWS; i++) {
         const shortlisted *each = &list->candidates[i];
-        const bool is_link =
-            sorted_contains(self->hidden->targets + self->hidden->offsets[query], degree, each->node);
+        const bool is_link = adjacency_has_arc(self->hidden, query, each->node);
         const float stands_for = is_link || each->place < SURE_PLACES ? 1 : (float)each->place / SURE_PLACES;
         const float draw =
             random_fraction((uint32_t)scramble(scramble(join_words(query, each->node)) ^ self->seed));

@@ -29,8 +29,8 @@ typedef struct {
     size_t query_count, row_count;
 } link_examples;
 
-/* Adds up to `max_queries` of those that have an edge in `hidden`. Both graphs have the model's node numbers.
- */
+/* Adds up to `max_queries` of those that have an edge in `hidden`. Both graphs have the model's node
+ * numbers. */
 gembed_status link_examples_add(link_examples *set, const gembed_model *model, const gembed_graph *known,
                                 const gembed_graph *hidden, size_t max_queries,
                                 const gembed_train_options *run, const gembed_monitor *monitor,

@@ -11,7 +11,10 @@
 #include "links/shortlist.h"
 
 enum { BATCH = 16, STEPS_PER_REPORT = 64 };
-static const double epochs = 8, max_epochs = 100, min_steps = 1500, peak_rate = 0.01, ridge = 1;
+static const double epochs = 8, max_epochs = 100, min_steps = 1500, peak_rate = 0.01;
+/* Few queries come from a small graph's divisions, which repeat its edges and so say less than they seem
+ * to. */
+static const double max_ridge = 12, queries_for_unit_ridge = 3000;
 static const float first_decay = 0.9f, second_decay = 0.99f; /* of Adam */
 static const float starting_bias = -3;
 
@@ -143,6 +146,7 @@ static gembed_status descend(fit_state *state, const link_examples *examples, ui
                                 .total =
                                     (uint64_t)fmax(fmin(min_steps, max_epochs * batches), epochs * batches)};
     gembed_status status = GEMBED_OK;
+    const double ridge = fmax(1, fmin(max_ridge, queries_for_unit_ridge / (double)count));
     double loss = 0;
     while (status == GEMBED_OK && progress.done < progress.total) {
         for (uint64_t drawn = progress.done * BATCH; drawn < (progress.done + 1) * BATCH; drawn++) {

@@ -1,5 +1,5 @@
-/* Fits the ranker: a softmax over each query's candidates, and the chance that a link goes to none of them.
- */
+/* Fits the ranker: a softmax over each query's candidates, and the chance that a link goes to none of
+ * them. */
 #ifndef GEMBED_LINKS_FIT_H
 #define GEMBED_LINKS_FIT_H
 

@@ -4,7 +4,6 @@
 
 #include "base/error.h"
 #include "base/memory.h"
-#include "common/samplers.h"
 
 static int compare_ends(const void *first, const void *second) {
     const edge_ends *a = first, *b = second;
@@ -46,12 +45,8 @@ static gembed_status build(const link_graph *graph, edge_list *edges, bool direc
 }
 
 static gembed_status add_directions(link_graph *graph, int32_t threads, gembed_error *err) {
-    edge_list edges = {0};
     gembed_status status = adjacency_reverse(&graph->seen->arcs, &graph->reversed, err);
-    for (listed_edge edge = {.graph = graph->seen}; status == GEMBED_OK && listed_edge_next(&edge);)
-        status = edge_list_add(&edges, edge.ends.source, edge.ends.target, err);
-    if (status == GEMBED_OK) status = build(graph, &edges, false, threads, &graph->undirected, err);
-    edge_list_free(&edges);
+    if (status == GEMBED_OK) status = graph_undirected(graph->seen, threads, &graph->undirected, err);
     if (status != GEMBED_OK) return status;
     graph->arcs[FOLLOW_BOTH] = &graph->undirected->arcs;
     graph->arcs[FOLLOW_IN] = &graph->reversed;
@@ -82,6 +77,9 @@ static gembed_status sort_by_popularity(link_graph *graph, gembed_error *err) {
 gembed_status link_graph_open(const gembed_model *model, const link_ranker *ranker, const gembed_graph *known,
                               int32_t threads, link_graph *graph, gembed_error *err) {
     *graph = (link_graph){.kind = link_kind_of(model), .model = model};
+    if (ranker && graph->kind == LINKS_DIRECTED && !known->info.directed)
+        return FAILURE(err, GEMBED_ERROR_ARGUMENT,
+                       "the model's ranker needs the directions of the known edges; drop --undirected");
     edge_list edges = {0};
     gembed_status status = match_graph(model, known, &graph->known, err);
     if (status == GEMBED_OK) status = list_seen(graph, ranker, known, &edges, err);
@@ -107,10 +105,7 @@ void link_graph_close(link_graph *graph) {
 }
 
 bool link_is_seen(const link_graph *graph, uint32_t query, uint32_t node) {
-    const adjacency *arcs = graph->arcs[FOLLOW_OUT];
-    const uint32_t degree = adjacency_degree(arcs, query);
-    return node == query ||
-           (degree > 0 && sorted_contains(arcs->targets + arcs->offsets[query], degree, node));
+    return node == query || adjacency_has_arc(graph->arcs[FOLLOW_OUT], query, node);
 }
 
 node_span possible_targets(const link_graph *graph, uint32_t query) {

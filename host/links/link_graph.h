@@ -31,7 +31,7 @@ gembed_status link_graph_open(const gembed_model *model, const link_ranker *rank
 void link_graph_close(link_graph *graph);
 
 static inline link_kind link_kind_of(const gembed_model *model) {
-    if (model->info.bipartite && model->info.views == 0) return LINKS_BIPARTITE;
+    if (model_has_two_sides(model)) return LINKS_BIPARTITE;
     return model->info.directed ? LINKS_DIRECTED : LINKS_UNDIRECTED;
 }
 

@@ -228,6 +228,12 @@ static gembed_status check_known(const prediction_job *job, gembed_error *err) {
                      "warning: the model lacks %" PRIu64 " of the %" PRIu64
                      " nodes of --known, which are left out; train again to take them in",
                      unknown, known->nodes);
+    if (known->zero_weights_dropped > 0)
+        monitor_note(job->monitor,
+                     "warning: %" PRIu64
+                     " rows of --known have a weight of 0, so they are no edges and can be listed as new "
+                     "links; --unweighted leaves them out of the lists",
+                     known->zero_weights_dropped);
     if (known->edges < model->info.edges && known->directed == model->info.directed &&
         known->closure == model->info.closure)
         monitor_note(job->monitor,
@@ -237,10 +243,13 @@ static gembed_status check_known(const prediction_job *job, gembed_error *err) {
     return GEMBED_OK;
 }
 
-static bool is_too_large_to_search(const prediction_job *job, bool whole_graph) {
+static bool is_large(const prediction_job *job) {
+    return (double)job->query_count * job->model->names.count > max_exact_pairs;
+}
+
+static bool is_too_large_to_search(const prediction_job *job, bool long_lists) {
     return !job->options.exact && job->options.view == GEMBED_DEFAULT && job->model->info.views == 0 &&
-           (whole_graph || job->options.k <= MIN_UNSEARCHED_CANDIDATES) &&
-           (double)job->query_count * job->model->names.count > max_exact_pairs;
+           !long_lists && is_large(job);
 }
 
 gembed_status prediction_open(prediction_job *job, const gembed_predict_options *options, bool whole_graph,
@@ -252,13 +261,22 @@ gembed_status prediction_open(prediction_job *job, const gembed_predict_options 
     if (status == GEMBED_OK) status = check_job(job, err);
     if (status == GEMBED_OK) status = check_known(job, err);
     if (status == GEMBED_OK && !job->queries) status = list_every_query(job, err);
+    if (status == GEMBED_OK && link_kind_of(job->model) == LINKS_BIPARTITE && job->known->info.directed) {
+        status = graph_undirected(job->known, own->threads, &job->undirected, err);
+        job->known = job->undirected;
+    }
     if (status != GEMBED_OK) return status;
-    job->shortlists = job->ranker || is_too_large_to_search(job, whole_graph);
+    const bool long_lists = !whole_graph && own->k > MIN_UNSEARCHED_CANDIDATES;
+    job->shortlists = job->ranker || is_too_large_to_search(job, long_lists);
+    if (long_lists && !own->exact && is_large(job))
+        monitor_note(job->monitor,
+                     "lists of over %d can take a search of every node for each query, which is slow in so "
+                     "large a job",
+                     MIN_UNSEARCHED_CANDIDATES);
     if (job->shortlists && !job->ranker)
         monitor_note(job->monitor, "so large a job compares each node only with those that short walks reach "
                                    "and with the most popular; --exact compares it with all");
-    const bool searches =
-        job->ranker ? job->ranker->rule.nearest > 0 || own->k > MIN_UNSEARCHED_CANDIDATES : !job->shortlists;
+    const bool searches = job->ranker ? job->ranker->rule.nearest > 0 || long_lists : !job->shortlists;
     status = device_for_links(job->model, own->device, own->threads, searches ? (double)job->query_count : 0,
                               job->monitor, &job->on, err);
     if (status != GEMBED_OK || !job->shortlists) return status;
@@ -267,6 +285,7 @@ gembed_status prediction_open(prediction_job *job, const gembed_predict_options 
 
 void prediction_close(prediction_job *job) {
     link_graph_close(&job->graph);
+    gembed_graph_free(job->undirected);
     free(job->every_query);
 }
 

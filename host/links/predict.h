@@ -7,6 +7,7 @@
 typedef struct {
     const gembed_model *model;
     const gembed_graph *known;
+    gembed_graph *undirected; /* NULL, or what `known` points to, where its directions mean nothing */
     gembed_predict_options options;
     const link_ranker *ranker; /* NULL for the vectors alone */
     bool shortlists;           /* otherwise the device compares every pair */

@@ -25,9 +25,8 @@ typedef struct {
     arc_direction way;
     uint32_t arcs_shift; /* long walks say less, and get a part of the arcs */
     unsigned weights;    /* a bit for each that is a signal */
-    uint32_t
-        proposes; /* this many of its best ends; if so, the last weight beside their best is a signal too */
-    float prior;  /* of its last signal */
+    uint32_t proposes;   /* this many of its best ends, and adds a signal: the share of the best */
+    float prior;         /* of its last signal */
 } walk_plan;
 
 typedef struct {
@@ -271,6 +270,11 @@ void shortlist_measure(shortlist *self) {
     for (uint32_t i = 0; i < self->count; i++) self->places[self->candidates[i].node] = 0;
 }
 
+/* Of at least one event, from the logarithm of the number expected. */
+static double log_chance(double log_expected) {
+    return log_expected < -30 ? log_expected : log(-expm1(-exp(log_expected)));
+}
+
 /* The network's score is the log odds against the link's being to no candidate at all. */
 void shortlist_rank(shortlist *self, const link_ranker *ranker) {
     shortlist_measure(self);
@@ -286,5 +290,6 @@ void shortlist_rank(shortlist *self, const link_ranker *ranker) {
         odds += (double)expf((float)(self->candidates[i].score - highest));
     const double missing = (link_degree(self->graph, FOLLOW_OUT, self->query) + 0.5) / 9;
     const double shift = log(missing / odds) - highest;
-    for (uint32_t i = 0; i < self->count; i++) self->candidates[i].score += shift;
+    for (uint32_t i = 0; i < self->count; i++)
+        self->candidates[i].score = log_chance(self->candidates[i].score + shift);
 }

@@ -46,8 +46,8 @@ void shortlist_gather(shortlist *self, uint32_t query, node_span nearest);
 
 void shortlist_measure(shortlist *self);
 
-/* Measures them, and scores each by the logarithm of the times that it is expected among the query's missing
- * links, where a tenth of all links are missing. */
+/* Measures them, and scores each by the logarithm of its chance to be a missing link, if a tenth of all
+ * are. */
 void shortlist_rank(shortlist *self, const link_ranker *ranker);
 
 /* It falls as the dissimilarity grows. */

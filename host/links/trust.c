@@ -31,7 +31,7 @@ double hits_bound(uint64_t hits, uint64_t count, uint64_t future) {
         below += exp(log_beta(k + a, n - k + b) - log_beta(a, b) - log_beta(k + 1, n - k + 1)) / (n + 1);
         if (below > 1 - GEMBED_HITS_CONFIDENCE) break;
     }
-    return (double)least / n;
+    return fmax(0, (double)least - 1) / n; /* with more links, rounding could cost a hit */
 }
 
 typedef struct {
@@ -84,8 +84,7 @@ static void gather(const link_ranks *ranks, const gembed_graph *tested, link_kin
 }
 
 /* The theorem is exact for one of the samples and users can check the other, so a statement must hold for
- * both.
- */
+ * both. */
 static uint64_t length_for_both(const evidence *found, uint32_t percent) {
     const uint64_t all = list_length(found->all.ranks, found->all.count, percent);
     const uint64_t trained = list_length(found->trained.ranks, found->trained.count, percent);
@@ -132,7 +131,8 @@ gembed_status measure_held_out(const gembed_model *model, const gembed_graph *kn
     uint8_t *is_trained = adjacency_mark_ends(&trained->arcs);
     const gembed_status status =
         found.all.ranks && found.trained.ranks && is_trained
-            ? rank_links(model, tested, &options, (1 << PREDICTORS) - 1, monitor, &ranks, err)
+            ? rank_links(model, tested, &options, ((1 << PREDICTORS) - 1) | BASELINES_WITHHOLD, monitor,
+                         &ranks, err)
             : OUT_OF_MEMORY(err, "the calibration");
     if (status == GEMBED_OK) {
         gather(&ranks, tested, link_kind_of(model), is_trained, run->seed, &found);

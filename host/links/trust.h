@@ -4,11 +4,12 @@
 
 #include "gembed/links.h"
 
-/* The shortest list that holds a further link with this probability; 0 if the ranks are too few. They ascend.
- */
+/* The shortest list that holds a further link with this probability; 0 if the ranks are too few. They
+ * ascend. */
 uint64_t list_length(const uint32_t *ranks, uint64_t count, uint32_t percent);
 
-/* After `hits` of `count`, the share of hits among `future` more is at least this, 19 times in 20. */
+/* After `hits` of `count`, the share of hits among `future` or more further links is at least this, 19 times
+ * in 20. */
 double hits_bound(uint64_t hits, uint64_t count, uint64_t future);
 
 /* Measures a model, whose ranker withholds the calibration edges, on those in `tested`. `known` has them too.

@@ -27,8 +27,8 @@ static void fold(column_names *names) {
         *at = *at == ' ' || *at == '.' ? '_' : (char)ascii_lower(*at);
 }
 
-/* Numbers the encoder's names and then the file's, so that equal names get equal numbers. The empty one is 0.
- */
+/* Numbers the encoder's names and then the file's, so that equal names get equal numbers. The empty one is
+ * 0. */
 static gembed_status number_names(const column_names *const sides[2], bool folded, uint32_t *numbers,
                                   gembed_error *err) {
     name_table seen = {0};

@@ -72,13 +72,21 @@ void row_vector(const gembed_model *model, const float *row, gembed_coords coord
         for (uint32_t i = 0; i < model->width; i++) vector[i] = (double)row[i];
 }
 
+double length_of(const double *vector, uint32_t size) {
+    double squares = 0;
+    for (uint32_t i = 0; i < size; i++) squares += vector[i] * vector[i];
+    return sqrt(squares);
+}
+
+void set_length(double *vector, uint32_t size, double length) {
+    const double now = length_of(vector, size);
+    for (uint32_t i = 0; now > 0 && i < size; i++) vector[i] *= length / now;
+}
+
 void model_flat_vector(const gembed_model *model, uint32_t node, double *vector) {
     model_vector(model, node, GEMBED_COORDS_DEFAULT, vector);
     if (!curves_negatively(model->options.space)) return;
-    double squares = 0;
-    for (uint32_t i = 0; i < model->width; i++) squares += vector[i] * vector[i];
-    const double depth = gembed_model_depth(model, node);
-    for (uint32_t i = 0; squares > 0 && i < model->width; i++) vector[i] *= depth / sqrt(squares);
+    set_length(vector, model->width, gembed_model_depth(model, node));
 }
 
 static gembed_status read_vector(const gembed_model *model, const float *rows, uint64_t node,

@@ -27,4 +27,9 @@ static inline void model_vector(const gembed_model *model, uint32_t node, gembed
  * row. */
 void model_flat_vector(const gembed_model *model, uint32_t node, double *vector);
 
+double length_of(const double *vector, uint32_t size);
+
+/* A zero vector stays. */
+void set_length(double *vector, uint32_t size, double length);
+
 #endif

@@ -14,8 +14,8 @@ typedef struct {
 } encoder_layer;
 
 /* Features become (x - shift) * scale, then get length 1 if `unit_rows`, and pass through the layers with a
- * ReLU after all but the last. lift_row() then takes the result into the space. A zeroed one is safe to free.
- */
+ * ReLU after all but the last. lift_row() then takes the result into the space. A zeroed one is safe to
+ * free. */
 typedef struct {
     double *shift; /* these two are NULL or have a number for each feature; a sparse view has no shift */
     double *scale;

@@ -18,8 +18,8 @@ typedef struct {
 gembed_status match_graph(const gembed_model *model, const gembed_graph *graph, matched_graph *matched,
                           gembed_error *err);
 
-/* The same for names without arcs. Both refuse a name that several views share, and two names for one node.
- */
+/* The same for names without arcs. Both refuse a name that several views share, and two names for one
+ * node. */
 gembed_status match_names(const gembed_model *model, const name_table *names, matched_graph *matched,
                           gembed_error *err);
 

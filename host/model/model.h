@@ -64,8 +64,8 @@ gembed_status model_create(const name_table *names, const gembed_train_options *
 /* All that a model keeps of the graph that it is trained on, and of how that was read. */
 void model_record_graph(gembed_model *model, const gembed_graph_info *graph, uint64_t checksum);
 
-/* `sips`, `ipds` and `wips` are one bilinear form: the sum over the coordinates of weight x y + bias (x + y).
- */
+/* `sips`, `ipds` and `wips` are one bilinear form: the sum over the coordinates of weight x y + bias (x +
+ * y). */
 
 /* 1 for the last coordinate of `sips`, and otherwise 0. */
 static inline float bilinear_bias(const gembed_model *model, uint32_t coordinate) {
@@ -98,5 +98,10 @@ gembed_status model_check_rows(const gembed_model *model, const char *label, gem
 
 /* The same for input whose numbers are known to be finite. */
 gembed_status model_check_finite_rows(const gembed_model *model, const char *label, gembed_error *err);
+
+/* Whether links join only left-hand nodes to right-hand ones. Views have their own rule. */
+static inline bool model_has_two_sides(const gembed_model *model) {
+    return model->info.bipartite && model->info.views == 0;
+}
 
 #endif

@@ -73,8 +73,8 @@ typedef struct {
     const char *name; /* NULL in an empty place */
 } suggestion;
 
-/* Two for each edit. A name that only adds a suffix, as "dog.n.01" does to "dog", costs less than one edit.
- */
+/* Two for each edit. A name that only adds a suffix, as "dog.n.01" does to "dog", costs less than one
+ * edit. */
 static size_t spelling_cost(const char *typed, size_t length, const char *name, size_t name_length,
                             size_t max) {
     size_t cost = 2 * edit_distance(typed, length, name, name_length, max / 2);

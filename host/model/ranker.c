@@ -46,7 +46,7 @@ bool gembed_model_has_ranker(const gembed_model *model) {
 }
 
 const char *gembed_model_baseline_name(const gembed_model *model) {
-    return model->info.bipartite ? "three_step_walk" : "adamic_adar";
+    return model_has_two_sides(model) ? "three_step_walk" : "adamic_adar";
 }
 
 bool gembed_model_held_out(const gembed_model *model, gembed_held_out *held_out) {

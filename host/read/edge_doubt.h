@@ -1,6 +1,6 @@
 /* The check of the reader's guess against the data. A doubt needs both a sign of a wrong reading and a better
- * one to offer, so a table of two plain columns raises none. docs/reference/input-files.md lists the signs.
- */
+ * one to offer, so a table of two plain columns raises none. docs/reference/input-files.md lists the
+ * signs. */
 #ifndef GEMBED_READ_EDGE_DOUBT_H
 #define GEMBED_READ_EDGE_DOUBT_H
 
@@ -25,8 +25,8 @@ typedef struct {
 void doubt_raise(edge_doubt *doubt, const char *format, ...) __attribute__((format(printf, 2, 3)));
 void doubt_advise(edge_doubt *doubt, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
-/* Each returns whether it raised a doubt: that a row is an edge, about the nodes' columns, about the weights.
- */
+/* Each returns whether it raised a doubt: that a row is an edge, about the nodes' columns, about the
+ * weights. */
 bool doubt_the_layout(const table_reader *table, const table_profile *profile, edge_doubt *doubt);
 bool doubt_the_nodes(const table_reader *table, const table_profile *profile, const edge_columns *guess,
                      edge_doubt *doubt);
@@ -43,8 +43,8 @@ void edge_doubt_warn(const edge_doubt *doubt, const table_reader *table, const e
 /* What to do about a weight that cannot be read. */
 const char *edge_doubt_weight_advice(const edge_doubt *doubt);
 
-/* Whether a row of the sample holds the names that start the rows below, with or without a cell above those.
- */
+/* Whether a row of the sample holds the names that start the rows below, with or without a cell above
+ * those. */
 bool first_row_names_the_others(const table_sample *sample, size_t index);
 
 /* The character that parts a list of neighbours in the second of two columns, or 0. `expected` is whether the

@@ -1,5 +1,5 @@
-/* Matrix Market and KONECT files: a first line that tells the kind, a size line, and nodes numbered from 1.
- */
+/* Matrix Market and KONECT files: a first line that tells the kind, a size line, and nodes numbered from
+ * 1. */
 #include <inttypes.h>
 #include <stdio.h>
 

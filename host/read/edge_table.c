@@ -39,8 +39,8 @@ static table_field without_numpy_type(table_field value) {
     return between(open + 1, value.text + value.length - 1);
 }
 
-/* Finds the value of "weight", leaving `*value` blank if there is none. False if the dictionary is malformed.
- */
+/* Finds the value of "weight", leaving `*value` blank if there is none. False if the dictionary is
+ * malformed. */
 static bool find_weight_entry(table_field dictionary, table_field *value) {
     const char *end = dictionary.text + dictionary.length;
     const char *at = dictionary.text;

@@ -199,8 +199,8 @@ static bool name_holds_space(sample_view view, size_t index) {
     return memchr(name.text, ' ', name.length) != NULL;
 }
 
-/* A title has the shape of a node without features, so only prose above names that are single words is one.
- */
+/* A title has the shape of a node without features, so only prose above names that are single words is
+ * one. */
 static size_t count_sparse_titles(sample_view view, size_t first_pair) {
     const table_sample *sample = view.sample;
     size_t titles = 0;

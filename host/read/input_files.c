@@ -12,8 +12,8 @@
 #include "base/error.h"
 #include "base/strings.h"
 
-/* A folder's other files may be anything. A folder within it holds one value's rows, named as in "year=2020".
- */
+/* A folder's other files may be anything. A folder within it holds one value's rows, named as in
+ * "year=2020". */
 static int is_part(const struct dirent *entry) {
     const char *name = entry->d_name;
     return (strncmp(name, "part", 4) == 0 && strchr("-_.0123456789", name[4])) ||

@@ -55,6 +55,7 @@ static gembed_status import_training(const gembed_train_options *theirs, gembed_
 gembed_status select_request_import(const gembed_select_options *theirs, select_request *request,
                                     gembed_error *err) {
     gembed_select_options *o = &request->options;
+    request->first_release = false;
     gembed_select_options_init(o, sizeof *o);
     gembed_status status = sized_import(o, theirs, err);
     if (status == GEMBED_OK) status = import_training(o->train, &request->train, err);
@@ -85,9 +86,10 @@ gembed_status select_request_import(const gembed_select_options *theirs, select_
     return GEMBED_OK;
 }
 
-select_request with_released_lists(select_request request) {
+select_request as_first_released(select_request request) {
     if (request.options.spaces == default_spaces) request.options.space_count = RELEASED_SPACES;
     if (request.options.dims == default_dims) request.options.dim_count = RELEASED_DIMS;
+    request.first_release = true;
     return request;
 }
 

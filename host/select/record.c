@@ -46,6 +46,7 @@ static run_identity identify(const gembed_graph *graph, const select_request *re
     if (shared.sampler == GEMBED_SAMPLER_DEFAULT) shared.sampler = GEMBED_SAMPLER_AUTO;
     identity_add_options(&run, &shared);
     identity_drop_unset(&run);
+    if (graph->info.directed && !request->first_release) identity_add(&run, "defaults", "2");
     identify_list(&run, "values of --space", options->spaces, options->space_count, sizeof *options->spaces);
     identify_list(&run, "values of --dim", options->dims, options->dim_count, sizeof *options->dims);
     identify_list(&run, "values of --radius", options->radii, options->radius_count, sizeof *options->radii);

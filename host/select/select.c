@@ -15,10 +15,12 @@
 #include "gembed/bound.h"
 #include "gembed/select.h"
 #include "gembed/split.h"
+#include "methods/sgd/defaults.h"
 #include "methods/sgd/plan.h"
 #include "select/candidates.h"
 #include "select/compare.h"
 #include "select/trial.h"
+#include "tasks/links_holdout.h"
 #include "tasks/task.h"
 #include "tasks/trial.h"
 
@@ -145,7 +147,7 @@ static const double tolerated_overrun = 1.1;
 static gembed_status give_training_notes(const gembed_graph *graph, const select_request *request,
                                          const gembed_monitor *monitor, gembed_error *err) {
     device on;
-    looks_like_hierarchy(graph, monitor);
+    if (request->train.task != GEMBED_TASK_LINKS) warn_of_unread_hierarchy(graph, monitor);
     if (request->train.task == GEMBED_TASK_CLASSES)
         monitor_note(monitor, "warning: select judges by held-out edges, and sees no classes; check its "
                               "choice with eval --labels");
@@ -233,7 +235,13 @@ static gembed_status run_selection(const gembed_graph *graph, select_request *re
         rounds.final_samples = (request->train.task == GEMBED_TASK_LINKS ? 2 : 1) *
                                full_epochs(request, graph) * samples_per_epoch(request, graph);
     gembed_status status = record_open(&record, graph, request, selection, monitor, err);
-    if (status == GEMBED_OK) status = choose_and_test(graph, &rounds, selection, err);
+    if (request->first_release) give_hard_negatives(&request->train, &graph->info);
+    edge_division calibration = {0};
+    if (status == GEMBED_OK && request->train.task == GEMBED_TASK_LINKS)
+        status = hide_calibration_edges(graph, request->train.seed, &calibration, err);
+    if (status == GEMBED_OK)
+        status = choose_and_test(calibration.kept ? calibration.kept : graph, &rounds, selection, err);
+    edge_division_free(&calibration);
     if (status == GEMBED_OK) status = record_before_trial(&record, request);
     if (status == GEMBED_OK && model) {
         stage within = stage_begin(monitor, "training", rounds.final_samples);
@@ -261,7 +269,7 @@ gembed_status gembed_select(const gembed_graph *graph, const gembed_select_optio
     gembed_status status = select_request_import(options, &request, err);
     if (status == GEMBED_OK) status = task_check_graph(request.train.task, graph, err);
     if (status == GEMBED_OK && model) {
-        const select_request released = with_released_lists(request);
+        const select_request released = as_first_released(request);
         if (record_resumes(graph, &released)) request = released;
     }
     if (status == GEMBED_OK) status = selection_create(&request, monitor, selection, err);

@@ -64,7 +64,9 @@ bool resumes_with_nonzero(const gembed_checkpoint_options *theirs, const char *k
     char path[PATH_MAX];
     if (checkpoint_options_import(theirs, &options, path, NULL) != GEMBED_OK || !options.resume) return false;
     safetensors_reader header;
-    const bool opened = safetensors_open(&header, path, NULL) == GEMBED_OK;
+    const bool interrupted = access(path, F_OK) == 0;
+    if (!interrupted && !gembed_is_model_file(options.output)) return false;
+    const bool opened = safetensors_open(&header, interrupted ? path : options.output, NULL) == GEMBED_OK;
     const char *value = opened ? json_string_value(json_object_get(header.content.metadata, key)) : NULL;
     const bool nonzero = value && strcmp(value, "0") != 0;
     safetensors_close(&header);

@@ -30,7 +30,7 @@ gembed_status checkpoint_options_import(const gembed_checkpoint_options *theirs,
 gembed_status checkpoints_of_trials(const gembed_checkpoint_options *run, gembed_checkpoint_options *trials,
                                     char output[PATH_MAX], gembed_error *err);
 
-/* Whether the run resumes from a checkpoint that records this option as other than 0. */
+/* Whether the run is to resume, and its checkpoint or else its output records this option as other than 0. */
 bool resumes_with_nonzero(const gembed_checkpoint_options *options, const char *key);
 
 /* Takes over `run`. `options` may be NULL. With `resume`, it either finds this run's checkpoint, or sets

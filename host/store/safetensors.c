@@ -171,8 +171,8 @@ static gembed_status write_header(tensor_set *set, output_file *file, gembed_err
     return status;
 }
 
-/* The header comes first and holds the checksum. A file gets it again at the end; a pipe needs a pass before.
- */
+/* The header comes first and holds the checksum. A file gets it again at the end; a pipe needs a pass
+ * before. */
 gembed_status safetensors_write(tensor_set *set, output_file *file, gembed_error *err) {
     const bool rewinds = output_file_can_rewind(file);
     gembed_status status = rewinds ? GEMBED_OK : pass_over_all(set, NULL, err);

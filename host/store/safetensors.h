@@ -59,8 +59,8 @@ tensor *tensor_set_find(const tensor_set *set, const char *name);
 /* Whether the metadata's checksum is that of the content. Reorders the tensors. */
 gembed_status tensor_set_verify(tensor_set *set, bool *matches, gembed_error *err);
 
-/* Writes measured tensors, each aligned to its type, and adds their checksum to the metadata. Reorders them.
- */
+/* Writes measured tensors, each aligned to its type, and adds their checksum to the metadata. Reorders
+ * them. */
 gembed_status safetensors_write(tensor_set *set, output_file *file, gembed_error *err);
 
 /* Whether a file that starts with these bytes is meant to be safetensors. */

@@ -11,8 +11,8 @@
 static const double samples_per_node = 200, small_graph_samples = 1e6, min_epochs = 5, max_epochs = 2000;
 /* The decay removes the directions that only fit chance edges, which weigh more where a node has few. */
 static const double decay_times_degree = 0.8, min_decay = 0.008, max_decay = 0.04;
-/* Walks average some of that chance away, but a short run on a dense graph learns more from the edges alone.
- */
+/* Walks average some of that chance away, but a short run on a dense graph learns more from the edges
+ * alone. */
 static const double min_decay_without_walks = 0.025, short_run_epochs = 15, dense_degree = 15;
 /* A pair's inner product must reach 1 before it counts as an edge, which most helps short runs. */
 static const double threshold = -1;

@@ -9,6 +9,7 @@
 #include "base/monitor.h"
 #include "base/sized.h"
 #include "base/stage.h"
+#include "data/hierarchy.h"
 #include "links/trust.h"
 #include "methods/sgd/train.h"
 #include "model/model.h"
@@ -18,7 +19,7 @@
 #include "tasks/links_ranker.h"
 #include "tasks/task.h"
 
-enum { MIN_EDGES = 30, MAX_CALIBRATION_EDGES = 5000 };
+enum { MIN_EDGES = 30 };
 
 /* Users' tastes need more dimensions than a graph's communities do. */
 enum { USUAL_DIM = 64, BIPARTITE_DIM = 128 };
@@ -29,16 +30,36 @@ void links_shape(gembed_train_options *options, const gembed_graph_info *graph) 
     options->context = graph->directed && !graph->bipartite;
 }
 
-gembed_status links_check_graph(const gembed_graph_info *graph, gembed_error *err) {
-    if (graph->closure)
+gembed_status links_check_graph(const gembed_graph *graph, gembed_error *err) {
+    if (graph->info.closure)
         return FAILURE(err, GEMBED_ERROR_ARGUMENT,
                        "--task links does not work with --closure, whose other edges imply those that it "
                        "holds out; use --task hierarchy, or --directed");
-    if (graph->edges < MIN_EDGES)
+    if (graph->info.edges < MIN_EDGES)
         return FAILURE(err, GEMBED_ERROR_INPUT,
                        "--task links needs %d edges to hold some out, and the graph has %" PRIu64, MIN_EDGES,
-                       graph->edges);
+                       graph->info.edges);
+    for (listed_edge edge = {.graph = graph};
+         graph->info.bipartite && graph->info.directed && listed_edge_next(&edge);)
+        if (side_of_node(&graph->names, edge.ends.source) == SIDE_RIGHT)
+            return FAILURE(err, GEMBED_ERROR_ARGUMENT,
+                           "--task links gives a bipartite graph's edges no direction, and some of these run "
+                           "from right to left; drop --directed");
     return GEMBED_OK;
+}
+
+static void warn_of_shape(const gembed_graph *graph, const gembed_monitor *monitor) {
+    uint64_t mutual = 0;
+    for (listed_edge edge = {.graph = graph}; graph->info.directed && listed_edge_next(&edge);)
+        mutual += adjacency_has_arc(&graph->arcs, edge.ends.target, edge.ends.source);
+    if (mutual > graph->info.edges / 10 * 9)
+        monitor_note(
+            monitor,
+            "warning: nearly every edge is listed in both directions, so a held-out one is given away by its "
+            "reverse, and the figures will be too hopeful for a link that is missing both ways; drop "
+            "--directed");
+    if (looks_like_hierarchy(graph, NULL))
+        monitor_note(monitor, "warning: this looks like a hierarchy, which --task hierarchy suits better");
 }
 
 typedef struct {
@@ -53,8 +74,7 @@ typedef struct {
 
 static gembed_status hold_out(link_run *self) {
     const gembed_graph *graph = self->graph;
-    gembed_status status =
-        hide_edges(graph, MAX_CALIBRATION_EDGES, self->options.seed, 0, &self->calibration, self->err);
+    gembed_status status = hide_calibration_edges(graph, self->options.seed, &self->calibration, self->err);
     if (status == GEMBED_OK)
         status = predictable_edges(graph, self->calibration.hidden, &self->tested, self->err);
     if (status != GEMBED_OK || self->tested->info.edges > 0) return status;
@@ -108,7 +128,8 @@ static gembed_status resume(link_run *self, gembed_model **model) {
     link_run again = *self;
     ours.must_resume = 1;
     again.options.checkpoints = &ours;
-    if (saved && saved->ranker) fill_real(&again.options.radius, saved->options.radius);
+    if (saved && saved->ranker && is_tried_radius(saved->options.radius))
+        fill_real(&again.options.radius, saved->options.radius);
     links_resolve(&again.options, &self->graph->info);
     if (status == GEMBED_OK && (interrupted || (saved && saved->ranker)))
         status = train_last(&again, saved, model);
@@ -143,6 +164,7 @@ gembed_status links_train(const gembed_graph *graph, const gembed_train_options 
     link_run self = {graph, *options, .monitor = monitor, .report.struct_size = sizeof self.report,
                      .err = err};
     const double started = clock_seconds();
+    warn_of_shape(graph, monitor);
     links_resolve(&self.options, &graph->info);
     gembed_status status = hold_out(&self);
     if (status == GEMBED_OK) status = resume(&self, model);

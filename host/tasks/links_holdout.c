@@ -25,6 +25,12 @@ gembed_status hide_edges(const gembed_graph *graph, uint64_t max, uint64_t seed,
     return status;
 }
 
+gembed_status hide_calibration_edges(const gembed_graph *graph, uint64_t seed, edge_division *parts,
+                                     gembed_error *err) {
+    enum { MAX_CALIBRATION_EDGES = 5000 };
+    return hide_edges(graph, MAX_CALIBRATION_EDGES, seed, 0, parts, err);
+}
+
 void edge_division_free(edge_division *parts) {
     gembed_graph_free(parts->kept);
     gembed_graph_free(parts->hidden);

@@ -13,6 +13,10 @@ typedef struct {
 gembed_status hide_edges(const gembed_graph *graph, uint64_t max, uint64_t seed, uint32_t draw,
                          edge_division *parts, gembed_error *err);
 
+/* Those that measure the model, and so may play no part in any choice. */
+gembed_status hide_calibration_edges(const gembed_graph *graph, uint64_t seed, edge_division *parts,
+                                     gembed_error *err);
+
 void edge_division_free(edge_division *parts);
 
 /* The hidden edges whose ends each have another edge in the graph. If any other were missing, so would one of

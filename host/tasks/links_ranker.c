@@ -15,10 +15,16 @@
 #include "tasks/task.h"
 #include "tasks/trial.h"
 
-/* The radius is what holds the vectors back from learning the edges by heart. Dense graphs want less of it.
- */
+/* The radius is what holds the vectors back from learning the edges by heart. Dense graphs want less of
+ * it. */
 static const double radii[] = {2, 1.6, 1.3, 1.1};
 static const double temperature = 0.3;
+
+bool is_tried_radius(double radius) {
+    for (size_t i = 0; i < sizeof radii / sizeof *radii; i++)
+        if (radius == radii[i]) return true;
+    return false;
+}
 
 /* In a small ball, long steps would leave only noise. */
 static double rate_for(double radius) {

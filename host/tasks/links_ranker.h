@@ -7,6 +7,8 @@
 /* Fills what is automatic, but for a radius that the trials will choose, and the rate that goes with it. */
 void links_resolve(gembed_train_options *options, const gembed_graph_info *graph);
 
+bool is_tried_radius(double radius);
+
 /* Completes the options. The model has the ranker, and vectors that have seen most of the graph. */
 gembed_status fit_on_trials(const gembed_graph *graph, gembed_train_options *options,
                             const gembed_monitor *monitor, gembed_model **model, gembed_error *err);

@@ -12,7 +12,7 @@ gembed_status task_check_graph(gembed_task task, const gembed_graph *graph, gemb
     if (task == GEMBED_TASK_HIERARCHY && !graph->info.closure)
         return FAILURE(err, GEMBED_ERROR_ARGUMENT,
                        "--task hierarchy needs a graph that is read with --closure");
-    return task == GEMBED_TASK_LINKS ? links_check_graph(&graph->info, err) : GEMBED_OK;
+    return task == GEMBED_TASK_LINKS ? links_check_graph(graph, err) : GEMBED_OK;
 }
 
 static const struct {

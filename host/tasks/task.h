@@ -21,7 +21,7 @@ task_filler task_fill_for_vectors;
 
 /* Refuses a graph that the task cannot take. */
 gembed_status task_check_graph(gembed_task task, const gembed_graph *graph, gembed_error *err);
-gembed_status links_check_graph(const gembed_graph_info *graph, gembed_error *err);
+gembed_status links_check_graph(const gembed_graph *graph, gembed_error *err);
 
 task_filler classes_resolve;
 task_shape links_shape, classes_shape;

@@ -10,8 +10,8 @@
 
 #include "base/ascii.h"
 
-/* Up to EXACT_DIGITS, the digits and their power of ten are exact doubles, so one division rounds correctly.
- */
+/* Up to EXACT_DIGITS, the digits and their power of ten are exact doubles, so one division rounds
+ * correctly. */
 enum { MAX_NUMBER_BYTES = 1100, EXACT_DIGITS = 15 };
 
 static size_t skip_digits(const char **at, const char *end) {

@@ -289,8 +289,8 @@ void table_close(table_reader *table) {
     *table = (table_reader){0};
 }
 
-/* A table's numbers, whose decimal mark only the whole file can settle, and the account of how it was read.
- */
+/* A table's numbers, whose decimal mark only the whole file can settle, and the account of how it was
+ * read. */
 
 gembed_status table_number(table_reader *table, table_field field, const char *what, const char *advice,
                            double *value, gembed_error *err) {

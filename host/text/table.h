@@ -1,6 +1,6 @@
 /* The one reader of text tables: edges, labels, pairs and features. Call table_open, table_begin, table_next
- * until it gives no row, table_finish, and always table_close. docs/reference/input-files.md gives the rules.
- */
+ * until it gives no row, table_finish, and always table_close. docs/reference/input-files.md gives the
+ * rules. */
 #ifndef GEMBED_TEXT_TABLE_H
 #define GEMBED_TEXT_TABLE_H
 

@@ -1,5 +1,5 @@
-/* A window onto a text file. It holds whole lines of valid UTF-8, each ending in LF, with no NUL and no CR.
- */
+/* A window onto a text file. It holds whole lines of valid UTF-8, each ending in LF, with no NUL and no
+ * CR. */
 #ifndef GEMBED_TEXT_TEXT_SOURCE_H
 #define GEMBED_TEXT_TEXT_SOURCE_H
 
@@ -8,8 +8,8 @@
 
 #include "text/byte_source.h"
 
-/* If a file that starts with these bytes is known to be no text table: what it is and what to do. Else NULL.
- */
+/* If a file that starts with these bytes is known to be no text table: what it is and what to do. Else
+ * NULL. */
 const char *foreign_format(const char *bytes, size_t count);
 
 enum { MAX_LINE_BYTES = 16 << 20 };

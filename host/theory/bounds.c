@@ -62,8 +62,8 @@ static double lipschitz_constant(const exact_loss *loss) {
     return (loss->kind == GEMBED_LOSS_SIGMOID ? 0.25 : 1) / loss->temperature;
 }
 
-/* What the bounds that use the geometry all need: a Lipschitz loss, in a ball of one of the paper's spaces.
- */
+/* What the bounds that use the geometry all need: a Lipschitz loss, in a ball of one of the paper's
+ * spaces. */
 static bool is_lipschitz_in_a_ball(const theory_setting *setting) {
     return !setting->loss.zero_one && isfinite(setting->model.radius) &&
            traits_of(setting->model.space)->has_theorem;

@@ -89,8 +89,8 @@ static gembed_status iterate(const symmetric_operator *matrix, recurrence *r, do
     }
 }
 
-/* Approaches the largest eigenvalue from below, and passes it by no more than rounding. Keeps three vectors.
- */
+/* Approaches the largest eigenvalue from below, and passes it by no more than rounding. Keeps three
+ * vectors. */
 static gembed_status lanczos_largest(const symmetric_operator *matrix, double *value, gembed_error *err) {
     const size_t order = matrix->order;
     double *vectors = allocate_table(3 * order, sizeof *vectors);

@@ -15,8 +15,8 @@ enum { SPARE_DIGITS = 24 };
 
 enum { MAX_DIGITS = 20000, MAX_TOTAL_DIGITS = 1000000000, BISECTIONS = 128 };
 
-/* A frame is three columns of three: a point of the hyperboloid, its heading, and the direction to its left.
- */
+/* A frame is three columns of three: a point of the hyperboloid, its heading, and the direction to its
+ * left. */
 enum { AXES = 3, POINT = 0, HEADING = AXES, LEFT = 2 * AXES, FRAME = 3 * AXES };
 
 enum { COSH, SINH, COSINE, SINE, TOWARD, SPARE, SCRATCH_COUNT };
@@ -108,8 +108,8 @@ static void format_point(mpfr_ptr scratch, mpfr_srcptr point, int digits, uint32
     }
 }
 
-/* In depth-first order a node's parent is the last node placed one level up, so each level needs one frame.
- */
+/* In depth-first order a node's parent is the last node placed one level up, so each level needs one
+ * frame. */
 static gembed_status place_nodes(const tree_shape *tree, const sarkar_scale *scale, mpfr_ptr scratch,
                                  locale_t c_locale, const gembed_monitor *monitor, sarkar_text *text,
                                  gembed_error *err) {

@@ -1,5 +1,5 @@
-/* Sarkar's embedding of a tree in the hyperbolic plane, with a margin. docs/theory/trees.md gives the proof.
- */
+/* Sarkar's embedding of a tree in the hyperbolic plane, with a margin. docs/theory/trees.md gives the
+ * proof. */
 #ifndef GEMBED_THEORY_SARKAR_H
 #define GEMBED_THEORY_SARKAR_H
 

@@ -155,8 +155,8 @@ gembed_status theory_setting_resolve(const gembed_bound_options *options, const 
 
 interval dissimilarity_range(const theory_setting *setting, double radius) {
     if (traits_of(setting->model.space)->similarity) {
-        /* With a bias u, the most is that of R^2 - u^2 + 2u. Training keeps each weight of `wips` within 1.
-         */
+        /* With a bias u, the most is that of R^2 - u^2 + 2u. Training keeps each weight of `wips` within
+         * 1. */
         const double bias = traits_of(setting->model.space)->biased ? fmin(1, radius) : 0;
         const double max = radius * radius + bias * (2 - bias);
         return (interval){-max, max};

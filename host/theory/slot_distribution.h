@@ -1,5 +1,5 @@
-/* The chance of each ordered pair in a positive and in a negative slot, held in memory linear in the edges.
- */
+/* The chance of each ordered pair in a positive and in a negative slot, held in memory linear in the
+ * edges. */
 #ifndef GEMBED_THEORY_SLOT_DISTRIBUTION_H
 #define GEMBED_THEORY_SLOT_DISTRIBUTION_H
 

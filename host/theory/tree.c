@@ -70,8 +70,8 @@ static gembed_status bound_at_gap(const gembed_graph *graph, const gembed_tree_o
     return gembed_bound(&unweighted, &request, monitor, bounds, err);
 }
 
-/* Fills in the risks and the sample sizes of a report that has its nodes, threshold, bound radius and stars.
- */
+/* Fills in the risks and the sample sizes of a report that has its nodes, threshold, bound radius and
+ * stars. */
 static gembed_status tree_compare_planes(const gembed_graph *graph, const gembed_tree_options *options,
                                          const gembed_monitor *monitor, gembed_tree_report *found,
                                          gembed_error *err) {

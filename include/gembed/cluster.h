@@ -22,8 +22,7 @@ GEMBED_API uint32_t gembed_cluster_rank(const gembed_cluster *cluster);
 GEMBED_API bool gembed_cluster_is_broken(const gembed_cluster *cluster);
 
 /* Gives every rank the first failure that any of them passes in, so that none waits for one that has given
- * up.
- */
+ * up. */
 GEMBED_API gembed_status gembed_cluster_agree(gembed_cluster *cluster, gembed_status status,
                                               gembed_error *err);
 

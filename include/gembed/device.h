@@ -15,8 +15,8 @@ typedef struct {
 /* Whether the library was built with its CUDA back end. */
 GEMBED_API bool gembed_built_with_cuda(void);
 
-/* Writes the path of the CUDA module, without loading it, so this needs no driver. Fails where there is none.
- */
+/* Writes the path of the CUDA module, without loading it, so this needs no driver. Fails where there is
+ * none. */
 GEMBED_API gembed_status gembed_cuda_module_path(char *path, size_t capacity, gembed_error *err);
 
 /* The number of usable GPUs. When it is 0, `why_none` says why. */

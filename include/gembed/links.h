@@ -20,8 +20,7 @@ typedef struct {
     uint64_t query;
     size_t count; /* k, or fewer where no more nodes qualify */
     const uint64_t *nodes;
-    /* Higher is likelier. The ranker's can be compared between queries. Otherwise, minus the dissimilarity.
-     */
+    /* Higher is likelier: the ranker's logarithm of a chance, or else minus the dissimilarity. */
     const double *scores;
     const char *device;
     bool by_ranker;
@@ -71,7 +70,7 @@ typedef struct {
     double vectors_map, vectors_hits_at_10;
     double baseline_map, baseline_hits_at_10;
     double popularity_map, popularity_hits_at_10;
-    double hits_at_10_bound; /* from below, for as many missing links as `edges`, at that confidence */
+    double hits_at_10_bound; /* from below, for `edges` or more missing links, at that confidence */
     /* A list this long holds a missing link that often; 0 where the edges are too few to tell. */
     uint64_t list_length_50, list_length_80, list_length_90;
     bool beats_chance, beats_popularity; /* by more than the noise */

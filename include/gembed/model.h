@@ -66,8 +66,8 @@ GEMBED_API gembed_status gembed_model_save(const gembed_model *model, const char
 
 GEMBED_API void gembed_model_describe(const gembed_model *model, gembed_model_info *info);
 
-/* Views count from 1. View 0 is the nodes with free vectors, and has no features. False past the last view.
- */
+/* Views count from 1. View 0 is the nodes with free vectors, and has no features. False past the last
+ * view. */
 GEMBED_API bool gembed_model_describe_view(const gembed_model *model, uint32_t view, gembed_view_info *info);
 
 /* 0 for a node with a free vector, and past the last node. */

@@ -42,8 +42,8 @@ typedef struct {
     int32_t view; /* only this view's nodes, or for 0 those with free vectors; GEMBED_DEFAULT for all */
 } gembed_search_options;
 
-/* What one query found, nearest first. It lasts until the callback returns, and can gain members at its end.
- */
+/* What one query found, nearest first. It lasts until the callback returns, and can gain members at its
+ * end. */
 typedef struct {
     uint64_t query;
     size_t count; /* k, or fewer where no more nodes qualify */

@@ -29,8 +29,8 @@ enum { UNCONTENDED_NODES = 100 };
 #define MIN_DAMPING 0.25f
 
 /* What one counted slot adds to the load of each row that it moves. Under softmax the drawn negatives share
- * one push, and a cached one is there because it takes much of it. Under another loss each may push in full.
- */
+ * one push, and a cached one is there because it takes much of it. Under another loss each may push in
+ * full. */
 FORMULA float slot_load(const train_job *job, const negative_mix *mix, uint32_t slot) {
     float steps = fminf(1.0f, exact_weight(job, slot));
     if (slot > 0 && job->loss == GEMBED_LOSS_SOFTMAX)
@@ -38,8 +38,8 @@ FORMULA float slot_load(const train_job *job, const negative_mix *mix, uint32_t 
     return steps / COUNTED_SAMPLES;
 }
 
-/* Samples that share their negatives are taken in turn, so only one of them is in flight, and one is counted.
- */
+/* Samples that share their negatives are taken in turn, so only one of them is in flight, and one is
+ * counted. */
 FORMULA uint64_t counted_step(const train_job *job, uint64_t first, uint64_t counted) {
     return first + counted * job->shared_negatives;
 }

@@ -4,8 +4,7 @@
  *
  * A slot is a place in the batch that holds a node. Every pointer is to the device's memory. A stride is a
  * multiple of ROW_PADDING, and an array may be read, though not written, up to ARRAY_SLACK bytes past its
- * end.
- */
+ * end. */
 #ifndef GEMBED_COMMON_ENCODER_JOB_H
 #define GEMBED_COMMON_ENCODER_JOB_H
 

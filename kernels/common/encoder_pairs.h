@@ -184,8 +184,8 @@ STAGE void rank_link(const pair_job *job, uint32_t source) {
     if (block_thread() == 0 && negatives > 0.0f) add_loss(job, slot, job->link_weight * count / negatives);
 }
 
-/* The Poisson rate of a pair of views is the best for the batch, which leaves the log of the mean of exp(s).
- */
+/* The Poisson rate of a pair of views is the best for the batch, which leaves the log of the mean of
+ * exp(s). */
 STAGE source_summary summarise_block(const pair_job *job) {
     const source_summary *first = job->summaries + job->block.first_source + job->block.links;
     const uint32_t count = job->block.sources - job->block.links;

@@ -81,8 +81,8 @@ FORMULA lifted lift_to_sphere(const lift_rule *rule, dual head, dual tail_square
 }
 
 /* The point (sqrt(1 + |u|^2), u) of the hyperboloid has 1 / h = sqrt(1 + |u|^2) - u_0, and z = h times u's
- * tail. A far point's distance grows as log |v|, so a step of the weights moves it no more than a near one.
- */
+ * tail. A far point's distance grows as log |v|, so a step of the weights moves it no more than a near
+ * one. */
 FORMULA lifted lift_to_half_space(lifted flat, dual tail_squared) {
     const dual one = {1, 0, 0};
     const dual rest = dual_add(one, 1, dual_times(tail_squared, dual_times(flat.factor, flat.factor)));

@@ -73,8 +73,8 @@ FORMULA slot_loss separable_loss(gembed_loss loss, real weight, real delta, floa
 }
 
 /* Most negatives pull too weakly to be worth a write. A strength under `smallest` is raised to it with
- * probability strength / smallest and dropped otherwise, which keeps its mean. `chance` is uniform on (0, 1).
- */
+ * probability strength / smallest and dropped otherwise, which keeps its mean. `chance` is uniform on (0,
+ * 1). */
 FORMULA real thin_strength(real strength, float smallest, real chance) {
     real size = real_abs(strength);
     real raised = real_max(size, real_of(smallest));

@@ -22,8 +22,8 @@ FORMULA wide_words multiply_low_halves(wide_words words, uint32_t factor) {
 #endif
 }
 
-/* Word w of sequence i goes to words[w * stride + i]. Two vectors take turns, to hide the product's latency.
- */
+/* Word w of sequence i goes to words[w * stride + i]. Two vectors take turns, to hide the product's
+ * latency. */
 FORMULA void philox_lanes(uint64_t seed, const uint64_t sequences[PHILOX_SEQUENCES], uint32_t block,
                           uint32_t *words, size_t stride) {
     wide_words state[PHILOX_VECTORS][4];

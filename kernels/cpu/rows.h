@@ -9,8 +9,8 @@
 #include "common/spaces.h"
 #include "cpu/reduce.h"
 
-/* `space`, `is_bilinear`, and `chunks` when it is small, are constants wherever these functions are inlined.
- */
+/* `space`, `is_bilinear`, and `chunks` when it is small, are constants wherever these functions are
+ * inlined. */
 typedef struct {
     gembed_space space;
     uint32_t chunks;

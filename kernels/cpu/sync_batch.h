@@ -2,8 +2,8 @@
  * that it owns by what all the logs say of them. The logs are read in the order of the samples, however those
  * were shared.
  *
- * One copy of this code serves every width, and every space but the inner product, whose rows are often long.
- */
+ * One copy of this code serves every width, and every space but the inner product, whose rows are often
+ * long. */
 #ifndef GEMBED_CPU_SYNC_BATCH_H
 #define GEMBED_CPU_SYNC_BATCH_H
 

@@ -175,19 +175,22 @@ double Choose(int n, int k) {
 
 // Given the hits of both samples together, those of the first are hypergeometric.
 TEST(Trust, TheBoundOnHitsFailsOnceInTwentyAtMost) {
-    for (const auto &[count, future] : {std::pair{5, 5}, {30, 30}, {25, 60}, {120, 120}}) {
-        double worst = 0;
-        for (int all = 0; all <= count + future; all++) {
-            double failures = 0;
-            for (int hits = std::max(0, all - future); hits <= std::min(all, count); hits++)
-                if (all - hits < hits_bound(hits, count, future) * future - 1e-9)
-                    failures +=
-                        Choose(count, hits) * Choose(future, all - hits) / Choose(count + future, all);
-            worst = std::max(worst, failures);
+    for (const int count : {5, 25, 26, 100})
+        for (const int future : {count, count + 1, count + 2, count * 9 / 8, count * 3 / 2, 3 * count + 1}) {
+            std::vector<double> bounds(count + 1);
+            for (int hits = 0; hits <= count; hits++) bounds[hits] = hits_bound(hits, count, count);
+            double worst = 0;
+            for (int all = 0; all <= count + future; all++) {
+                double failures = 0;
+                for (int hits = std::max(0, all - future); hits <= std::min(all, count); hits++)
+                    if (all - hits < bounds[hits] * future - 1e-9)
+                        failures +=
+                            Choose(count, hits) * Choose(future, all - hits) / Choose(count + future, all);
+                worst = std::max(worst, failures);
+            }
+            EXPECT_LE(worst, 0.05 + 1e-12) << count << " " << future;
+            EXPECT_TRUE(count < 100 || future > count + 2 || worst > 0.02) << "it is needlessly low";
         }
-        EXPECT_LE(worst, 0.05 + 1e-12) << count;
-        EXPECT_GT(worst, 0.02) << count;
-    }
 }
 
 TEST(Trust, EveryEdgeIsAsLikelyToCalibrate) {

@@ -1,5 +1,5 @@
-/* The CPU back end with the 16 lanes of AVX-512 in portable code, so that any machine can test that layout.
- */
+/* The CPU back end with the 16 lanes of AVX-512 in portable code, so that any machine can test that
+ * layout. */
 #include "backend/cpu/cpu_backend.h"
 
 extern const cpu_kernels cpu_kernels_wide;

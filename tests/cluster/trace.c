@@ -1,7 +1,7 @@
 /* Linked into a copy of the command line, this appends every slot that the CPU trains to the file $TRACE.PID.
  * A node is written as the first two numbers of its row, which a tiny --lr leaves as they are in the model.
- * So the trace shows what was really in the partition buffer, and owes nothing to the code that put it there.
- */
+ * So the trace shows what was really in the partition buffer, and owes nothing to the code that put it
+ * there. */
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>

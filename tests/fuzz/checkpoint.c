@@ -1,6 +1,6 @@
 /* A run that resumes from the input must refuse it, or finish with a model that can be saved. The seeds
- * depend on the defaults of training, so they are made afresh, in the folder that GEMBED_FUZZ_CORPUS names.
- */
+ * depend on the defaults of training, so they are made afresh, in the folder that GEMBED_FUZZ_CORPUS
+ * names. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>

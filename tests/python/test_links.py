@@ -106,6 +106,7 @@ def test_eval_scores_the_lists_that_predict_gives(job):
         places = {query: {node: -i for i, node in enumerate(each)} for query, each in lists.items()}
         expected = brute_force(job, lambda query, node, places=places: places[query][node], 7)
         assert [found[prefix + key] for key in METRICS] == pytest.approx(expected, abs=1e-6)
+    assert max(max(each.values()) for each in lists_of(job("predict", "--top", 1).stdout).values()) < 0
     assert found["map"] > 3 * found["popularity_map"]
 
 
@@ -192,9 +193,49 @@ def test_a_guarantee_neither_trains_on_its_edges_nor_lists_them(gembed, tmp_path
 def test_nothing_can_be_predicted_on_a_random_graph(gembed, tmp_path):
     write_pairs(tmp_path / "train", np.random.default_rng(5).integers(400, size=(3000, 2)).tolist())
     assert "Nothing can be predicted" in run(gembed, "train", "train", *QUICK, "-o", "m", cwd=tmp_path).stdout
-    assert run(gembed, "bound", "train", "--model", "m", cwd=tmp_path).stdout.startswith("On 29")
+    assert (
+        "held-out edges" in run(gembed, "bound", "train", "--model", "m", cwd=tmp_path).stdout.split("\n")[0]
+    )
     assert not result_of(gembed, "info", tmp_path / "m")["held_out"]["beats_chance"]
     assert "could not be told from chance" in Job(gembed, "undirected", tmp_path)("predict", "1").stderr
+
+
+@pytest.mark.parametrize("flags", [[], ["--guarantee"]])
+def test_the_baselines_do_not_see_the_calibration_edges(gembed, tmp_path, flags):
+    write_pairs(tmp_path / "train", np.random.default_rng(6).integers(400, size=(4000, 2)).tolist())
+    said = result_of(gembed, "train", "train", "--bipartite", *QUICK, *flags, "-o", "m", cwd=tmp_path)[
+        "held_out"
+    ]
+    assert max(said["three_step_walk_hits_at_10"], said["popularity_hits_at_10"]) < 2 * 10 / 400
+
+
+@pytest.mark.parametrize("flags", [[], ["--vectors-only"]])
+def test_an_item_is_not_given_its_own_users(gembed, tmp_path, flags):
+    pairs = clustered(100, 600, 7)
+    write_pairs(tmp_path / "train", pairs)
+    run(gembed, "train", "train", "--bipartite", "--directed", *QUICK, "--guarantee", "-o", "m", cwd=tmp_path)
+    listed = lists_of(Job(gembed, "bipartite", tmp_path)("predict", "right:5", "-k", 200, *flags).stdout)
+    users = {f"left:{a}" for a, _ in pairs}
+    assert set(listed["right:5"]) == users - {f"left:{a}" for a, b in pairs if b == 5}
+
+
+def test_directions_that_would_spoil_the_figures_are_named(gembed, tmp_path):
+    pairs = clustered(100, 600, 7)
+    train = gembed, "train", tmp_path / "train", "--directed", *QUICK, "-o", tmp_path / "m"
+    write_pairs(tmp_path / "train", pairs + [(b, a) for a, b in pairs])
+    assert "given away by its reverse" in run(*train).stderr
+    assert "drop --undirected" in Job(gembed, "", tmp_path)("predict", 1, "--undirected", status=2).stderr
+    write_pairs(tmp_path / "train", [(f"left:{a}", f"right:{b}") for a, b in pairs] + [("right:1", "left:9")])
+    assert "from right to left" in run(*train, status=2).stderr
+
+
+def test_rows_of_weight_zero_get_a_warning(gembed, tmp_path):
+    (tmp_path / "train").write_text((DATA / "lesmis.tsv").read_text() + "Valjean\tBahorel\t0\n")
+    (tmp_path / "m").symlink_to(GOLDEN / "format-1-ranker-undirected.safetensors")
+    predict = "predict", "Valjean", "-k", 77
+    done = Job(gembed, "undirected", tmp_path)(*predict)
+    assert "Bahorel" in done.stdout and "--unweighted leaves them out" in done.stderr
+    assert "Bahorel" not in Job(gembed, "undirected", tmp_path)(*predict, "--unweighted").stdout
 
 
 def test_the_golden_ranker_gives_the_same_lists(gembed):
@@ -236,6 +277,7 @@ def test_select_trains_its_winner_for_the_task(gembed, tmp_path):
     printed = run(gembed, "select", DATA / "lesmis.tsv", *options, "-o", "m", cwd=tmp_path).stdout
     assert "\nsips " in printed and "held-out edges, which it never saw" in printed
     selected = (tmp_path / "m").read_bytes()
+    assert "On 23 test edges" in printed  # a tenth of those that do not calibrate
     command = next(line for line in printed.splitlines() if line.startswith("  gembed-gpu train"))
     run("bash", "-c", command.replace("gembed-gpu", str(gembed), 1), cwd=tmp_path)
     assert (tmp_path / "m").read_bytes() == selected

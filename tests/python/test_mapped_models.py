@@ -86,5 +86,5 @@ def test_every_phase_is_timed_in_json_alone(gembed, tmp_path, options):
     command = [gembed, "train", MAMMALS, "--epochs", 1, *options, "-o", tmp_path / "model"]
     phases = result_of(*command)["phase_seconds"]
     assert " ".join(phases) == "reading planning starting tables staging training finishing saving trials"
-    assert all(seconds > 0 for name, seconds in phases.items() if name != "staging")
+    assert all(seconds > 0 for name, seconds in phases.items() if name not in ("staging", "trials"))
     assert "phase" not in run(*command).stdout

@@ -139,10 +139,19 @@ def test_runs_of_the_first_release_go_on_with_its_defaults(gembed, tmp_path):
     def resume(name, command, *options):
         golden = SOURCE_DIR / f"tests/golden/format-1-{name}.checkpoint"
         (tmp_path / "m.checkpoint").write_bytes(golden.read_bytes())
-        return result_of(gembed, command, DATA / "karate.tsv", *options, "--deterministic", "--resume", "-o", "m")
+        return result_of(
+            gembed, command, DATA / "karate.tsv", *options, "--deterministic", "--resume", "-o", "m"
+        )
 
     trained = resume("directed", "train", "--directed", "--dim", 2, "--epochs", 20000)
     assert trained["resumed_samples"] > 0 and trained["hard_negatives"] == 4
+    finished = (tmp_path / "m").read_bytes()
+    again = "train", DATA / "karate.tsv", "--directed", "--dim", 2, "--deterministic", "--resume", "-o", "m"
+    assert "nothing to resume" in run(gembed, *again, "--epochs", 20000).stderr
+    assert (tmp_path / "m").read_bytes() == finished
+    assert result_of(gembed, *again, "--epochs", 5)["hard_negatives"] == 0
+    resume("select-directed", "select", "--directed", "--dim", 2, "--epochs", 3000, "--queries", 2)
+    assert result_of(gembed, "info", "m")["hard_negatives"] == 4
     assert len(resume("select-defaults", "select", "--epochs", 3000, "--queries", 2)["candidates"]) == 30
 
 

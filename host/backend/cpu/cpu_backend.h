@@ -10,8 +10,8 @@ extern const backend cpu_backend;
 
 /* The widest instruction set that this processor has, or the one named in $GEMBED_CPU_KERNELS. */
 gembed_status cpu_choose_kernels(const cpu_kernels **kernels, gembed_error *err);
-/* While this is on, the calling thread chooses the baseline kernels, which are the reference for the others.
- */
+/* While this is on, the calling thread chooses the baseline kernels, which are the reference for the
+ * others. */
 void cpu_keep_to_baseline(bool on);
 cpu_stage_runner *cpu_stages_of(const cpu_kernels *kernels);
 

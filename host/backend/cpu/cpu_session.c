@@ -98,8 +98,8 @@ static bool is_worth_sharing(const panel_product *product) {
            4.0 * PRODUCTS_PER_THREAD;
 }
 
-/* A small result has too few tiles to share, so its long sums are cut into parts, which are added in order.
- */
+/* A small result has too few tiles to share, so its long sums are cut into parts, which are added in
+ * order. */
 static gembed_status multiply_in_parts(const cpu_session *self, const panel_product *product, size_t parts,
                                        gembed_error *err) {
     const panel result = product->result;

@@ -38,8 +38,8 @@ static char *padded_rows(const cpu_trainer *self, int table) {
     return padded;
 }
 
-/* In a synchronous batch no sample sees another's step, so there it only sets how far a thread looks ahead.
- */
+/* In a synchronous batch no sample sees another's step, so there it only sets how far a thread looks
+ * ahead. */
 static uint32_t in_flight_for_each_thread(const cpu_trainer *self, uint32_t in_all) {
     const double fitting =
         (double)BYTES_IN_FLIGHT / (double)((self->job.slots + 1) * self->stride * sizeof(float));

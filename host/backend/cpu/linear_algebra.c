@@ -47,8 +47,8 @@ static gembed_status refuse_library(gembed_error *err) {
     return FAILURE(err, GEMBED_ERROR_DEVICE, "cannot load LAPACKE: %s; install liblapacke", dlerror());
 }
 
-/* LAPACKE depends on LAPACK and BLAS, so its handle reaches all three. Some builds map a buffer as they load.
- */
+/* LAPACKE depends on LAPACK and BLAS, so its handle reaches all three. Some builds map a buffer as they
+ * load. */
 static gembed_status load(gembed_error *err) {
     if (blas.library) return GEMBED_OK;
     const gembed_status status = require_room((uint64_t)LIBRARY_BYTES + BUFFER_BYTES, err);

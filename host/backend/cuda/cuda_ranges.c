@@ -10,8 +10,8 @@ static cudaError_t send_coefficients(const cuda_trainer *self) {
                         cudaMemcpyHostToDevice);
 }
 
-/* Loads are counted for each range, since they follow the phase of the run, the cache and the resident parts.
- */
+/* Loads are counted for each range, since they follow the phase of the run, the cache and the resident
+ * parts. */
 static cudaError_t launch_at_once(const cuda_trainer *self, const train_range *range,
                                   cuda_train_state state) {
     const uint32_t in_flight = range->count < self->in_flight ? (uint32_t)range->count : self->in_flight;

@@ -3,8 +3,8 @@
 #include "backend/cuda/cuda_backend.h"
 #include "cuda/reverse_rows.h"
 
-/* Rows arrive in a piece's place while the next piece leaves, so only one piece each way has the bus alone.
- */
+/* Rows arrive in a piece's place while the next piece leaves, so only one piece each way has the bus
+ * alone. */
 enum { PIECES = 8 };
 
 cudaError_t row_copier_open(row_copier *self) {

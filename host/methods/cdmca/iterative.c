@@ -1,7 +1,7 @@
 /* LOBPCG (Knyazev 2001), preconditioned by the diagonal of G + gamma L. Each step finds the best vectors in
  * the span of the current ones, their last moves and their residuals. The moves are made orthonormal in that
- * small space (Hetmaniuk and Lehoucq 2006), and a vector that has converged gets neither move nor residual.
- */
+ * small space (Hetmaniuk and Lehoucq 2006), and a vector that has converged gets neither move nor
+ * residual. */
 #include <math.h>
 #include <string.h>
 
@@ -61,8 +61,8 @@ static void find_residuals(const search *s) {
 }
 
 /* Adds those of the `count` preconditioned residuals that are longer than `enough`. They are scaled before
- * they are made orthogonal to the rest, so that one which adds nothing new ends up short, and is set aside.
- */
+ * they are made orthogonal to the rest, so that one which adds nothing new ends up short, and is set
+ * aside. */
 static void extend_basis(search *s, uint32_t count, double enough) {
     s->residuals = 0;
     for (uint32_t i = 0; i < count; i++) s->residuals += s->active[i] = s->norms[i] > enough;

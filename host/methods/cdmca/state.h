@@ -30,8 +30,8 @@ void cdmca_state_start(cdmca_state *state, algebra *work, uint64_t all_fits, boo
 /* False if there is nothing to resume. */
 bool cdmca_state_restore(cdmca_state *state, uint32_t max_iterations, iterate *solver);
 
-/* Reports progress, and writes a checkpoint if one is due or that cancels. `solver` is NULL between two fits.
- */
+/* Reports progress, and writes a checkpoint if one is due or that cancels. `solver` is NULL between two
+ * fits. */
 void cdmca_state_pause(cdmca_state *state, iterate *solver, double residual);
 
 /* Writes one whether or not it is due, before work that offers no chance. */

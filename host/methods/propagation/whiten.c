@@ -3,8 +3,8 @@
 
 #include "methods/propagation/stages.h"
 
-/* Of the largest eigenvalue. Rounding Y to single precision can make smaller ones where there should be none.
- */
+/* Of the largest eigenvalue. Rounding Y to single precision can make smaller ones where there should be
+ * none. */
 static const double least_eigenvalue = 1e-13;
 
 stage_cost whitening_cost(uint32_t nodes, uint32_t width) {

@@ -149,3 +149,9 @@ void train_resolve_defaults(gembed_train_options *o, const gembed_graph_info *gr
     fill_real(&o->temperature, scale.temperature);
     if (!softmax) fill_real(&o->threshold, scale.threshold);
 }
+
+void give_hard_negatives(gembed_train_options *options, const gembed_graph_info *graph) {
+    gembed_train_options resolved = *options;
+    train_resolve_defaults(&resolved, graph);
+    if (resolved.hard_negatives > 0) options->hard_negatives = resolved.hard_negatives;
+}

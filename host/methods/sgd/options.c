@@ -106,8 +106,8 @@ static gembed_status check_combination(const gembed_train_options *o, gembed_err
     return GEMBED_OK;
 }
 
-/* Only the presets' kernels on a GPU hold such rows, and no other job is trained in float32 in their place.
- */
+/* Only the presets' kernels on a GPU hold such rows, and no other job is trained in float32 in their
+ * place. */
 static gembed_status check_bf16(const gembed_train_options *o, gembed_error *err) {
     const bool unbounded = isnan(o->radius) ? preset_applies(o) || o->weight_decay > 0 : isinf(o->radius);
     const struct {

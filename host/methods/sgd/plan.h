@@ -5,8 +5,8 @@
 #include "common/train_job.h"
 #include "methods/sgd/tables.h"
 
-/* With fewer nodes, a GPU keeps as few samples in flight as the CPU, and training never takes one by itself.
- */
+/* With fewer nodes, a GPU keeps as few samples in flight as the CPU, and training never takes one by
+ * itself. */
 enum { MIN_NODES_FOR_GPU = 1024 };
 
 typedef struct {
@@ -26,8 +26,8 @@ static inline uint64_t aligned_steps(double steps) {
 gembed_status train_plan_outline(graph_size size, const gembed_train_options *options, train_plan *plan,
                                  gembed_error *err);
 
-/* The plan then points into `arcs`. It is safe to free after a failure. A GPU lists the arcs' sources itself.
- */
+/* The plan then points into `arcs`. It is safe to free after a failure. A GPU lists the arcs' sources
+ * itself. */
 gembed_status train_plan_add_tables(train_plan *plan, const adjacency *arcs, bool with_sources,
                                     const gembed_monitor *monitor, gembed_error *err);
 

@@ -50,8 +50,8 @@ typedef struct {
     gembed_train_report report;
 } training;
 
-/* Edges are drawn in proportion to their weights, which flows and counts can spread over many orders of size.
- */
+/* Edges are drawn in proportion to their weights, which flows and counts can spread over many orders of
+ * size. */
 static void warn_of_light_edges(const gembed_graph *graph, const gembed_monitor *monitor) {
     const adjacency *arcs = &graph->arcs;
     if (!arcs->weights) return;
@@ -287,15 +287,14 @@ static gembed_status plan_and_train(training *self, const gembed_train_options *
     return status;
 }
 
-/* They sharpen a hierarchy, and cost other graphs their unseen links. A rank's share does not show the shape.
- */
+/* They sharpen a hierarchy, and cost other graphs their unseen links. A rank's share does not show the
+ * shape. */
 static bool suits_hard_negatives(const train_setting *setting, const gembed_train_options *options) {
     const gembed_graph *graph = setting->graph;
     if (setting->comm->place.size > 1) return true;
+    if (options->task == GEMBED_TASK_LINKS) return false;
     if (looks_like_hierarchy(graph, setting->monitor) || graph->info.closure) return true;
-    if (!graph->info.directed || options->task != GEMBED_TASK_NONE) return false;
-    /* Release 0.1.0 gave them to every directed graph, and its runs go on as they began. */
-    return is_nearly_transitive(graph) || resumes_with_nonzero(options->checkpoints, "hard_negatives");
+    return graph->info.directed && options->task == GEMBED_TASK_NONE && is_nearly_transitive(graph);
 }
 
 /* `options` have been imported. The model holds this rank's nodes. */
@@ -312,8 +311,9 @@ static gembed_status train_run(const train_setting *setting, const gembed_train_
     if (status == GEMBED_OK && self.setting.graph->info.isolated_nodes > 0)
         monitor_note(setting->monitor,
                      "%" PRIu64 " of the %" PRIu64
-                     " nodes have no edge, so their vectors say nothing about them",
-                     self.setting.graph->info.isolated_nodes, self.setting.graph->info.nodes);
+                     " nodes have no edge%s, so their vectors say nothing about them",
+                     self.setting.graph->info.isolated_nodes, self.setting.graph->info.nodes,
+                     options->guarantee ? " that is not held out" : "");
     self.state.names = &self.setting.graph->names;
     if (status == GEMBED_OK) status = plan_and_train(&self, &resolved, obstacle_to_parts(options));
     self.report.new_nodes = self.state.names->count - (resolved.init ? resolved.init->names.count : 0);
@@ -347,6 +347,20 @@ gembed_status train_vectors_beside(const gembed_model *fitted, const gembed_grap
 gembed_status train_vectors(const gembed_graph *graph, const gembed_train_options *options,
                             const gembed_monitor *monitor, gembed_model **model, gembed_train_report *report,
                             gembed_error *err) {
+    /* Release 0.1.0 gave every directed graph hard negatives, and its runs go on as they began. */
+    if (graph->info.directed && options->hard_negatives == GEMBED_DEFAULT &&
+        resumes_with_nonzero(options->checkpoints, "hard_negatives")) {
+        gembed_checkpoint_options only_resuming;
+        char path[PATH_MAX];
+        gembed_train_options released = *options;
+        give_hard_negatives(&released, &graph->info);
+        released.checkpoints = &only_resuming;
+        gembed_status status = checkpoint_options_import(options->checkpoints, &only_resuming, path, err);
+        only_resuming.must_resume = 1;
+        if (status == GEMBED_OK)
+            status = train_vectors_beside(NULL, graph, &released, monitor, model, report, err);
+        if (status != GEMBED_ERROR_ARGUMENT) return status;
+    }
     return train_vectors_beside(NULL, graph, options, monitor, model, report, err);
 }
 

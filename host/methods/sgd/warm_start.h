@@ -20,8 +20,8 @@ gembed_status warm_start_check(const gembed_train_options *options, gembed_error
 gembed_status warm_start_prepare(const gembed_graph *graph, const gembed_train_options *options,
                                  warm_start *start, gembed_error *err);
 
-/* Over rows that were started at random: copies the earlier ones, and puts each new node next to a neighbour.
- */
+/* Over rows that were started at random: copies the earlier ones, and puts each new node next to a
+ * neighbour. */
 gembed_status warm_start_place(const warm_start *start, const gembed_model *earlier, gembed_model *model,
                                gembed_error *err);
 

@@ -5,8 +5,8 @@
 #include "methods/sgd/phases.h"
 #include "methods/sgd/state.h"
 
-/* Whether the device can make the first rows, so that the host need not. Ask before a checkpoint is restored.
- */
+/* Whether the device can make the first rows, so that the host need not. Ask before a checkpoint is
+ * restored. */
 bool device_starts_rows(const train_state *state);
 
 /* Unless `has_rows`, the device makes them. If it sets `*trainer`, close that even after a failure. */

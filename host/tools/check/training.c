@@ -28,8 +28,7 @@ typedef struct {
 } step_case;
 
 /* Few nodes, so that samples build on each other's steps, and few steps, so that rounding has no time to
- * grow.
- */
+ * grow. */
 enum { NODES = 96, EDGES = 240, STEPS = 96, QUICK_STEPS = 24, RACING_STEPS = 4096, QUICK_RACING_STEPS = 80 };
 
 typedef struct {

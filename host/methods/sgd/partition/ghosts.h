@@ -44,8 +44,8 @@ gembed_status ghosts_open(ghost_list *self, const node_shard *shard, const train
 gembed_status ghosts_fetch(ghost_list *self, round_of_parts round, const sampling_tables *tables,
                            owner_rows shards, void *rows, gembed_error *err);
 
-/* Takes `cache` and `rows` as the kernel left them. With several ranks, put the residents' rows back first.
- */
+/* Takes `cache` and `rows` as the kernel left them. With several ranks, put the residents' rows back
+ * first. */
 gembed_status ghosts_return(ghost_list *self, round_of_parts round, owner_rows shards, void *rows,
                             gembed_error *err);
 

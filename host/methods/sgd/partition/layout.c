@@ -6,8 +6,8 @@
 
 /* A smaller part has too few negatives to offer. */
 static const uint32_t min_part_nodes = 16;
-/* With fewer, the rows that a rank trains and has on their way would outweigh what it is spared in its shard.
- */
+/* With fewer, the rows that a rank trains and has on their way would outweigh what it is spared in its
+ * shard. */
 static const uint32_t min_parts_of_several_ranks = 12, min_nodes_for_that = 1024;
 /* More than two resident parts save on rows and spend on sampling tables, which pays only for long rows. */
 static const uint32_t min_numbers_for_several_parts = 32;

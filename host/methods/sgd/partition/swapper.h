@@ -25,8 +25,8 @@ typedef struct {
 gembed_status swapper_open(swapper *self, train_state *state, const node_shard *shard,
                            const part_layout *layout);
 
-/* While a GPU trains `now`: builds the tables of `next`, which may be no round, and refills the spare part.
- */
+/* While a GPU trains `now`: builds the tables of `next`, which may be no round, and refills the spare
+ * part. */
 gembed_status swapper_work_ahead(swapper *self, const buckets *grid, const scheduled_round *now,
                                  const scheduled_round *next);
 
