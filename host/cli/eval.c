@@ -109,6 +109,25 @@ static gembed_status score_edges(const gembed_model *model, const gembed_graph *
     return GEMBED_OK;
 }
 
+static gembed_status score_parents(const gembed_model *model, const gembed_graph *graph,
+                                   const gembed_eval_options *options, const gembed_monitor *monitor,
+                                   report *result, gembed_error *err) {
+    gembed_parent_ranking parents = {.struct_size = sizeof parents};
+    const gembed_status status = gembed_evaluate_parents(model, graph, options, monitor, &parents, err);
+    if (status != GEMBED_OK) return status;
+    const bool alone = options->features && gembed_model_has_placer(model);
+    if (alone && parents.queries == 0)
+        return FAILURE(err, GEMBED_ERROR_INPUT,
+                       "no directed edge runs from a row of --features to a term of the model");
+    report_real(result, "parent_hits_at_1", parents.hits_at_1);
+    report_real(result, "parent_hits_at_10", parents.hits_at_10);
+    report_real(result, "cosine_parent_hits_at_1", parents.cosine_hits_at_1);
+    report_real(result, "cosine_parent_hits_at_10", parents.cosine_hits_at_10);
+    if (alone) report_count(result, "queries", parents.queries);
+    if (alone) report_count(result, "unknown_nodes", parents.skipped);
+    return GEMBED_OK;
+}
+
 static gembed_status rank_edges(const gembed_model *model, const gembed_features *features,
                                 const cli_settings *settings, const gembed_monitor *monitor, report *result,
                                 gembed_error *err) {
@@ -123,15 +142,17 @@ static gembed_status rank_edges(const gembed_model *model, const gembed_features
     const gembed_read_options as_trained = read_options_for(model, settings);
     gembed_read_options read = as_trained;
     /* The closure of held-out edges alone would join whichever of them happen to meet. */
-    if (settings->known.count && settings->closure == GEMBED_DEFAULT) read.closure = false;
+    const bool places = features && gembed_model_has_placer(model);
+    if ((settings->known.count || places) && settings->closure == GEMBED_DEFAULT) read.closure = false;
     gembed_graph *graph = NULL;
     gembed_graph *known = NULL;
     gembed_status status = read_edge_lists(operands_from(settings, 1), &read, monitor, &graph, err);
     if (status == GEMBED_OK && settings->known.count)
         status = read_edge_lists(files_in(&settings->known), &as_trained, monitor, &known, err);
     options.known = known;
-    if (status == GEMBED_OK)
+    if (status == GEMBED_OK && !places)
         status = score_edges(model, graph, &options, settings->no_baselines, monitor, result, err);
+    if (status == GEMBED_OK) status = score_parents(model, graph, &options, monitor, result, err);
     gembed_graph_free(known);
     gembed_graph_free(graph);
     return status;

@@ -159,7 +159,9 @@ static const option_group search_options = {"Searching", (const cli_option[]){
     {"view", SETS(OPTION_INT32, view), .value_name = "N", .max = GEMBED_MAX_VIEWS,
      .help = "only this view's nodes; 0 for those with free vectors, such as tags", .automatic = "all"},
     {"parents", SETS(OPTION_FLAG, search.parents),
-     .help = "only nodes nearer the origin than the query, in a hyperbolic model"},
+     .help = "in a hyperbolic model of a hierarchy: the likeliest parents, and then other nodes above the query"},
+    {"children", SETS(OPTION_FLAG, search.children), .help = "the nodes whose likely parent it is"},
+    {"similar", SETS(OPTION_FLAG, search.similar), .help = "its siblings and then its cousins, without its ancestors and descendants"},
     {"known", SETS(OPTION_TEXT_LIST, known), .file = FILE_READ, .value_name = "EDGES",
      .help = "suggest links: leave out a query's neighbours in this graph, and score the rest as score does"},
     {0}}};
@@ -170,7 +172,7 @@ const cli_command nearest_command = {
     .operands = "MODEL [NODE...]",
     .min_operands = 1,
     .max_operands = INT32_MAX,
-    .summary = "find a node's nearest nodes, analogies or likely parents",
+    .summary = "find a node's nearest nodes, analogies, or parents and children",
     .description = "Finds the nearest nodes of each NODE, exactly. Without one, it reads names from standard "
                    "input, one a "
                    "line. Each row has the query, a neighbour and their dissimilarity, separated by tabs; "

@@ -164,7 +164,7 @@ const option_group feature_options = {"Features", (const cli_option[]){
 
 const option_group new_node_options = {"New nodes", (const cli_option[]){
     {"features", SETS(OPTION_TEXT_LIST, features), .file = FILE_READ, .value_name = "FILE",
-     .help = "nodes for the model's encoder to place: rows of a name and numbers, or of a name and "
+     .help = "nodes for the model to place: rows of a name and numbers, or of a name and "
              "INDEX:VALUE pairs, or X.npy with X.names.txt"},
     {"feature-view", SETS(OPTION_INT32, feature_view), .value_name = "N", .min = 1, .max = GEMBED_MAX_VIEWS,
      .help = "the view that they belong to", .automatic = "told from their width or their names"},

@@ -11,19 +11,17 @@
 
 typedef struct {
     pair_output out;
-    bool pairs; /* of the whole graph */
+    const gembed_features *features; /* NULL, or the rows that are the queries */
+    bool pairs;                      /* of the whole graph */
     char device[32];
 } printer;
 
 static bool reads_names(const cli_settings *settings) {
     if (settings->operand_count == 2 && strcmp(settings->operands[1], "-") == 0) return true;
-    return settings->operand_count == 1 && !settings->all && !settings->top;
+    return settings->operand_count == 1 && !settings->all && !settings->top && settings->features.count == 0;
 }
 
 static gembed_status check_before_reading(const cli_settings *settings, gembed_error *err) {
-    if (settings->known.count == 0)
-        return FAILURE(err, GEMBED_ERROR_ARGUMENT,
-                       "predict needs --known EDGES, the links that there are already");
     if ((settings->all || settings->top) && settings->operand_count > 1)
         return FAILURE(err, GEMBED_ERROR_ARGUMENT, "%s takes every node, so name none",
                        settings->all ? "--all" : "--top");
@@ -38,7 +36,7 @@ static gembed_status check_before_reading(const cli_settings *settings, gembed_e
                                   {"the names", reads_names(settings) ? "-" : NULL},
                                   {"--known", piped_among(files_in(&settings->known))},
                                   {0}};
-    gembed_status status = check_standard_input(inputs, err);
+    gembed_status status = check_new_nodes(settings, inputs, err);
     if (status == GEMBED_OK) status = gembed_read_options_check(&settings->read, err);
     gembed_device_info device = {.struct_size = sizeof device};
     return status == GEMBED_OK ? gembed_device_describe(settings->train.device, &device, err) : status;
@@ -54,15 +52,44 @@ static gembed_status find_query(const gembed_model *model, bool bipartite, const
     return gembed_model_require_node(model, on_left, node, err);
 }
 
-static gembed_status find_queries(const gembed_model *model, const cli_settings *settings,
-                                  const gembed_monitor *monitor, uint64_t **nodes, size_t *count,
-                                  gembed_error *err) {
+static gembed_status find_row(const gembed_features *features, const char *name, uint64_t *row,
+                              gembed_error *err) {
+    for (*row = 0; gembed_features_row_name(features, *row); ++*row)
+        if (strcmp(gembed_features_row_name(features, *row), name) == 0) return GEMBED_OK;
+    return FAILURE(err, GEMBED_ERROR_INPUT, "--features has no row \"%.200s\"", name);
+}
+
+static gembed_status check_with_model(const gembed_model *model, const cli_settings *settings,
+                                      gembed_error *err) {
     gembed_model_info info = {.struct_size = sizeof info};
     gembed_model_describe(model, &info);
+    if (gembed_model_has_placer(model))
+        return settings->top || settings->predict.exact || IS_GIVEN(settings, view) ||
+                       IS_GIVEN(settings, feature_view)
+                   ? FAILURE(err, GEMBED_ERROR_ARGUMENT,
+                             "this model places terms, and takes none of --top, --exact, --view and "
+                             "--feature-view")
+                   : GEMBED_OK;
+    if (settings->features.count > 0)
+        return FAILURE(err, GEMBED_ERROR_ARGUMENT,
+                       "--features needs a model of train --task hierarchy --features%s",
+                       info.views ? "; with this one, use nearest --features" : "");
+    if (settings->known.count == 0)
+        return FAILURE(err, GEMBED_ERROR_ARGUMENT,
+                       "predict needs --known EDGES, the links that there are already");
     if (settings->read.bipartite && !info.bipartite)
         return FAILURE(err, GEMBED_ERROR_ARGUMENT,
                        "the model was trained without --bipartite; train it again with that");
-    if (settings->all || settings->top) return GEMBED_OK;
+    return GEMBED_OK;
+}
+
+/* Leaves `*nodes` NULL for every query. */
+static gembed_status find_queries(const gembed_model *model, const gembed_features *features,
+                                  const cli_settings *settings, const gembed_monitor *monitor,
+                                  uint64_t **nodes, size_t *count, gembed_error *err) {
+    gembed_model_info info = {.struct_size = sizeof info};
+    gembed_model_describe(model, &info);
+    if (settings->operand_count == 1 && !reads_names(settings)) return GEMBED_OK;
     gembed_name_list *piped = NULL;
     gembed_status status =
         reads_names(settings) ? gembed_name_list_read("-", &settings->read, monitor, &piped, err) : GEMBED_OK;
@@ -70,17 +97,26 @@ static gembed_status find_queries(const gembed_model *model, const cli_settings 
     *count = piped ? gembed_name_list_count(piped) : (size_t)settings->operand_count - 1;
     *nodes = calloc(*count + 1, sizeof **nodes);
     if (!*nodes) status = OUT_OF_MEMORY(err, "the names");
-    for (size_t i = 0; i < *count && status == GEMBED_OK; i++)
-        status =
-            find_query(model, info.bipartite,
-                       piped ? gembed_name_list_at(piped, i) : settings->operands[i + 1], *nodes + i, err);
+    for (size_t i = 0; i < *count && status == GEMBED_OK; i++) {
+        const char *name = piped ? gembed_name_list_at(piped, i) : settings->operands[i + 1];
+        status = features ? find_row(features, name, *nodes + i, err)
+                          : find_query(model, info.bipartite, name, *nodes + i, err);
+    }
     gembed_name_list_free(piped);
     return status;
 }
 
+/* A row of features has the number of its namesake in the model, or one past the last. */
+static named_node query_of(const printer *self, const gembed_prediction *found) {
+    if (!self->features)
+        return (named_node){gembed_model_node_name(self->out.model, found->query), found->query};
+    const char *name = gembed_features_row_name(self->features, found->query);
+    return (named_node){name, (uint64_t)gembed_model_find_node(self->out.model, name)};
+}
+
 static json_t *describe_list(const printer *self, const gembed_prediction *found) {
     const gembed_model *model = self->out.model;
-    const char *query = gembed_model_node_name(model, found->query);
+    const char *query = query_of(self, found).name;
     if (self->pairs)
         return json_pack("{ss ss so}", "source", query, "target",
                          gembed_model_node_name(model, found->nodes[0]), "score",
@@ -102,7 +138,7 @@ static bool print_list(void *user, const gembed_prediction *found) {
     snprintf(self->device, sizeof self->device, "%s", found->device);
     if (self->out.json) pair_output_item(&self->out, describe_list(self, found));
     for (size_t i = 0; i < found->count && !self->out.json; i++)
-        pair_output_row(&self->out, (named_node){gembed_model_node_name(model, found->query), found->query},
+        pair_output_row(&self->out, query_of(self, found),
                         (named_node){gembed_model_node_name(model, found->nodes[i]), found->nodes[i]},
                         found->scores[i]);
     return self->out.status == GEMBED_OK;
@@ -113,6 +149,13 @@ static void explain(const gembed_model *model, bool by_ranker, bool json, const 
     if (gembed_model_held_out(model, &held) && !held.beats_chance)
         monitor_note(monitor, "warning: on held-out edges this model could not be told from chance");
     if (json) return;
+    if (gembed_model_has_placer(model)) {
+        monitor_note(
+            monitor,
+            "the columns are term, likely parent and %s; a term that the model has gets further parents",
+            by_ranker ? "the logarithm of its probability" : "cosine");
+        return;
+    }
     monitor_note(monitor, "the columns are query, candidate and score, by %s",
                  by_ranker ? "the model's ranker"
                  : could_have_ranker(model)
@@ -120,23 +163,26 @@ static void explain(const gembed_model *model, bool by_ranker, bool json, const 
                      : "the vectors alone");
 }
 
-static gembed_status predict(const gembed_model *model, const gembed_graph *known, const uint64_t *queries,
-                             size_t count, const cli_settings *settings, const gembed_monitor *monitor,
-                             gembed_error *err) {
+static gembed_status predict(const gembed_model *model, const gembed_features *features,
+                             const gembed_graph *known, const uint64_t *queries, size_t count,
+                             const cli_settings *settings, const gembed_monitor *monitor, gembed_error *err) {
     gembed_predict_options options = settings->predict;
     options.device = settings->train.device;
     options.threads = settings->train.threads;
     options.view = settings->view;
     if (settings->top) options.k = settings->top;
     printer self = {pair_output_start(model, settings->json, settings->top ? "pairs" : "queries", err),
-                    settings->top > 0, ""};
+                    features, settings->top > 0, ""};
     self.out.has_depths = false;
     gembed_monitor predicting = *monitor;
     if (is_terminal("-") && !settings->top) predicting.progress = NULL; /* its line would cut into the rows */
     gembed_error cause;
-    const bool by_ranker = gembed_model_has_ranker(model) && !options.vectors_only;
+    const bool places = gembed_model_has_placer(model),
+               by_ranker = (places || gembed_model_has_ranker(model)) && !options.vectors_only;
     const gembed_status status =
-        settings->top
+        places ? gembed_place(model, features, known, queries, count, &options, &predicting, print_list,
+                              &self, &cause)
+        : settings->top
             ? gembed_predict_top(model, known, &options, &predicting, print_list, &self, &cause)
             : gembed_predict(model, known, queries, count, &options, &predicting, print_list, &self, &cause);
     if (status != GEMBED_OK)
@@ -155,12 +201,18 @@ static gembed_status run_predict(const cli_settings *settings, const gembed_moni
     (void)result;
     gembed_status status = check_before_reading(settings, err);
     if (status == GEMBED_OK) status = open_mapped_model(settings->operands[0], &model, err);
-    if (status == GEMBED_OK) status = find_queries(model, settings, monitor, &queries, &count, err);
-    if (status == GEMBED_OK) {
+    feature_files files = {0};
+    if (status == GEMBED_OK) status = check_with_model(model, settings, err);
+    if (status == GEMBED_OK) status = read_feature_files(settings, monitor, &files, err);
+    if (status == GEMBED_OK)
+        status = find_queries(model, files.views[0], settings, monitor, &queries, &count, err);
+    if (status == GEMBED_OK && settings->known.count > 0) {
         const gembed_read_options read = read_options_for(model, settings);
         status = read_edge_lists(files_in(&settings->known), &read, monitor, &known, err);
     }
-    if (status == GEMBED_OK) status = predict(model, known, queries, count, settings, monitor, err);
+    if (status == GEMBED_OK)
+        status = predict(model, files.views[0], known, queries, count, settings, monitor, err);
+    feature_files_free(&files);
     free(queries);
     gembed_graph_free(known);
     return close_mapped_model(model, settings->operands[0], status, err);
@@ -169,12 +221,12 @@ static gembed_status run_predict(const cli_settings *settings, const gembed_moni
 /* clang-format off */
 static const option_group predict_options = {"Predicting", (const cli_option[]){
     {"known", SETS(OPTION_TEXT_LIST, known), .file = FILE_READ, .value_name = "EDGES",
-     .help = "the links that there are, which are left out and which the ranker reads; required, and may be repeated"},
+     .help = "the links that there are, which are left out and which the ranker reads; required unless the model places terms, and may be repeated"},
     {"links", SETS(OPTION_UINT64, predict.k), .letter = 'k', .value_name = "N", .min = 1, .help = "how many to list for each query"},
     {"all", SETS(OPTION_FLAG, all), .help = "make every node a query; in a bipartite model, every left-hand one"},
     {"top", SETS(OPTION_UINT64, top), .value_name = "N", .min = 1, .automatic = "a list for each query",
      .help = "list the N likeliest pairs of the whole graph"},
-    {"vectors-only", SETS(OPTION_FLAG, predict.vectors_only), .help = "leave the model's ranker out"},
+    {"vectors-only", SETS(OPTION_FLAG, predict.vectors_only), .help = "leave the model's ranker out; terms are then placed by plain cosine"},
     {"exact", SETS(OPTION_FLAG, predict.exact), .help = "by the vectors alone, compare every pair even in a very large job"},
     {"view", SETS(OPTION_INT32, view), .value_name = "N", .max = GEMBED_MAX_VIEWS,
      .help = "only this view's nodes; 0 for those with free vectors, such as tags", .automatic = "all"},
@@ -186,16 +238,17 @@ const cli_command predict_command = {
     .operands = "MODEL --known EDGES [NODE...]",
     .min_operands = 1,
     .max_operands = INT32_MAX,
-    .summary = "list the likeliest new links, or recommendations",
+    .summary = "list the likeliest new links, recommendations, or parents of new terms",
     .description =
         "Lists the likeliest links of each NODE that EDGES lacks, best first. Without one, it reads names "
         "from standard input, one a line. Each row has the query, a candidate and a score, separated by "
         "tabs. A model of train --task links scores them by its ranker, and any other by its vectors alone. "
-        "A bipartite model lists right-hand nodes for left-hand ones.",
+        "A bipartite model lists right-hand nodes for left-hand ones. A model of train --task hierarchy "
+        "--features lists likely parents: of the rows of --features, or further ones of its own terms.",
     .examples = {"lesmis.safetensors --known data/lesmis.tsv Valjean -k 5",
                  "lesmis.safetensors --known data/lesmis.tsv --all > links.tsv",
                  "lesmis.safetensors --known data/lesmis.tsv --top 20"},
-    .groups = {&predict_options, &overrule_options, &reading_options, &device_options, &thread_options,
-               &common_options},
+    .groups = {&predict_options, &new_node_options, &overrule_options, &reading_options, &device_options,
+               &thread_options, &common_options},
     .run = run_predict,
 };

@@ -37,6 +37,7 @@ static void describe_split(const gembed_graph *graph, const gembed_split_options
     report_count(result, "isolated_nodes", info.isolated_nodes);
     report_flag(result, "directed", info.directed);
     report_flag(result, "closure", info.closure);
+    report_count(result, "orphaned_nodes", split->orphaned_nodes);
     if (info.closure && options->by == GEMBED_SPLIT_BY_EDGE)
         monitor->note(monitor->user, "train on this split with --directed: --closure would bring most of the "
                                      "held-out edges back");
@@ -49,8 +50,10 @@ static gembed_status run_split(const cli_settings *settings, const gembed_monito
     gembed_graph *graph = NULL, *train = NULL, *test = NULL;
     gembed_split_report split = {.struct_size = sizeof split};
     gembed_status status = check_before_reading(settings, &options, err);
+    gembed_read_options read = settings->read;
+    read.directed |= options.by >= GEMBED_SPLIT_BY_LEAF;
     if (status == GEMBED_OK)
-        status = read_edge_lists(operands_from(settings, 0), &settings->read, monitor, &graph, err);
+        status = read_edge_lists(operands_from(settings, 0), &read, monitor, &graph, err);
     if (status == GEMBED_OK) status = gembed_split(graph, &options, monitor, &train, &test, &split, err);
     if (status == GEMBED_OK) {
         describe_split(graph, &options, &split, monitor, result);
@@ -69,7 +72,7 @@ static const option_group split_options = {"Splitting", (const cli_option[]){
     {"test", SETS(OPTION_TEXT, second_output), .file = FILE_WRITTEN, .value_name = "FILE",
      .help = "where the held-out edges go; required"},
     {"fraction", SETS(OPTION_REAL, split.fraction), .value_name = "F", .above_min = true, .max = 1,
-     .help = "the share of the edges, or of the nodes, to hold out"},
+     .help = "the share of the edges, or of the nodes that qualify, to hold out"},
     {"by", SETS(OPTION_CHOICE, split.by), .value_name = "UNIT", .choice_name = gembed_split_unit_name,
      .help = "what is held out"},
     {"uniform", SETS(OPTION_FLAG, split.uniform),
@@ -87,7 +90,8 @@ const cli_command split_command = {
     .description =
         "Divides the edges of EDGES between two tab-separated files. By edge, every node keeps a training "
         "edge; by node, a held-out node takes all of its edges with it. Both directions of an edge stay on "
-        "one side. --uniform does neither. A name that ends in .gz is gzipped.",
+        "one side. --uniform does neither. By leaf and by extra-parent keep a hierarchy of child, parent "
+        "rows whole. A name that ends in .gz is gzipped.",
     .examples = {"data/lesmis.tsv --train train.tsv --test test.tsv",
                  "data/mammals-tree.tsv --closure --fraction 0.2 --train kept.tsv.gz --test held-out.tsv.gz"},
     .groups = {&split_options, &direction_options, &reading_options, &thread_options, &common_options},

@@ -19,11 +19,23 @@ const option_group encoder_options = {"Features", (const cli_option[]){
     {0}}};
 /* clang-format on */
 
+static bool places_terms(const cli_settings *settings) {
+    return settings->features.count > 0 && settings->train.task == GEMBED_TASK_HIERARCHY;
+}
+
 /* Refuses an option that needs --features without it, and --init with it. */
 static gembed_status check_feature_options(const cli_settings *settings, gembed_error *err) {
-    if (settings->features.count > 0)
-        return settings->init ? FAILURE(err, GEMBED_ERROR_ARGUMENT, "--init has no meaning with --features")
-                              : GEMBED_OK;
+    if (settings->features.count > 0 && settings->init)
+        return FAILURE(err, GEMBED_ERROR_ARGUMENT, "--init has no meaning with --features");
+    if (places_terms(settings)) {
+        const cli_option *given = first_given(settings, (const option_group *[]){&encoder_options, NULL});
+        if (given)
+            return FAILURE(err, GEMBED_ERROR_ARGUMENT,
+                           "--%s is for encoders, and --task hierarchy trains none", given->name);
+        if (settings->features.count > 1)
+            return FAILURE(err, GEMBED_ERROR_ARGUMENT, "--task hierarchy takes one file of --features");
+    }
+    if (settings->features.count > 0) return GEMBED_OK;
     const cli_option *given =
         first_given(settings, (const option_group *[]){&encoder_options, &feature_options, NULL});
     return given ? FAILURE(err, GEMBED_ERROR_ARGUMENT, "--%s needs --features", given->name) : GEMBED_OK;
@@ -144,7 +156,7 @@ static gembed_status run_train(const cli_settings *settings, const gembed_monito
     gembed_checkpoint_options checkpoints;
     options.checkpoints = &checkpoints;
     if (status == GEMBED_OK) status = check_checkpoints(settings, &checkpoints, err);
-    const bool encodes = settings->features.count > 0;
+    const bool places = places_terms(settings), encodes = settings->features.count > 0 && !places;
     gembed_encoder_options encoder = settings->encoder;
     gembed_encoder_report encoders = {.struct_size = sizeof encoders};
     if (status == GEMBED_OK)
@@ -162,13 +174,14 @@ static gembed_status run_train(const cli_settings *settings, const gembed_monito
         interrupts_defer(true);
         status = encodes ? gembed_train_encoders(graph, files.views, files.count, &options, &encoder, monitor,
                                                  &model, &run, &encoders, err)
-                         : train_free_vectors(settings, graph, &options, monitor, &model, &run, err);
+                 : places ? gembed_train_placer(graph, files.views[0], &options, monitor, &model, &run, err)
+                          : train_free_vectors(settings, graph, &options, monitor, &model, &run, err);
     }
     if (status == GEMBED_OK) {
         const double trained_at = clock_seconds();
         describe_run(model, &run, result);
         if (encodes) describe_encoders(model, &encoders, result);
-        status = save_finished_model(settings, model, run.already_finished, err);
+        status = save_finished_model(settings, model, run.already_finished && !places, err);
         run.phase_seconds[GEMBED_PHASE_READING] = read_at - started;
         if (encodes) run.phase_seconds[GEMBED_PHASE_TRAINING] = trained_at - read_at;
         run.phase_seconds[GEMBED_PHASE_SAVING] = clock_seconds() - trained_at;

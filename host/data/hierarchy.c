@@ -17,8 +17,7 @@ enum {
     FETCHED_AHEAD = 32
 };
 
-/* Which end of an edge is taken for the parent. */
-typedef enum { TARGET_IS_PARENT, SOURCE_IS_PARENT, READINGS } reading;
+enum { READINGS = NO_HIERARCHY };
 
 typedef struct {
     uint32_t count;
@@ -48,8 +47,8 @@ static bool are_joined(const gembed_graph *graph, uint32_t a, uint32_t b) {
     return adjacency_has_arc(&graph->arcs, a, b) || adjacency_has_arc(&graph->arcs, b, a);
 }
 
-static void count_node(const gembed_graph *graph, const node_view *views, reading way, uint32_t node,
-                       census *found) {
+static void count_node(const gembed_graph *graph, const node_view *views, hierarchy_reading way,
+                       uint32_t node, census *found) {
     const node_parents *parents = &views[node].as[way];
     const uint32_t children = views[node].as[!way].count;
     found->nodes += parents->count > 0 || children > 0;
@@ -68,7 +67,7 @@ static void count_node(const gembed_graph *graph, const node_view *views, readin
     }
 }
 
-static census take_census(const gembed_graph *graph, const node_view *views, reading way) {
+static census take_census(const gembed_graph *graph, const node_view *views, hierarchy_reading way) {
     const uint32_t nodes = graph->names.count;
     const shuffle order = shuffle_of(nodes);
     census found = {0};
@@ -88,27 +87,32 @@ static bool fans_out(const census *found) {
            found->with_grandparent >= 0.25 * found->nodes;
 }
 
-static bool lists_few_edges(const gembed_graph_info *info) {
-    return (double)(info->edges - info->closure_edges_added) <=
-           1.25 * (double)(info->nodes - info->isolated_nodes);
+static double listed_per_node(const gembed_graph_info *info) {
+    return (double)(info->edges - info->closure_edges_added) / (double)(info->nodes - info->isolated_nodes);
+}
+
+/* An ontology has more second parents than a tree, and then needs next to no roots to count as one. */
+static bool lists_few_edges(const gembed_graph_info *info, const census *found) {
+    return listed_per_node(info) <= (found->roots <= 0.01 * found->nodes ? 1.75 : 1.25);
 }
 
 static bool is_tree(const gembed_graph_info *info, const census *found) {
-    return fans_out(found) && found->with_one_parent >= 0.85 * (found->nodes - found->roots) &&
-           lists_few_edges(info);
+    const double with_one = found->roots <= 0.01 * found->nodes ? 0.55 : 0.85;
+    return fans_out(found) && found->with_one_parent >= with_one * (found->nodes - found->roots) &&
+           lists_few_edges(info, found);
 }
 
 /* Some edges may have been held out, and some nodes have two lines of ancestors. Under --closure any dense
  * graph would pass, so there the edges as listed must be nearly a tree or nearly closed. */
 static bool is_closure(const gembed_graph_info *info, const census *found) {
-    if (info->closure_edges_added > info->edges / 4 && !lists_few_edges(info)) return false;
+    if (info->closure_edges_added > info->edges / 4 && !lists_few_edges(info, found)) return false;
     return fans_out(found) && found->squared_children >= 2 * found->squared_parents &&
            found->joined_to_grandparent >= 0.75 * found->with_grandparent &&
            found->with_joined_parents >= 0.6 * found->with_two_parents;
 }
 
 /* Returns whether the graph is a hierarchy when read this way. */
-static bool advise(const gembed_graph *graph, const census *found, reading way,
+static bool advise(const gembed_graph *graph, const census *found, hierarchy_reading way,
                    const gembed_monitor *monitor) {
     const bool closed = is_closure(&graph->info, found);
     if (!closed && !is_tree(&graph->info, found)) return false;
@@ -121,7 +125,7 @@ static bool advise(const gembed_graph *graph, const census *found, reading way,
     else if (flag)
         monitor_note(monitor,
                      "warning: this looks like a hierarchy that lists %s; pass %s to train it as one",
-                     closed ? "each node's ancestors" : "only each node's parent", flag);
+                     closed ? "each node's ancestors" : "only each node's parents", flag);
     return true;
 }
 
@@ -142,13 +146,13 @@ static bool may_fan_out(const gembed_graph *graph, uint64_t nodes) {
     return inner < too_many;
 }
 
-bool looks_like_hierarchy(const gembed_graph *graph, const gembed_monitor *monitor) {
+hierarchy_reading hierarchy_reading_of(const gembed_graph *graph, const gembed_monitor *monitor) {
     const uint64_t nodes = graph->info.nodes - graph->info.isolated_nodes, edges = graph->info.edges;
     if (nodes < MIN_NODES || edges > MAX_MEAN_DEPTH * nodes || graph->listed_both_ways > edges / 10 ||
         !may_fan_out(graph, nodes))
-        return false;
+        return NO_HIERARCHY;
     node_view *views = allocate_table(graph->names.count, sizeof *views);
-    if (!views) return false;
+    if (!views) return NO_HIERARCHY;
     for (listed_edge edge = {.graph = graph}; listed_edge_next(&edge);) {
         if (edge.next_arc + FETCHED_AHEAD < adjacency_arc_count(&graph->arcs))
             __builtin_prefetch(&views[graph->arcs.targets[edge.next_arc + FETCHED_AHEAD]], 1);
@@ -156,13 +160,13 @@ bool looks_like_hierarchy(const gembed_graph *graph, const gembed_monitor *monit
         add_parent(&views[edge.ends.source].as[TARGET_IS_PARENT], edge.ends.target, random);
         add_parent(&views[edge.ends.target].as[SOURCE_IS_PARENT], edge.ends.source, random);
     }
-    bool is_one = false;
-    for (reading way = TARGET_IS_PARENT; !is_one && way < READINGS; way++) {
+    hierarchy_reading way = TARGET_IS_PARENT;
+    for (; way < NO_HIERARCHY; way++) {
         const census found = take_census(graph, views, way);
-        is_one = advise(graph, &found, way, monitor);
+        if (advise(graph, &found, way, monitor)) break;
     }
     free(views);
-    return is_one;
+    return way;
 }
 
 bool is_nearly_transitive(const gembed_graph *graph) {

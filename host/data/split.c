@@ -4,12 +4,17 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/checksum.h"
 #include "base/error.h"
+#include "base/memory_limit.h"
 #include "base/monitor.h"
 #include "base/sized.h"
 #include "common/random.h"
+#include "data/closure.h"
 #include "data/graph.h"
+#include "data/hierarchy.h"
 #include "data/names.h"
+#include "data/parents.h"
 #include "gembed/split.h"
 
 /* Edges are sorted a slice of the keys at a time, so a small fraction needs little time and memory. */
@@ -113,16 +118,74 @@ static gembed_status hold_out_edges(splitter *self, const gembed_monitor *monito
     return GEMBED_OK;
 }
 
-/* A held-out node's degree becomes 0. */
-static void hold_out_nodes(splitter *self) {
-    uint32_t joined = 0;
+static bool qualifies(const splitter *self, gembed_split_unit by, uint32_t node) {
+    const uint32_t parents = adjacency_degree(&self->graph->arcs, node);
+    if (by == GEMBED_SPLIT_BY_LEAF) return parents > 0 && parents == self->degrees[node];
+    return by == GEMBED_SPLIT_BY_EXTRA_PARENT ? parents > 1 : self->degrees[node] > 0;
+}
+
+/* The same one, whatever the order of the lines. */
+static uint64_t arc_to_extra_parent(const splitter *self, uint32_t node) {
+    const name_table *names = &self->graph->names;
+    const adjacency *arcs = &self->graph->arcs;
+    const uint32_t own = checksum_add(0, name_table_name(names, node), name_table_length(names, node));
+    uint64_t chosen = 0, highest = 0;
+    for (uint64_t arc = arcs->offsets[node]; arc < arcs->offsets[node + 1]; arc++) {
+        const uint32_t parent = checksum_add(0, name_table_name(names, arcs->targets[arc]),
+                                             name_table_length(names, arcs->targets[arc]));
+        const uint64_t key = scramble(scramble(join_words(own, parent)) ^ self->key);
+        if (key < highest) continue;
+        highest = key;
+        chosen = arc;
+    }
+    return chosen;
+}
+
+/* Returns how many nodes qualify. A held-out node's degree becomes 0. */
+static uint32_t hold_out_nodes(splitter *self, const gembed_split_options *options) {
+    uint32_t count = 0;
     for (uint32_t place = 0; place < self->graph->names.count; place++)
-        if (self->degrees[self->by_name[place]] > 0) self->by_name[joined++] = self->by_name[place];
-    shuffle_nodes(self->by_name, joined, self->key);
-    for (; self->taken < self->wanted; self->taken++) self->degrees[self->by_name[self->taken]] = 0;
+        if (qualifies(self, options->by, self->by_name[place])) self->by_name[count++] = self->by_name[place];
+    if (count == 0) return 0;
+    shuffle_nodes(self->by_name, count, self->key);
+    for (self->wanted = share_of(count, options->fraction); self->taken < self->wanted; self->taken++) {
+        const uint32_t node = self->by_name[self->taken];
+        if (options->by == GEMBED_SPLIT_BY_EXTRA_PARENT)
+            bit_set_if(self->held_out, arc_to_extra_parent(self, node), true);
+        else
+            self->degrees[node] = 0;
+    }
     for (listed_edge edge = {.graph = self->graph}; listed_edge_next(&edge);)
         bit_set_if(self->held_out, edge.number,
                    self->degrees[edge.ends.source] == 0 || self->degrees[edge.ends.target] == 0);
+    return count;
+}
+
+/* Nodes that have children left, and had a parent, are cut off from the root with all below them. */
+static gembed_status count_orphans(const gembed_graph *graph, const gembed_graph *train,
+                                   const gembed_monitor *monitor, uint64_t *count, gembed_error *err) {
+    enum { HAD_PARENT = 1, HAS_CHILD = 2, HAS_PARENT = 4 };
+    const hierarchy_reading way = hierarchy_reading_of(graph, NULL);
+    if (way == NO_HIERARCHY) return GEMBED_OK;
+    uint8_t *roles = allocate_zeroed(graph->names.count, 1);
+    if (!roles) return OUT_OF_MEMORY(err, "the split");
+    const bool turned = way == SOURCE_IS_PARENT;
+    for (listed_edge edge = {.graph = graph}; listed_edge_next(&edge);)
+        roles[turned ? edge.ends.target : edge.ends.source] |= HAD_PARENT;
+    for (listed_edge edge = {.graph = train}; listed_edge_next(&edge);) {
+        roles[edge.ends.source] |= turned ? HAS_CHILD : HAS_PARENT;
+        roles[edge.ends.target] |= turned ? HAS_PARENT : HAS_CHILD;
+    }
+    for (uint32_t node = 0; node < graph->names.count; node++)
+        *count += roles[node] == (HAD_PARENT | HAS_CHILD);
+    free(roles);
+    if (*count > 0)
+        monitor_note(
+            monitor,
+            "warning: this split cuts the hierarchy apart: %" PRIu64
+            " nodes with children have lost every parent; --by leaf and --by extra-parent keep it whole",
+            *count);
+    return GEMBED_OK;
 }
 
 static gembed_status splitter_open(splitter *self, uint64_t seed, gembed_error *err) {
@@ -150,7 +213,7 @@ static gembed_status build_side(const splitter *self, bool held_out, gembed_grap
 }
 
 const char *gembed_split_unit_name(int32_t unit) {
-    static const char *const names[] = {"edge", "node"};
+    static const char *const names[] = {"edge", "node", "leaf", "extra-parent"};
     return (size_t)unit < sizeof names / sizeof *names ? names[unit] : NULL;
 }
 
@@ -164,9 +227,10 @@ static gembed_status import_options(gembed_split_options *ours, const gembed_spl
     gembed_status status = sized_import(ours, theirs, err);
     if (status != GEMBED_OK) return status;
     if (!gembed_split_unit_name((int32_t)ours->by))
-        return FAILURE(err, GEMBED_ERROR_ARGUMENT, "--by must be edge or node");
+        return FAILURE(err, GEMBED_ERROR_ARGUMENT, "--by must be edge, node, leaf or extra-parent");
     if (ours->uniform && ours->by != GEMBED_SPLIT_BY_EDGE)
-        return FAILURE(err, GEMBED_ERROR_ARGUMENT, "--uniform holds out edges, so it contradicts --by node");
+        return FAILURE(err, GEMBED_ERROR_ARGUMENT, "--uniform holds out edges, so it contradicts --by %s",
+                       gembed_split_unit_name((int32_t)ours->by));
     if (!(ours->fraction > 0 && ours->fraction < 1))
         return FAILURE(err, GEMBED_ERROR_ARGUMENT, "--fraction must be above 0 and below 1");
     return GEMBED_OK;
@@ -181,15 +245,16 @@ static gembed_status split_graph(splitter *self, const gembed_split_options *opt
                                  const gembed_monitor *monitor, gembed_graph **train, gembed_graph **test,
                                  gembed_split_report *report, gembed_error *err) {
     const gembed_graph_info *info = &self->graph->info;
-    const bool by_node = options->by == GEMBED_SPLIT_BY_NODE;
-    const uint64_t joined = info->nodes - info->isolated_nodes, units = by_node ? joined : info->edges;
+    const bool by_edge = options->by == GEMBED_SPLIT_BY_EDGE,
+               by_node = !by_edge && options->by != GEMBED_SPLIT_BY_EXTRA_PARENT;
+    const uint64_t joined = info->nodes - info->isolated_nodes,
+                   units = by_edge ? info->edges : hold_out_nodes(self, options);
+    if (units == 0)
+        return FAILURE(err, GEMBED_ERROR_INPUT, "no node %s, so none can be held out",
+                       by_node ? "is a leaf" : "has a second parent");
     self->uniform = options->uniform;
     self->wanted = share_of(units, options->fraction);
-    gembed_status status = GEMBED_OK;
-    if (by_node)
-        hold_out_nodes(self);
-    else
-        status = hold_out_edges(self, monitor, err);
+    gembed_status status = by_edge ? hold_out_edges(self, monitor, err) : GEMBED_OK;
     if (status == GEMBED_OK) status = build_side(self, false, train, err);
     if (status == GEMBED_OK) status = build_side(self, true, test, err);
     if (status != GEMBED_OK) return status;
@@ -200,7 +265,30 @@ static gembed_status split_graph(splitter *self, const gembed_split_options *opt
                                   .held_out_nodes = by_node ? self->taken : 0,
                                   .fraction = (double)self->taken / (double)units};
     result.stranded_nodes = joined - result.train_nodes - result.held_out_nodes;
+    status = count_orphans(self->graph, *train, monitor, &result.orphaned_nodes, err);
     sized_export(report, &result);
+    return status;
+}
+
+/* An edge that the others imply would be no test, so those are found in the closure and left out. */
+static gembed_status direct_edges(const gembed_graph *graph, gembed_split_unit by,
+                                  const gembed_monitor *monitor, gembed_graph **parents, gembed_error *err) {
+    if (!graph->info.directed)
+        return FAILURE(err, GEMBED_ERROR_ARGUMENT, "--by %s needs directed edges, from child to parent",
+                       gembed_split_unit_name((int32_t)by));
+    if (hierarchy_reading_of(graph, NULL) == SOURCE_IS_PARENT) warn_of_unread_hierarchy(graph, monitor);
+    gembed_graph *closure = NULL;
+    gembed_status status = graph_of_parents(graph, &closure, err);
+    if (status == GEMBED_OK) status = graph_close(closure, memory_limit(), NULL, err);
+    if (status == GEMBED_OK) status = graph_of_parents(closure, parents, err);
+    gembed_graph_free(closure);
+    if (status != GEMBED_OK) return status;
+    const uint64_t listed = graph->info.edges - graph->info.closure_edges_added;
+    if ((*parents)->info.edges < listed)
+        monitor_note(monitor,
+                     "%" PRIu64 " edges follow from the others, and are in neither file; train with "
+                     "--closure or --task hierarchy",
+                     listed - (*parents)->info.edges);
     return GEMBED_OK;
 }
 
@@ -211,13 +299,20 @@ gembed_status gembed_split(const gembed_graph *graph, const gembed_split_options
     gembed_split_options ours;
     splitter self = {.graph = graph};
     gembed_status status = import_options(&ours, options, err);
+    gembed_graph *parents = NULL;
+    if (status == GEMBED_OK && ours.by >= GEMBED_SPLIT_BY_LEAF) {
+        status = direct_edges(graph, ours.by, monitor, &parents, err);
+        self.graph = parents;
+    }
     if (status == GEMBED_OK) status = splitter_open(&self, ours.seed, err);
     if (status == GEMBED_OK) status = split_graph(&self, &ours, monitor, train, test, report, err);
     free(self.by_name);
     free(self.degrees);
     free(self.held_out);
+    gembed_graph_free(parents);
     if (status == GEMBED_OK) return GEMBED_OK;
     gembed_graph_free(*train);
-    *train = NULL;
+    gembed_graph_free(*test);
+    *train = *test = NULL;
     return status;
 }

@@ -285,15 +285,6 @@ static gembed_status check_task(const search_task *task, gembed_error *err) {
     if (options->k == 0) return FAILURE(err, GEMBED_ERROR_ARGUMENT, "-k must be at least 1");
     if (task->from->options.space != model->options.space || task->from->width != model->width)
         return FAILURE(err, GEMBED_ERROR_ARGUMENT, "the queries are in another space than the model");
-    if (options->parents && !curves_negatively(model->options.space))
-        return FAILURE(err, GEMBED_ERROR_ARGUMENT,
-                       "--parents needs a hyperbolic model, and this one's space is %s",
-                       gembed_space_name(model->options.space));
-    if (options->parents && model->context)
-        return FAILURE(
-            err, GEMBED_ERROR_ARGUMENT,
-            "--parents needs a model trained without --context: with two tables, a node's vector is "
-            "not placed near its ancestors' vectors");
     if ((task->queries && !are_nodes(task->from, task->queries, task->query_count)) ||
         !are_nodes(model, options->plus, options->plus_count) ||
         !are_nodes(model, options->minus, options->minus_count))
@@ -320,9 +311,9 @@ static gembed_status prepare(search_task *task, gembed_error *err) {
                : status;
 }
 
-gembed_status gembed_nearest(const gembed_model *model, const uint64_t *queries, size_t query_count,
-                             const gembed_search_options *options, const gembed_monitor *monitor,
-                             gembed_neighbours_callback found, void *user, gembed_error *err) {
+gembed_status nearest_by_distance(const gembed_model *model, const uint64_t *queries, size_t query_count,
+                                  const gembed_search_options *options, const gembed_monitor *monitor,
+                                  gembed_neighbours_callback found, void *user, gembed_error *err) {
     searcher self = {
         .task = {
             .model = model, .queries = queries, .query_count = query_count, .found = found, .user = user}};

@@ -1,9 +1,14 @@
-/* gembed_nearest() for a caller that brings its queries a block at a time. */
+/* The search behind gembed_nearest(), whole or for a caller that brings its queries a block at a time. */
 #ifndef GEMBED_EVAL_NEAREST_H
 #define GEMBED_EVAL_NEAREST_H
 
 #include "backend/device.h"
 #include "gembed/search.h"
+
+/* `parents` only keeps the nodes that are nearer the origin than the query, in a hyperbolic model. */
+gembed_status nearest_by_distance(const gembed_model *model, const uint64_t *queries, size_t query_count,
+                                  const gembed_search_options *options, const gembed_monitor *monitor,
+                                  gembed_neighbours_callback found, void *user, gembed_error *err);
 
 typedef struct searcher searcher;
 

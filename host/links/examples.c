@@ -1,7 +1,6 @@
 #include "links/examples.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/error.h"
 #include "base/memory.h"
@@ -9,12 +8,10 @@
 #include "common/samplers.h"
 #include "links/queries.h"
 
-/* A candidate past this place is kept with a chance that falls as the inverse of its place. */
-enum { SURE_PLACES = 12 };
-enum { HALF_WEIGHT_PLACE = 3, BLOCK = 512 };
+enum { BLOCK = 512 };
 
 typedef struct {
-    link_examples *set;
+    ranker_examples *set;
     const adjacency *hidden;
     const uint64_t *queries;
     uint64_t seed;
@@ -38,51 +35,30 @@ static uint32_t count_links(const link_graph *graph, const adjacency *hidden, ui
 static void sample_candidates(void *user, shortlist *list, size_t first, size_t index, node_span nearest) {
     example_pass *self = user;
     const uint32_t query = (uint32_t)self->queries[index];
-    const size_t signals = self->width - EXAMPLE_EXTRAS;
+    const uint32_t signals = self->set->signals;
     shortlist_gather(list, query, nearest);
     shortlist_measure(list);
     const uint32_t links = count_links(list->graph, self->hidden, query);
     example_query kept = {.links = links, .unlisted = links};
-    float *row = self->block_rows + (index - first) * MAX_EXAMPLE_ROWS * self->width;
-    for (uint32_t i = 0; i < list->count && kept.rows < MAX_EXAMPLE_ROWS; i++) {
+    float *rows = self->block_rows + (index - first) * MAX_EXAMPLE_ROWS * self->width;
+    for (uint32_t i = 0; i < list->count; i++) {
         const shortlisted *each = &list->candidates[i];
-        const bool is_link = adjacency_has_arc(self->hidden, query, each->node);
-        const float stands_for = is_link || each->place < SURE_PLACES ? 1 : (float)each->place / SURE_PLACES;
-        const float draw =
-            random_fraction((uint32_t)scramble(scramble(join_words(query, each->node)) ^ self->seed));
-        if (draw * stands_for >= 1 || !is_linked(list->graph, each->node)) continue;
-        memcpy(row, list->signals + i * signals, signals * sizeof *row);
-        const float weight = 1 / (1 + (float)each->place / HALF_WEIGHT_PLACE);
-        row[signals + EXAMPLE_AS_LINK] = is_link ? weight : 0;
-        row[signals + EXAMPLE_AS_RIVAL] = stands_for * weight;
-        row += self->width;
-        kept.rows++;
-        kept.unlisted -= is_link;
+        const example_candidate offered = {list->signals + (size_t)i * signals, each->place,
+                                           adjacency_has_arc(self->hidden, query, each->node),
+                                           scramble(scramble(join_words(query, each->node)) ^ self->seed)};
+        if (is_linked(list->graph, each->node)) example_offer(signals, offered, &kept, rows);
     }
     self->block_queries[index - first] = kept;
 }
 
 static gembed_status keep_block(void *user, size_t first, uint32_t count, gembed_error *err) {
     const example_pass *self = user;
-    link_examples *set = self->set;
-    const size_t row_bytes = self->width * sizeof(float);
-    size_t rows = set->row_count;
+    gembed_status status = GEMBED_OK;
     (void)first;
-    for (uint32_t i = 0; i < count; i++) rows += self->block_queries[i].rows;
-    example_query *queries = reallocate(set->queries, set->query_count + count, sizeof *queries);
-    if (queries) set->queries = queries;
-    float *grown = queries ? reallocate(set->rows, rows, row_bytes) : NULL;
-    if (!grown) return OUT_OF_MEMORY(err, "the ranker's examples");
-    set->rows = grown;
-    for (size_t i = 0; i < count; i++) {
-        example_query *added = &queries[set->query_count++];
-        *added = self->block_queries[i];
-        added->first_row = set->row_count;
-        memcpy(grown + set->row_count * self->width, self->block_rows + i * MAX_EXAMPLE_ROWS * self->width,
-               added->rows * row_bytes);
-        set->row_count += added->rows;
-    }
-    return GEMBED_OK;
+    for (size_t i = 0; status == GEMBED_OK && i < count; i++)
+        status = ranker_examples_add(self->set, self->block_queries[i],
+                                     self->block_rows + i * MAX_EXAMPLE_ROWS * self->width, err);
+    return status;
 }
 
 static size_t choose_queries(const link_graph *graph, const adjacency *hidden, uint64_t seed, size_t max,
@@ -97,11 +73,13 @@ static size_t choose_queries(const link_graph *graph, const adjacency *hidden, u
     return count;
 }
 
-gembed_status link_examples_add(link_examples *set, const gembed_model *model, const gembed_graph *known,
-                                const gembed_graph *hidden, size_t max_queries,
+gembed_status link_examples_add(ranker_examples *set, candidate_rule rule, const gembed_model *model,
+                                const gembed_graph *known, const gembed_graph *hidden, size_t max_queries,
                                 const gembed_train_options *run, const gembed_monitor *monitor,
                                 gembed_error *err) {
-    const size_t width = signal_count(set->kind) + EXAMPLE_EXTRAS;
+    set->signals = signal_count(link_kind_of(model));
+    signal_priors(link_kind_of(model), set->priors);
+    const size_t width = set->signals + EXAMPLE_EXTRAS;
     uint64_t *queries = allocate(max_queries, sizeof *queries);
     example_pass self = {
         set,     &hidden->arcs,
@@ -115,19 +93,14 @@ gembed_status link_examples_add(link_examples *set, const gembed_model *model, c
     const size_t count =
         status == GEMBED_OK ? choose_queries(&graph, self.hidden, self.seed, max_queries, queries) : 0;
     if (status == GEMBED_OK)
-        status = device_for_links(model, run->device, run->threads, set->rule.nearest ? (double)count : 0,
-                                  NULL, &on, err);
+        status = device_for_links(model, run->device, run->threads, rule.nearest ? (double)count : 0, NULL,
+                                  &on, err);
     if (status == GEMBED_OK)
-        status = query_pass_run(&(query_pass){"listing examples", &graph, set->rule, &on, queries, count,
-                                              BLOCK, sample_candidates, keep_block, &self},
+        status = query_pass_run(&(query_pass){"listing examples", &graph, rule, &on, queries, count, BLOCK,
+                                              sample_candidates, keep_block, &self},
                                 monitor, err);
     link_graph_close(&graph);
     free(queries);
     free(self.block_rows);
     return status;
-}
-
-void link_examples_free(link_examples *set) {
-    free(set->queries);
-    free(set->rows);
 }

@@ -8,7 +8,6 @@
 #include "base/memory.h"
 #include "base/monitor.h"
 #include "common/random.h"
-#include "links/shortlist.h"
 
 enum { BATCH = 16, STEPS_PER_REPORT = 64 };
 static const double epochs = 8, max_epochs = 100, min_steps = 1500, peak_rate = 0.01;
@@ -69,7 +68,7 @@ double ranker_loss(const ranker_weights *weights, uint32_t signals, const exampl
     return (double)(weight * (links * (logf(total) + highest) - links_score));
 }
 
-static void standardise(link_examples *examples, uint32_t signals, fit_state *state) {
+static void standardise(ranker_examples *examples, uint32_t signals, fit_state *state) {
     const size_t width = signals + EXAMPLE_EXTRAS;
     const double count = fmax(1, (double)examples->row_count);
     double squares[MAX_SIGNALS] = {0};
@@ -106,12 +105,10 @@ static ranker_weights unstandardised(const fit_state *state, uint32_t signals) {
     return weights;
 }
 
-static void start_weights(fit_state *state, link_kind kind, uint64_t seed) {
-    const uint32_t signals = signal_count(kind);
-    float priors[MAX_SIGNALS];
-    signal_priors(kind, priors);
+static void start_weights(fit_state *state, const ranker_examples *examples, uint64_t seed) {
+    const uint32_t signals = examples->signals;
     for (uint32_t i = 0; i <= signals; i++)
-        state->prior.named.input[i][RANKER_UNITS] = i < signals ? priors[i] : starting_bias;
+        state->prior.named.input[i][RANKER_UNITS] = i < signals ? examples->priors[i] : starting_bias;
     state->weights = state->prior;
     for (uint32_t i = 0; i <= signals; i++)
         for (uint32_t unit = 0; unit < RANKER_UNITS; unit++) {
@@ -135,9 +132,9 @@ static void adam_step(fit_state *state, uint64_t step, float rate, float pull) {
     }
 }
 
-static gembed_status descend(fit_state *state, const link_examples *examples, uint64_t seed,
+static gembed_status descend(fit_state *state, const ranker_examples *examples, uint64_t seed,
                              const gembed_monitor *monitor, gembed_error *err) {
-    const uint32_t signals = signal_count(examples->kind);
+    const uint32_t signals = examples->signals;
     const size_t count = examples->query_count;
     const shuffle order = shuffle_of(count);
     const double batches = (double)count / BATCH, started = clock_seconds();
@@ -167,17 +164,15 @@ static gembed_status descend(fit_state *state, const link_examples *examples, ui
     return status;
 }
 
-gembed_status ranker_fit(link_examples *examples, uint64_t seed, const gembed_monitor *monitor,
-                         link_ranker *ranker, gembed_error *err) {
+gembed_status ranker_fit(ranker_examples *examples, uint64_t seed, const gembed_monitor *monitor,
+                         ranker_weights *weights, gembed_error *err) {
     fit_state *state = allocate_zeroed(1, sizeof *state);
     if (!state) return OUT_OF_MEMORY(err, "the ranker");
-    ranker->signals = signal_count(examples->kind);
-    ranker->rule = examples->rule;
-    standardise(examples, ranker->signals, state);
-    start_weights(state, examples->kind, seed);
+    standardise(examples, examples->signals, state);
+    start_weights(state, examples, seed);
     const gembed_status status =
         examples->query_count > 0 ? descend(state, examples, seed, monitor, err) : GEMBED_OK;
-    ranker->weights = unstandardised(state, ranker->signals);
+    *weights = unstandardised(state, examples->signals);
     free(state);
     return status;
 }

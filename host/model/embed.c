@@ -75,6 +75,10 @@ static gembed_status infer_view(const gembed_model *model, const gembed_features
  * features can belong to. */
 static gembed_status choose_view(const gembed_model *model, const gembed_features *features, int32_t asked,
                                  uint32_t *view, gembed_error *err) {
+    if (model->placer)
+        return FAILURE(err, GEMBED_ERROR_INPUT,
+                       "a model of --task hierarchy has no encoder; predict --features lists the likely "
+                       "parents of new terms");
     if (model->info.views == 0)
         return FAILURE(
             err, GEMBED_ERROR_INPUT,

@@ -102,6 +102,7 @@ void gembed_model_free(gembed_model *model) {
     if (!mapped_file_holds(&model->file, model->context)) free(model->context);
     mapped_file_close(&model->file);
     ranker_free(model->ranker);
+    placer_free(model->placer);
     free(model->lambda);
     free(model->eigenvalues);
     free(model->node_views);

@@ -7,6 +7,7 @@
 #include "gembed/links.h"
 #include "gembed/model.h"
 #include "model/encoder.h"
+#include "model/placer.h"
 #include "model/ranker.h"
 #include "schema/spaces.h"
 
@@ -25,6 +26,7 @@ struct gembed_model {
     double *eigenvalues;          /* of CDMCA, one for each coordinate; else NULL */
     double gamma;                 /* with the eigenvalues */
     link_ranker *ranker;          /* NULL without one */
+    term_placer *placer;          /* likewise */
     gembed_held_out held_out;     /* of the ranker; zeroed if it has not been measured */
     gembed_train_options options; /* every default resolved; those on how the work is run are left default */
     gembed_model_info info;

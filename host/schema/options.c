@@ -29,6 +29,11 @@ const char *gembed_task_name(int32_t task) {
     return NAME_IN(names, task);
 }
 
+const char *gembed_start_name(int32_t start) {
+    static const char *const names[] = {"random", "radial"};
+    return NAME_IN(names, start);
+}
+
 const char *gembed_precision_name(int32_t precision) {
     static const char *const names[] = {"fp32", "bf16"};
     return NAME_IN(names, precision);
@@ -65,6 +70,14 @@ static bool rounds_rows(const gembed_train_options *o) {
 
 static bool propagates(const gembed_train_options *o) {
     return o->propagate;
+}
+
+static bool weighs_parents(const gembed_train_options *o) {
+    return o->direct_weight > 1;
+}
+
+static bool starts_radially(const gembed_train_options *o) {
+    return o->start == GEMBED_START_RADIAL;
 }
 
 static bool ranks_links(const gembed_train_options *o) {
@@ -211,6 +224,12 @@ const gembed_option train_schema[] = {
      .help = "with --task links, never train on the edges that measure the model, which makes its statement a theorem"},
     {TRAIN(propagate, BOOL), "propagate", .methods = FREE, .has_effect = propagates, .section = "task_steps",
      .help = "end with spectral propagation, which helps classification; --task classes does"},
+    {TRAIN(direct_weight, REAL), "direct-weight", AUTO, 1, 1e6, .methods = FREE, .usual = 1, THEORY(IGNORES),
+     .has_effect = weighs_parents, INHERITED(ON(POSITIVES)), .section = "task_steps", .value_name = "W", .automatic = "1; with --task hierarchy, 30",
+     .help = "with --closure, the weight of the edge to a parent; those to other ancestors weigh 1"},
+    {TRAIN(start, CHOICE), "start", AUTO, .choice_name = gembed_start_name, .methods = FREE, .usual = GEMBED_START_RANDOM,
+     THEORY(IGNORES), .has_effect = starts_radially, .section = "task_steps", .value_name = "NAME",
+     .automatic = "radial for a hierarchy in the hyperbolic plane", .help = "where the vectors begin"},
     {0}};
 
 const gembed_option encoder_schema[] = {

@@ -15,8 +15,8 @@
 #include "gembed/bound.h"
 #include "gembed/select.h"
 #include "gembed/split.h"
-#include "methods/sgd/defaults.h"
 #include "methods/sgd/plan.h"
+#include "methods/sgd/shape.h"
 #include "select/candidates.h"
 #include "select/compare.h"
 #include "select/trial.h"
@@ -235,7 +235,7 @@ static gembed_status run_selection(const gembed_graph *graph, select_request *re
         rounds.final_samples = (request->train.task == GEMBED_TASK_LINKS ? 2 : 1) *
                                full_epochs(request, graph) * samples_per_epoch(request, graph);
     gembed_status status = record_open(&record, graph, request, selection, monitor, err);
-    if (request->first_release) give_hard_negatives(&request->train, &graph->info);
+    if (request->first_release) shape_as_first_released(&request->train, &graph->info);
     edge_division calibration = {0};
     if (status == GEMBED_OK && request->train.task == GEMBED_TASK_LINKS)
         status = hide_calibration_edges(graph, request->train.seed, &calibration, err);

@@ -12,6 +12,7 @@
 #include "base/memory.h"
 #include "model/model.h"
 #include "store/model_metadata.h"
+#include "store/model_placer.h"
 #include "store/model_ranker.h"
 #include "store/model_views.h"
 
@@ -92,7 +93,7 @@ static gembed_status write_model(const gembed_model *model, json_t *metadata, co
     if (status != GEMBED_OK) return status;
     tensor names, offsets;
     status = pack_names(&model->names, &names, &offsets, err);
-    tensor tensors[5 + RANKER_TENSORS] = {names, offsets};
+    tensor tensors[5 + RANKER_TENSORS + PLACER_TENSORS] = {names, offsets};
     size_t count = 2;
     if (model->rows)
         tensors[count++] = node_table_tensor(TABLE_VECTORS, model->names.count, model->width, model->rows);
@@ -100,6 +101,7 @@ static gembed_status write_model(const gembed_model *model, json_t *metadata, co
         tensors[count++] = node_table_tensor(TABLE_CONTEXT, model->names.count, model->width, model->context);
     if (model->lambda) tensors[count++] = lambda_tensor(model);
     count += list_ranker(model, tensors + count);
+    count += list_placer(model, tensors + count);
     tensor_set all = {metadata, NULL, 0};
     if (status == GEMBED_OK) status = list_with_views(model, tensors, count, &all, err);
     if (status == GEMBED_OK)
@@ -261,6 +263,7 @@ static gembed_status read_model(safetensors_reader *reader, bool maps, gembed_mo
     if (status == GEMBED_OK) status = unpack_names(reader, model, err);
     if (status == GEMBED_OK) status = unpack_views(reader, model, err);
     if (status == GEMBED_OK) status = unpack_ranker(reader, model, err);
+    if (status == GEMBED_OK) status = unpack_placer(reader, model, err);
     return status == GEMBED_OK ? check_rows(reader, model, err) : status;
 }
 

@@ -9,10 +9,15 @@ enum { INPUT, OUTPUT, RULE, WITHHELD };
 
 _Static_assert(sizeof(candidate_rule) == 2 * sizeof(uint64_t), "it is a tensor of two numbers");
 
+void describe_ranker_weights(const char *input, const char *output, uint32_t signals, ranker_weights *weights,
+                             tensor tensors[2]) {
+    tensors[0] = (tensor){input, "F32", 2, {signals + 1, RANKER_COLUMNS}, .data = weights->input};
+    tensors[1] = (tensor){output, "F32", 1, {RANKER_UNITS}, .data = weights->output};
+}
+
 static void describe(link_ranker *ranker, tensor tensors[RANKER_TENSORS]) {
-    tensors[INPUT] = (tensor){
-        "ranker.input", "F32", 2, {ranker->signals + 1, RANKER_COLUMNS}, .data = ranker->weights.input};
-    tensors[OUTPUT] = (tensor){"ranker.output", "F32", 1, {RANKER_UNITS}, .data = ranker->weights.output};
+    describe_ranker_weights("ranker.input", "ranker.output", ranker->signals, &ranker->weights,
+                            &tensors[INPUT]);
     tensors[RULE] = (tensor){"ranker.candidates", "I64", 1, {2}, .data = &ranker->rule};
     tensors[WITHHELD] =
         (tensor){"ranker.withheld", "I32", 2, {ranker->withheld_count, 2}, .data = ranker->withheld};
@@ -24,19 +29,31 @@ size_t list_ranker(const gembed_model *model, tensor tensors[RANKER_TENSORS]) {
     return model->ranker->withheld_count ? RANKER_TENSORS : WITHHELD;
 }
 
-static bool has_shape_of(const tensor *found, const tensor *wanted) {
-    return found && strcmp(found->dtype, wanted->dtype) == 0 && found->rank == wanted->rank &&
-           memcmp(found->shape, wanted->shape, wanted->rank * sizeof *wanted->shape) == 0;
+gembed_status check_shape(const safetensors_reader *reader, const tensor *found, const tensor *wanted,
+                          gembed_error *err) {
+    if (found && strcmp(found->dtype, wanted->dtype) == 0 && found->rank == wanted->rank &&
+        memcmp(found->shape, wanted->shape, wanted->rank * sizeof *wanted->shape) == 0)
+        return GEMBED_OK;
+    return FAILURE(err, GEMBED_ERROR_INPUT,
+                   "%s: the tensor \"%s\" is missing, or has the wrong type or shape", reader->label,
+                   wanted->name);
+}
+
+bool are_model_edges(const gembed_model *model, const edge_ends *edges, uint64_t count) {
+    for (uint64_t i = 0; i < count; i++)
+        if (edges[i].source >= model->names.count || edges[i].target >= model->names.count) return false;
+    return true;
+}
+
+bool are_finite_weights(const ranker_weights *weights, uint32_t signals) {
+    for (uint32_t row = 0; row <= signals; row++)
+        if (!all_finite(weights->input[row], RANKER_COLUMNS)) return false;
+    return all_finite(weights->output, RANKER_UNITS);
 }
 
 static bool is_possible(const link_ranker *ranker, const gembed_model *model) {
-    for (uint64_t i = 0; i < ranker->withheld_count; i++)
-        if (ranker->withheld[i].source >= model->names.count ||
-            ranker->withheld[i].target >= model->names.count)
-            return false;
-    for (uint32_t row = 0; row <= ranker->signals; row++)
-        if (!all_finite(ranker->weights.input[row], RANKER_COLUMNS)) return false;
-    return all_finite(ranker->weights.output, RANKER_UNITS) && ranker->rule.walk_arcs > 0 &&
+    return are_model_edges(model, ranker->withheld, ranker->withheld_count) &&
+           are_finite_weights(&ranker->weights, ranker->signals) && ranker->rule.walk_arcs > 0 &&
            ranker->rule.walk_arcs <= UINT32_MAX && ranker->rule.nearest <= MAX_NEAREST_CANDIDATES &&
            model->info.views == 0;
 }
@@ -57,10 +74,8 @@ gembed_status unpack_ranker(const safetensors_reader *reader, gembed_model *mode
     describe(&ranker, wanted);
     for (size_t i = 0; i < (withheld ? RANKER_TENSORS : WITHHELD); i++) {
         const tensor *found = tensor_set_find(&reader->content, wanted[i].name);
-        if (!has_shape_of(found, &wanted[i]))
-            return FAILURE(err, GEMBED_ERROR_INPUT,
-                           "%s: the tensor \"%s\" is missing, or has the wrong type or shape", reader->label,
-                           wanted[i].name);
+        const gembed_status status = check_shape(reader, found, &wanted[i], err);
+        if (status != GEMBED_OK) return status;
         if (i != WITHHELD) memcpy(wanted[i].data, found->data, found->size);
     }
     if (!is_possible(&ranker, model))

@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "eval/ranking.h"
+#include "links/examples.h"
 #include "links/fit.h"
 #include "links/shortlist.h"
 #include "methods/sgd/options.h"
@@ -61,6 +62,7 @@ typedef struct {
     gembed_train_options options; /* of a plain run */
     gembed_checkpoint_options checkpoints;
     char output[PATH_MAX];
+    candidate_rule rule;
     const gembed_monitor *monitor;
     gembed_error *err;
 } trials;
@@ -119,7 +121,7 @@ static gembed_status choose_radius(trials *self, const edge_division *parts, gem
     return GEMBED_OK;
 }
 
-static gembed_status gather_examples(trials *self, const gembed_graph *graph, link_examples *examples,
+static gembed_status gather_examples(trials *self, const gembed_graph *graph, ranker_examples *examples,
                                      gembed_model **first) {
     gembed_status status = GEMBED_OK;
     for (uint32_t draw = 1; status == GEMBED_OK; draw++) {
@@ -135,9 +137,8 @@ static gembed_status gather_examples(trials *self, const gembed_graph *graph, li
         if (status == GEMBED_OK) {
             stage within = stage_begin(self->monitor, "listing examples", 0);
             const gembed_monitor relay = stage_monitor(&within);
-            examples->kind = link_kind_of(model);
             status =
-                link_examples_add(examples, model, parts.kept, parts.hidden,
+                link_examples_add(examples, self->rule, model, parts.kept, parts.hidden,
                                   MAX_QUERIES - examples->query_count, &self->options, &relay, self->err);
         }
         edge_division_free(&parts);
@@ -155,16 +156,18 @@ static gembed_status gather_examples(trials *self, const gembed_graph *graph, li
 
 gembed_status fit_on_trials(const gembed_graph *graph, gembed_train_options *options,
                             const gembed_monitor *monitor, gembed_model **model, gembed_error *err) {
-    trials self = {*options, .monitor = monitor, .err = err};
+    trials self = {*options, .rule = candidate_rule_for(graph->names.count, graph->info.edges),
+                   .monitor = monitor, .err = err};
     task_fill_for_vectors(&self.options, &graph->info);
     self.options.checkpoints = &self.checkpoints;
     gembed_status status = checkpoints_of_trials(options->checkpoints, &self.checkpoints, self.output, err);
-    link_examples examples = {.rule = candidate_rule_for(graph->names.count, graph->info.edges)};
-    link_ranker ranker = {0};
+    ranker_examples examples = {0};
+    link_ranker ranker = {.rule = self.rule};
     *model = NULL;
     if (status == GEMBED_OK) status = gather_examples(&self, graph, &examples, model);
-    if (status == GEMBED_OK) status = ranker_fit(&examples, options->seed, monitor, &ranker, err);
-    link_examples_free(&examples);
+    if (status == GEMBED_OK) status = ranker_fit(&examples, options->seed, monitor, &ranker.weights, err);
+    ranker.signals = examples.signals;
+    ranker_examples_free(&examples);
     options->radius = self.options.radius;
     links_resolve(options, &graph->info);
     if (status != GEMBED_OK) return status;

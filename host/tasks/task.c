@@ -17,15 +17,14 @@ gembed_status task_check_graph(gembed_task task, const gembed_graph *graph, gemb
 
 static const struct {
     task_trainer *train;
-    task_shape *shape; /* these two are NULL where the plain defaults suit it */
+    task_shape *shape;
     task_filler *fill;
 } tasks[] = {[GEMBED_TASK_LINKS] = {links_train, links_shape, links_resolve},
              [GEMBED_TASK_CLASSES] = {classes_train, classes_shape, classes_resolve},
-             [GEMBED_TASK_HIERARCHY] = {train_vectors, NULL, NULL}};
+             [GEMBED_TASK_HIERARCHY] = {hierarchy_train, hierarchy_shape, hierarchy_resolve}};
 
 void task_fill_for_vectors(gembed_train_options *options, const gembed_graph_info *graph) {
-    if (options->task != GEMBED_TASK_NONE && tasks[options->task].fill)
-        tasks[options->task].fill(options, graph);
+    if (options->task != GEMBED_TASK_NONE) tasks[options->task].fill(options, graph);
     options->task = GEMBED_TASK_NONE;
     options->guarantee = false;
 }
@@ -35,7 +34,7 @@ void gembed_train_options_task(gembed_train_options *options, gembed_task task, 
     gembed_train_options_init(&changed, sizeof changed);
     if (!gembed_task_name(task) || sized_import(&changed, options, NULL) != GEMBED_OK) return;
     changed.task = task;
-    if (tasks[task].shape) tasks[task].shape(&changed, graph ? &graph->info : &(gembed_graph_info){0});
+    tasks[task].shape(&changed, graph ? &graph->info : &(gembed_graph_info){0});
     sized_export(options, &changed);
 }
 

@@ -25,6 +25,7 @@
 #include "gembed/features.h"
 #include "gembed/generate.h"
 #include "gembed/graph.h"
+#include "gembed/hierarchy.h"
 #include "gembed/labels.h"
 #include "gembed/links.h"
 #include "gembed/model.h"

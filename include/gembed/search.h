@@ -35,15 +35,17 @@ typedef struct {
     size_t minus_count;
     const char *device; /* NULL for "auto" */
     int32_t threads;
-    bool parents; /* only nodes nearer the origin than the query; for hyperbolic models with one table */
+    bool parents; /* the likeliest parents come first; for hyperbolic models with one table */
     /* NULL, or a model in the same space whose nodes are the queries, such as gembed_embed makes. A query's
      * namesake in its view is left out. */
     const gembed_model *from;
-    int32_t view; /* only this view's nodes, or for 0 those with free vectors; GEMBED_DEFAULT for all */
+    int32_t view;     /* only this view's nodes, or for 0 those with free vectors; GEMBED_DEFAULT for all */
+    int32_t reserved; /* an earlier release had padding here */
+    bool children, similar; /* like `parents`, and one of the three at most */
 } gembed_search_options;
 
-/* What one query found, nearest first. It lasts until the callback returns, and can gain members at its
- * end. */
+/* What one query found, nearest or likeliest first. It lasts until the callback returns, and can gain members
+ * at its end. */
 typedef struct {
     uint64_t query;
     size_t count; /* k, or fewer where no more nodes qualify */

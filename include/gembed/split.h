@@ -7,13 +7,16 @@
 
 typedef enum {
     GEMBED_SPLIT_BY_EDGE = 0, /* every node that had an edge keeps one */
-    GEMBED_SPLIT_BY_NODE = 1  /* a held-out node takes all of its edges with it */
+    GEMBED_SPLIT_BY_NODE = 1, /* a held-out node takes all of its edges with it */
+    /* These two are for a directed hierarchy, and take its direct edges even from a closure. */
+    GEMBED_SPLIT_BY_LEAF = 2,        /* as by node, among those with no child */
+    GEMBED_SPLIT_BY_EXTRA_PARENT = 3 /* a node of several parents loses one */
 } gembed_split_unit;
 
 typedef struct {
     size_t struct_size;
     gembed_split_unit by;
-    double fraction; /* of the edges, or of the nodes that have one; above 0 and below 1 */
+    double fraction; /* of the edges, or of the nodes that qualify; above 0 and below 1 */
     uint64_t seed;
     /* Every edge is as likely to be held out, even a node's last, and an arc goes without its reverse. */
     bool uniform;
@@ -27,6 +30,7 @@ typedef struct {
     uint64_t held_out_nodes; /* 0 in a split by edge */
     uint64_t stranded_nodes; /* not held out themselves, but all of their neighbours are */
     double fraction;         /* the one reached */
+    uint64_t orphaned_nodes; /* of a hierarchy: they keep a training edge, but no parent */
 } gembed_split_report;
 
 /* The names that the command line uses. Values count up from 0; NULL past the last. */

@@ -62,6 +62,13 @@ typedef enum {
     GEMBED_TASK_HIERARCHY = 2 /* the graph must have been read with `closure` */
 } gembed_task;
 
+/* Where the vectors of a new run begin. */
+typedef enum {
+    GEMBED_START_DEFAULT = -1, /* `radial` for a hierarchy in the hyperbolic plane */
+    GEMBED_START_RANDOM = 0,
+    GEMBED_START_RADIAL = 1 /* each branch in a wedge of its own; the graph must list every ancestor */
+} gembed_start;
+
 /* How a GPU holds the rows while it trains them. Steps are computed, and models are saved, in float32. */
 typedef enum {
     GEMBED_PRECISION_FP32 = 0,
@@ -114,9 +121,11 @@ typedef struct {
      * is trained in parts. A model does not record it. */
     uint64_t memory;
     gembed_precision precision;
-    gembed_task task; /* whose defaults apply; gembed_train_options_task() sets it */
-    bool propagate;   /* the run ends with spectral propagation */
-    bool guarantee;   /* for links: the model never sees the edges that measure it */
+    gembed_task task;     /* whose defaults apply; gembed_train_options_task() sets it */
+    bool propagate;       /* the run ends with spectral propagation */
+    bool guarantee;       /* for links: the model never sees the edges that measure it */
+    double direct_weight; /* in a closure, of the edge to a parent; those to other ancestors weigh 1 */
+    gembed_start start;
 } gembed_train_options;
 
 /* Where a run's time goes. */
@@ -170,6 +179,7 @@ GEMBED_API const char *gembed_loss_name(int32_t loss);
 GEMBED_API const char *gembed_sampler_name(int32_t sampler);
 GEMBED_API const char *gembed_preset_name(int32_t preset);
 GEMBED_API const char *gembed_task_name(int32_t task);
+GEMBED_API const char *gembed_start_name(int32_t start);
 GEMBED_API const char *gembed_precision_name(int32_t precision);
 GEMBED_API const char *gembed_phase_name(int32_t phase);
 

@@ -100,7 +100,9 @@ static gembed_train_options WithHardNegatives(const Graph &graph, gembed_train_o
     if (options.task != GEMBED_TASK_NONE || options.init ||
         gembed_train_options_check(&options, nullptr) != GEMBED_OK)
         return options;
-    give_hard_negatives(&options, &graph->info);
+    gembed_train_options resolved = options;
+    train_resolve_defaults(&resolved, &graph->info);
+    if (resolved.hard_negatives > 0) options.hard_negatives = resolved.hard_negatives;
     return options;
 }
 

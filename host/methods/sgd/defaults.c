@@ -129,6 +129,8 @@ void train_resolve_defaults(gembed_train_options *o, const gembed_graph_info *gr
     /* Hard negatives are nearby nodes, which a walk makes positives of. */
     const bool hard = o->sampler == GEMBED_SAMPLER_AUTO && graph->directed && o->window == 1;
     fill_integer(&o->hard_negatives, hard ? share_of_negatives(4, o->negatives) : 0);
+    fill_real(&o->direct_weight, 1.0);
+    if (o->start == GEMBED_START_DEFAULT) o->start = GEMBED_START_RANDOM;
     fill_real(&o->p, 1.0);
     fill_real(&o->q, 1.0);
     fill_real(&o->negative_weight, 1.0);
@@ -148,10 +150,4 @@ void train_resolve_defaults(gembed_train_options *o, const gembed_graph_info *gr
     fill_real(&o->learning_rate, scale.rate);
     fill_real(&o->temperature, scale.temperature);
     if (!softmax) fill_real(&o->threshold, scale.threshold);
-}
-
-void give_hard_negatives(gembed_train_options *options, const gembed_graph_info *graph) {
-    gembed_train_options resolved = *options;
-    train_resolve_defaults(&resolved, graph);
-    if (resolved.hard_negatives > 0) options->hard_negatives = resolved.hard_negatives;
 }

@@ -14,7 +14,4 @@ void preset_resolve(gembed_train_options *options, const gembed_graph_info *grap
  * apply stays NaN. */
 void train_resolve_defaults(gembed_train_options *options, const gembed_graph_info *graph);
 
-/* Sets those that a hierarchy of this size would get, whatever the graph's shape. */
-void give_hard_negatives(gembed_train_options *options, const gembed_graph_info *graph);
-
 #endif

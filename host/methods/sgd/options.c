@@ -75,6 +75,9 @@ static gembed_status check_combination(const gembed_train_options *o, gembed_err
          "--task links cannot start from a model, which has seen the edges that it would hold out"},
         {o->task != GEMBED_TASK_NONE && o->task != GEMBED_TASK_CLASSES && o->propagate,
          "--propagate suits classes, and would spoil the vectors for another --task"},
+        {o->start == GEMBED_START_RADIAL &&
+             (!curves_negatively(o->space) || o->dim < 2 || o->init || o->context),
+         "--start radial needs hyperbolic space of 2 or more dimensions, without --init or --context"},
         {o->fixed_samples > max_fixed_samples, "--samples is at most 2^53"},
         {o->fixed_samples && tuned,
          "--samples needs independent sequences: use --sampler simple or skipgram, or "

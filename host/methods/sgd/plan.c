@@ -79,15 +79,16 @@ static uint64_t arc_chance(double arcs, double others) {
 
 static rate_schedule schedule_of(const gembed_train_options *options, uint64_t steps) {
     const bool grows = options->loss != GEMBED_LOSS_SOFTMAX;
-    return (rate_schedule){
-        .inverse_steps = (float)(1.0 / (double)steps),
-        .rate = (float)options->learning_rate,
-        .inverse_warm_up = (float)(1.0 / options->warm_up),
-        .threshold = grows ? (float)options->threshold : 0.0f,
-        .temperature = (float)options->temperature,
-        .first_temperature =
-            (float)(grows ? fmin(options->temperature, first_temperature) : options->temperature),
-        .inverse_growth = options->init ? INFINITY : (float)(1.0 / (growth_in_warm_ups * options->warm_up))};
+    return (rate_schedule){.inverse_steps = (float)(1.0 / (double)steps),
+                           .rate = (float)options->learning_rate,
+                           .inverse_warm_up = (float)(1.0 / options->warm_up),
+                           .threshold = grows ? (float)options->threshold : 0.0f,
+                           .temperature = (float)options->temperature,
+                           .first_temperature = (float)(grows ? fmin(options->temperature, first_temperature)
+                                                              : options->temperature),
+                           .inverse_growth = starts_laid_out(options)
+                                                 ? INFINITY
+                                                 : (float)(1.0 / (growth_in_warm_ups * options->warm_up))};
 }
 
 static uint32_t cached_negatives(const gembed_train_options *options) {
@@ -106,8 +107,7 @@ gembed_status train_plan_outline(graph_size size, const gembed_train_options *op
                        "every pair of nodes is an edge, so the simple sampler has no negative to draw; give "
                        "--noise-neg or another --sampler");
     plan->steps = (uint64_t)steps;
-    /* From an earlier model, the coarse layout is there already. */
-    plan->late_step = options->init ? 0 : aligned_steps(late_share * steps);
+    plan->late_step = starts_laid_out(options) ? 0 : aligned_steps(late_share * steps);
     plan->true_loss_step = aligned_steps(stand_in_share * steps);
     plan->job = (train_job){.space = options->space,
                             .width = row_width(options->space, options->dim),

@@ -52,4 +52,9 @@ uint64_t train_plan_brief_steps(const train_plan *plan, uint32_t in_flight);
 
 void train_plan_free(train_plan *plan);
 
+/* Whether the first rows have the coarse layout already. */
+static inline bool starts_laid_out(const gembed_train_options *options) {
+    return options->init || options->start == GEMBED_START_RADIAL;
+}
+
 #endif

@@ -13,14 +13,15 @@
 #include "base/sized.h"
 #include "comm/comm.h"
 #include "data/graph.h"
-#include "data/hierarchy.h"
 #include "data/shard.h"
 #include "methods/propagation/propagation.h"
 #include "methods/sgd/defaults.h"
 #include "methods/sgd/options.h"
 #include "methods/sgd/partition/parts.h"
 #include "methods/sgd/placement.h"
+#include "methods/sgd/radial.h"
 #include "methods/sgd/rows.h"
+#include "methods/sgd/shape.h"
 #include "methods/sgd/state.h"
 #include "methods/sgd/warm_start.h"
 #include "methods/sgd/whole.h"
@@ -78,12 +79,13 @@ static void warn_of_idle_work(const gembed_graph *graph, const train_state *stat
                      "warning: the graph has no new node, so with --freeze nothing will move");
 }
 
-static gembed_status start_rows(train_state *state, const warm_start *start) {
+static gembed_status start_rows(train_state *state, const adjacency *arcs, const warm_start *start) {
     gembed_model *model = state->model;
     const gembed_model *earlier = state->plan.options.init;
     const uint32_t threads = state->on.settings.threads;
     rows_start(model, state->comm->place.rank, state->comm->place.size, threads);
-    const gembed_status status = earlier ? warm_start_place(start, earlier, model, state->err) : GEMBED_OK;
+    gembed_status status = earlier ? warm_start_place(start, earlier, model, state->err) : GEMBED_OK;
+    if (model->options.start == GEMBED_START_RADIAL) status = radial_start(arcs, model, state->err);
     if (model->context && earlier) context_start(model, earlier, threads);
     if (status == GEMBED_OK && earlier && model->options.radius < earlier->options.radius &&
         !rows_finish(model, NULL, threads))
@@ -132,7 +134,7 @@ static gembed_status start_state(training *self) {
     if (checkpoints_resuming(&state->saved))
         status = train_state_restore(state);
     else if (!device_starts_rows(state))
-        status = start_rows(state, &self->start);
+        status = start_rows(state, &self->setting.graph->arcs, &self->start);
     info->samples = self->report.resumed_samples = state->step;
     return status == GEMBED_OK ? comm_same(state->comm, state->step, "checkpoint", state->err) : status;
 }
@@ -275,8 +277,9 @@ static gembed_status plan_and_train(training *self, const gembed_train_options *
     gembed_status status = outline(self, options);
     if (status == GEMBED_OK) status = place_job(state, obstacle, state->err);
     if (status == GEMBED_OK && state->in_parts && options->window > 1) status = drop_walks(self);
-    if (status == GEMBED_OK)
-        status = shard_checksum(state->comm, &self->setting.graph->arcs, &self->checksum, state->err);
+    adjacency as_read = self->setting.graph->arcs; /* other commands must recognise the graph */
+    if (options->direct_weight > 1) as_read.weights = NULL;
+    if (status == GEMBED_OK) status = shard_checksum(state->comm, &as_read, &self->checksum, state->err);
     if (status == GEMBED_OK) status = open_checkpoints(self);
     if (status == GEMBED_OK && !state->saved.finished) status = prepare_propagation(self);
     if (status != GEMBED_OK) return status;
@@ -287,27 +290,24 @@ static gembed_status plan_and_train(training *self, const gembed_train_options *
     return status;
 }
 
-/* They sharpen a hierarchy, and cost other graphs their unseen links. A rank's share does not show the
- * shape. */
-static bool suits_hard_negatives(const train_setting *setting, const gembed_train_options *options) {
-    const gembed_graph *graph = setting->graph;
-    if (setting->comm->place.size > 1) return true;
-    if (options->task == GEMBED_TASK_LINKS) return false;
-    if (looks_like_hierarchy(graph, setting->monitor) || graph->info.closure) return true;
-    return graph->info.directed && options->task == GEMBED_TASK_NONE && is_nearly_transitive(graph);
-}
-
 /* `options` have been imported. The model holds this rank's nodes. */
 static gembed_status train_run(const train_setting *setting, const gembed_train_options *options,
                                gembed_model **model, gembed_train_report *report, gembed_error *err) {
     training self = {*setting, .state = {.comm = setting->comm, .monitor = setting->monitor, .err = err},
                      .report.struct_size = sizeof self.report};
     gembed_train_options resolved = *options;
-    if (!suits_hard_negatives(setting, options)) fill_integer(&resolved.hard_negatives, 0);
+    const bool share = setting->comm->place.size > 1;
+    gembed_status status = shape_defaults(setting->graph, share, setting->monitor, &resolved, err);
     train_resolve_defaults(&resolved, &setting->graph->info);
-    gembed_status status =
-        resolved.init ? warm_start_prepare(setting->graph, &resolved, &self.start, err) : GEMBED_OK;
+    if (status == GEMBED_OK && resolved.init)
+        status = warm_start_prepare(setting->graph, &resolved, &self.start, err);
     if (self.start.graph) self.setting.graph = self.start.graph;
+    gembed_graph weighted = *self.setting.graph;
+    const bool weighs = status == GEMBED_OK && resolved.direct_weight > 1 && !weighted.arcs.weights;
+    if (weighs) {
+        status = shape_weigh(&weighted, &resolved, err);
+        self.setting.graph = &weighted;
+    }
     if (status == GEMBED_OK && self.setting.graph->info.isolated_nodes > 0)
         monitor_note(setting->monitor,
                      "%" PRIu64 " of the %" PRIu64
@@ -329,6 +329,7 @@ static gembed_status train_run(const train_setting *setting, const gembed_train_
     free(self.state.negative_cache);
     checkpoints_close(&self.state.saved);
     train_plan_free(&self.state.plan);
+    if (weighs) free(weighted.arcs.weights);
     warm_start_free(&self.start);
     return status;
 }
@@ -344,16 +345,20 @@ gembed_status train_vectors_beside(const gembed_model *fitted, const gembed_grap
         options, model, report, err);
 }
 
+static bool may_resume_first_release(const gembed_graph *graph, const gembed_train_options *options) {
+    return graph->info.directed && options->task == GEMBED_TASK_NONE &&
+           resumes_with_nonzero(options->checkpoints, options->dim == 2 ? "dim" : "hard_negatives") &&
+           !resumes_with_nonzero(options->checkpoints, "start");
+}
+
 gembed_status train_vectors(const gembed_graph *graph, const gembed_train_options *options,
                             const gembed_monitor *monitor, gembed_model **model, gembed_train_report *report,
                             gembed_error *err) {
-    /* Release 0.1.0 gave every directed graph hard negatives, and its runs go on as they began. */
-    if (graph->info.directed && options->hard_negatives == GEMBED_DEFAULT &&
-        resumes_with_nonzero(options->checkpoints, "hard_negatives")) {
+    if (may_resume_first_release(graph, options)) {
         gembed_checkpoint_options only_resuming;
         char path[PATH_MAX];
         gembed_train_options released = *options;
-        give_hard_negatives(&released, &graph->info);
+        shape_as_first_released(&released, &graph->info);
         released.checkpoints = &only_resuming;
         gembed_status status = checkpoint_options_import(options->checkpoints, &only_resuming, path, err);
         only_resuming.must_resume = 1;
@@ -408,7 +413,11 @@ gembed_status gembed_cluster_train(gembed_cluster *cluster, const char *edges, c
     if (status == GEMBED_OK && cluster->place.rank == 0) status = gembed_check_output(output, err);
     status = comm_agree(cluster, status, err);
     phase_clock phases = phase_clock_start();
-    if (status == GEMBED_OK) status = graph_read_shard(cluster, edges, reading, monitor, &graph, err);
+    const bool weighs = status == GEMBED_OK && imported.direct_weight > 1; /* which takes the whole graph */
+    if (status == GEMBED_OK)
+        status = graph_read_shard(weighs ? NULL : cluster, edges, reading, monitor, &graph, err);
+    if (status == GEMBED_OK && weighs) status = shape_weigh(graph, &imported, err);
+    if (status == GEMBED_OK && weighs) shard_cut(cluster, graph);
     phase_end(&phases, GEMBED_PHASE_READING);
     if (status == GEMBED_OK)
         status = train_run(&(train_setting){cluster, graph, &graph->arcs, output, monitor, phases, NULL},

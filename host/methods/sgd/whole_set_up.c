@@ -7,8 +7,8 @@
 enum { OVERLAP_FROM_ARCS = 1 << 16 }; /* fewer are not worth a thread */
 
 bool device_starts_rows(const train_state *state) {
-    return state->on.backend->train_start_rows && !state->in_parts && !state->plan.options.init &&
-           !checkpoints_resuming(&state->saved);
+    return state->on.backend->train_start_rows && !state->in_parts &&
+           !starts_laid_out(&state->plan.options) && !checkpoints_resuming(&state->saved);
 }
 
 /* It shares nothing that building the tables writes. */

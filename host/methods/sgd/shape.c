@@ -1,0 +1,49 @@
+#include "methods/sgd/shape.h"
+
+#include "base/error.h"
+#include "data/hierarchy.h"
+#include "data/parents.h"
+#include "methods/sgd/defaults.h"
+#include "methods/sgd/options.h"
+#include "schema/options.h"
+#include "schema/spaces.h"
+
+static bool suits_radial_start(const gembed_train_options *o) {
+    return curves_negatively(o->space) && o->dim == 2 && !o->init && !o->context && o->window <= 1 &&
+           train_options_sampler(o) == GEMBED_SAMPLER_AUTO;
+}
+
+gembed_status shape_defaults(const gembed_graph *graph, bool share, const gembed_monitor *monitor,
+                             gembed_train_options *options, gembed_error *err) {
+    const gembed_graph_info *info = &graph->info;
+    if (options->direct_weight > 1 && !info->closure)
+        return FAILURE(err, GEMBED_ERROR_ARGUMENT, "--direct-weight above 1 needs --closure");
+    if (options->start == GEMBED_START_RADIAL && share)
+        return FAILURE(err, GEMBED_ERROR_ARGUMENT, "--start radial does not work with --mpi");
+    if (share) return GEMBED_OK;
+    const bool may_be_one = options->task != GEMBED_TASK_LINKS;
+    const bool plainly = may_be_one && looks_like_hierarchy(graph, monitor);
+    const bool closed = info->closure || (may_be_one && info->directed && is_nearly_transitive(graph));
+    if (options->start == GEMBED_START_RADIAL && !closed)
+        return FAILURE(err, GEMBED_ERROR_ARGUMENT,
+                       "--start radial needs every ancestor of a node: pass --closure");
+    if (options->start == GEMBED_START_DEFAULT && closed && suits_radial_start(options))
+        options->start = GEMBED_START_RADIAL;
+    /* They sharpen a hierarchy, and cost other graphs their unseen links. */
+    if (!plainly && !closed) fill_integer(&options->hard_negatives, 0);
+    return GEMBED_OK;
+}
+
+void shape_as_first_released(gembed_train_options *options, const gembed_graph_info *graph) {
+    gembed_train_options resolved = *options;
+    train_resolve_defaults(&resolved, graph);
+    if (resolved.hard_negatives > 0) options->hard_negatives = resolved.hard_negatives;
+    options->start = resolved.start;
+}
+
+gembed_status shape_weigh(gembed_graph *graph, const gembed_train_options *options, gembed_error *err) {
+    if (!graph->info.closure || !(options->direct_weight > 1)) return GEMBED_OK;
+    graph->arcs.weights = weigh_direct_arcs(&graph->arcs, options->direct_weight, &graph->info.total_weight);
+    graph->info.weighted = true;
+    return graph->arcs.weights ? GEMBED_OK : OUT_OF_MEMORY(err, "the weights");
+}
