@@ -8,12 +8,14 @@
 #include "eval/nearest.h"
 #include "model/model.h"
 
-#define knob(n, d) (getenv(n) ? atof(getenv(n)) : d)
 /* A node's ancestors are all near it, and a parent is one of the deepest. */
 enum { PARENT_CANDIDATES = 40, OTHER_CANDIDATES = 2048 };
 
 /* A child's score for a further parent is at most this far behind that for its likeliest. */
-#define child_margin knob("MARGIN", 0.5)
+static const double child_margin = 0.2;
+
+/* What a unit of depth is worth in distance. Without weights, a parent is hardly nearer than the others. */
+static const double weighted_depth_weight = 0.55, plain_depth_weight = 0.75, enough_weight = 10;
 
 typedef struct {
     double score; /* lower is likelier */
@@ -50,11 +52,20 @@ static bool hand_on(const family_search *self, const gembed_neighbours *found, s
     return self->found(self->user, &listed);
 }
 
+static const double level_penalty = 2, level_width = 0.1;
+
+/* Lower is likelier. A node at nearly the child's own depth is more often its sibling. */
+static double parent_score(const family_search *self, double distance, double depth, double child_depth) {
+    return distance - self->depth_weight * depth + level_penalty * exp((depth - child_depth) / level_width);
+}
+
 /* Those past the candidates stay in the order of their distances. */
 static void order_parents(const family_search *self, const gembed_neighbours *found) {
+    const double own =
+        gembed_model_depth(self->options.from ? self->options.from : self->model, found->query);
     for (size_t i = 0; i < found->count; i++) {
         const double depth = gembed_model_depth(self->model, found->nodes[i]);
-        self->list[i] = (relative){found->dissimilarities[i] - self->depth_weight * depth, found->nodes[i],
+        self->list[i] = (relative){parent_score(self, found->dissimilarities[i], depth, own), found->nodes[i],
                                    found->dissimilarities[i]};
     }
     qsort(self->list, (size_t)fmin((double)found->count, PARENT_CANDIDATES), sizeof *self->list,
@@ -87,7 +98,8 @@ static bool list_children(void *user, const gembed_neighbours *found) {
     for (size_t i = 0; i < found->count; i++) {
         const uint64_t node = found->nodes[i];
         const double distance = found->dissimilarities[i];
-        const double behind = distance - self->depth_weight * depth - self->parents[node].score;
+        const double behind =
+            parent_score(self, distance, depth, self->depths[node]) - self->parents[node].score;
         /* The sure ones come first, and the nearest of those. */
         if (self->depths[node] > depth && behind <= child_margin)
             self->list[count++] = (relative){behind > 1e-9 ? behind : -1 / (1 + distance), node, distance};
@@ -184,7 +196,10 @@ static gembed_status check_question(const gembed_model *model, const gembed_sear
 gembed_status gembed_nearest(const gembed_model *model, const uint64_t *queries, size_t query_count,
                              const gembed_search_options *options, const gembed_monitor *monitor,
                              gembed_neighbours_callback found, void *user, gembed_error *err) {
-    family_search self = {model, .depth_weight = knob("DW", model->options.direct_weight > 1 ? 0.5 : 0.75),
+    family_search self = {model,
+                          .depth_weight = model->options.direct_weight >= enough_weight
+                                              ? weighted_depth_weight
+                                              : plain_depth_weight,
                           .found = found, .user = user};
     gembed_search_options *own = &self.options;
     gembed_search_options_init(own, sizeof *own);

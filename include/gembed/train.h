@@ -64,7 +64,7 @@ typedef enum {
 
 /* Where the vectors of a new run begin. */
 typedef enum {
-    GEMBED_START_DEFAULT = -1, /* `radial` for a hierarchy in the hyperbolic plane */
+    GEMBED_START_DEFAULT = -1, /* `radial` for a hierarchy in few hyperbolic dimensions */
     GEMBED_START_RANDOM = 0,
     GEMBED_START_RADIAL = 1 /* each branch in a wedge of its own; the graph must list every ancestor */
 } gembed_start;

@@ -5,12 +5,21 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "methods/sgd/rows.h"
 
-#define knob(n, d) (getenv(n) ? atof(getenv(n)) : d)
+/* A node starts this far beyond the depth at which its wedge is about one unit wide, and beyond its parent.
+ */
+static const double depth_offset = 2, min_step = 0.05;
+
+/* More dimensions have more room, and descent does not bring nodes back in. */
+static const double depth_share_beyond_plane = 0.62;
+
+/* A node with the mean number of ancestors stays this share of the radius inside it. */
+static const double usual_margin = 0.009;
 
 typedef struct {
     uint32_t parent; /* for a root, the node count */
-    double leaves;
+    double share; /* summed over its leaves. A deep one counts less, so that a shallow one can stay shallow */
     double free_angle, wedge; /* of its wedge: where the next child's begins, and its width */
     double depth;
 } branch;
@@ -39,22 +48,31 @@ static void place(float *row, double depth, double angle) {
     row[1] = (float)(height * sinh(depth) * sin(angle));
 }
 
+/* In the further dimensions a node leaves its parent by as much as in the plane, in its random direction. */
+static void spread(const gembed_model *model, float *row, const float *parent) {
+    const float scale =
+        hypotf(row[0] - parent[0], row[1] - parent[1]) / first_rows_of(&model->options).length;
+    for (uint32_t k = 2; k < model->width; k++) row[k] = parent[k] + scale * row[k];
+}
+
 static void divide_wedges(const uint32_t *order, branch *branches, gembed_model *model) {
     const uint32_t count = model->names.count;
     for (uint32_t i = 0; i < count; i++) {
         branch *own = &branches[order[i]], *parent = &branches[own->parent];
-        own->wedge = parent->wedge * own->leaves / parent->leaves;
+        own->wedge = parent->wedge * own->share / parent->share;
         own->free_angle = parent->free_angle;
         parent->free_angle += own->wedge;
-        const bool only_root = own->parent == count && own->leaves == parent->leaves;
-        own->depth = only_root ? 0
-                               : fmin(model->options.radius,
-                                      fmax(parent->depth + knob("STEP", 0.05),
-                                           knob("SCALE", 1) * log(2 * M_PI / own->wedge) + knob("OFF", 2)));
+        const bool only_root = own->parent == count && own->share == parent->share;
+        own->depth =
+            only_root
+                ? 0
+                : fmin(model->options.radius,
+                       fmax(parent->depth + min_step, (log(2 * M_PI / own->wedge) + depth_offset) *
+                                                          (model->width > 2 ? depth_share_beyond_plane : 1)));
         float *row = model->rows + (size_t)order[i] * model->width;
         place(row, own->depth, own->free_angle + own->wedge / 2);
-        for (uint32_t k = 2; k < model->width; k++)
-            row[k] *= row[0]; /* as long a step as it was at the origin */
+        if (own->parent != count) spread(model, row, model_row(model, own->parent));
+        row_limit_depth(model, order[i], model->options.radius);
     }
 }
 
@@ -69,8 +87,8 @@ gembed_status radial_start(const adjacency *arcs, gembed_model *model, gembed_er
         for (uint32_t i = count; i-- > 0;) {
             branch *own = &branches[order[i]];
             own->parent = main_parent(arcs, order[i]);
-            own->leaves = fmax(1, own->leaves);
-            branches[own->parent].leaves += own->leaves;
+            if (own->share == 0) own->share = 1 / (1.0 + adjacency_degree(arcs, order[i]));
+            branches[own->parent].share += own->share;
         }
         branches[count].wedge = 2 * M_PI;
         divide_wedges(order, branches, model);
@@ -78,4 +96,13 @@ gembed_status radial_start(const adjacency *arcs, gembed_model *model, gembed_er
     free(order);
     free(branches);
     return whole ? GEMBED_OK : OUT_OF_MEMORY(err, "the radial start");
+}
+
+void radial_finish(const adjacency *arcs, gembed_model *model) {
+    const double mean = (double)adjacency_arc_count(arcs) / arcs->node_count;
+    for (uint32_t node = 0; model->width == 2 && node < arcs->node_count; node++) {
+        const double ancestors = adjacency_degree(arcs, node);
+        row_limit_depth(model, node,
+                        model->options.radius * (1 - usual_margin * exp(2 - 2 * ancestors / mean)));
+    }
 }

@@ -96,6 +96,11 @@ void row_start_beside(gembed_model *model, uint32_t node, uint32_t other) {
     project_row(space, ball_of(space, model->options.radius), row, model->width);
 }
 
+void row_limit_depth(gembed_model *model, uint32_t node, double depth) {
+    project_row(model->options.space, ball_of(model->options.space, depth),
+                model->rows + (size_t)node * model->width, model->width);
+}
+
 void row_follow(gembed_space space, ball limit, uint32_t width, const float *from, const float *to,
                 float *row) {
     const size_t bytes = width * sizeof *row;

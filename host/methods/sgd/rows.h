@@ -28,4 +28,7 @@ bool rows_finish(gembed_model *model, const uint8_t *fixed, uint32_t threads);
 /* In the middle of a run: changes only those rows that a mixed write has left outside the space. */
 void rows_mend(gembed_model *model, uint32_t threads);
 
+/* Moves a node straight toward the origin, if it is farther from it than this. */
+void row_limit_depth(gembed_model *model, uint32_t node, double depth);
+
 #endif

@@ -1,5 +1,7 @@
 #include "methods/sgd/shape.h"
 
+#include <stdlib.h>
+
 #include "base/error.h"
 #include "data/hierarchy.h"
 #include "data/parents.h"
@@ -8,9 +10,19 @@
 #include "schema/options.h"
 #include "schema/spaces.h"
 
-static bool suits_radial_start(const gembed_train_options *o) {
-    return curves_negatively(o->space) && o->dim == 2 && !o->init && !o->context && o->window <= 1 &&
-           train_options_sampler(o) == GEMBED_SAMPLER_AUTO;
+static bool is_nearly_a_tree(const adjacency *arcs) {
+    uint8_t *direct = mark_direct_arcs(arcs);
+    uint64_t count = 0;
+    for (uint64_t arc = 0; direct && arc < adjacency_arc_count(arcs); arc++) count += bit_is_set(direct, arc);
+    free(direct);
+    return count > 0 && 100 * count <= 101 * (uint64_t)arcs->node_count;
+}
+
+/* Beyond the plane it holds a node apart from its second parent, and in many dimensions it gains nothing. */
+static bool suits_radial_start(const gembed_graph *graph, const gembed_train_options *o) {
+    return curves_negatively(o->space) && o->dim >= 2 && o->dim <= MAX_RADIAL_DIM && !o->init &&
+           !o->context && o->window <= 1 && train_options_sampler(o) == GEMBED_SAMPLER_AUTO &&
+           (o->dim == 2 || is_nearly_a_tree(&graph->arcs));
 }
 
 gembed_status shape_defaults(const gembed_graph *graph, bool share, const gembed_monitor *monitor,
@@ -27,7 +39,7 @@ gembed_status shape_defaults(const gembed_graph *graph, bool share, const gembed
     if (options->start == GEMBED_START_RADIAL && !closed)
         return FAILURE(err, GEMBED_ERROR_ARGUMENT,
                        "--start radial needs every ancestor of a node: pass --closure");
-    if (options->start == GEMBED_START_DEFAULT && closed && suits_radial_start(options))
+    if (options->start == GEMBED_START_DEFAULT && closed && suits_radial_start(graph, options))
         options->start = GEMBED_START_RADIAL;
     /* They sharpen a hierarchy, and cost other graphs their unseen links. */
     if (!plainly && !closed) fill_integer(&options->hard_negatives, 0);

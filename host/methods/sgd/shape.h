@@ -5,6 +5,8 @@
 #include "data/graph.h"
 #include "gembed/train.h"
 
+enum { MAX_RADIAL_DIM = 5 }; /* by default */
+
 /* Settles the hard negatives and the start, and refuses what the graph cannot take. A rank's `share` does not
  * show the shape. */
 gembed_status shape_defaults(const gembed_graph *graph, bool share, const gembed_monitor *monitor,

@@ -16,6 +16,7 @@
 #include "data/shard.h"
 #include "methods/propagation/propagation.h"
 #include "methods/sgd/defaults.h"
+#include "methods/sgd/new_leaves.h"
 #include "methods/sgd/options.h"
 #include "methods/sgd/partition/parts.h"
 #include "methods/sgd/placement.h"
@@ -190,6 +191,12 @@ static gembed_status write_checkpoint(void *state) {
 static gembed_status finish_rows(training *self) {
     train_state *state = &self->state;
     const uint32_t threads = state->on.settings.threads;
+    if (state->plan.options.start == GEMBED_START_RADIAL)
+        radial_finish(&self->setting.graph->arcs, state->model);
+    const gembed_model *earlier = state->plan.options.init;
+    if (earlier &&
+        settle_new_leaves(self->setting.graph, earlier->names.count, state->model, state->err) != GEMBED_OK)
+        return GEMBED_ERROR_MEMORY;
     if (!state->plan.options.propagate)
         return rows_finish(state->model, self->start.fixed, threads) ? GEMBED_OK
                                                                      : train_state_diverged(state);
@@ -347,7 +354,8 @@ gembed_status train_vectors_beside(const gembed_model *fitted, const gembed_grap
 
 static bool may_resume_first_release(const gembed_graph *graph, const gembed_train_options *options) {
     return graph->info.directed && options->task == GEMBED_TASK_NONE &&
-           resumes_with_nonzero(options->checkpoints, options->dim == 2 ? "dim" : "hard_negatives") &&
+           resumes_with_nonzero(options->checkpoints,
+                                options->dim <= MAX_RADIAL_DIM ? "dim" : "hard_negatives") &&
            !resumes_with_nonzero(options->checkpoints, "start");
 }
 
