@@ -18,8 +18,8 @@ from gembed_cli import Result, begin_report, existing, parser_for, run, save_rep
 PERCENTS = (50, 80, 90)
 
 
-def ranks_of_hidden(arguments: Namespace, folder: Path, longest: int) -> list[int]:
-    """As in `eval`, a query's other hidden links are not its rivals. Past `longest`, a rank is only large."""
+def ranks_of_hidden(arguments: Namespace, folder: Path, longest: int) -> list[tuple[int, int]]:
+    """Each link's place in its list, and its rank without the other hidden links, as in `eval`."""
     nodes = set((folder / "train").read_text().split())
     hidden: dict[str, set[str]] = defaultdict(set)
     for line in (folder / "test").read_text().splitlines():
@@ -44,13 +44,15 @@ def ranks_of_hidden(arguments: Namespace, folder: Path, longest: int) -> list[in
     queries = "\n".join(hidden)
     rows = subprocess.check_output(list(map(str, command)), input=queries, cwd=folder, text=True)
     rivals: dict[str, int] = defaultdict(int)
+    places: dict[str, int] = defaultdict(int)
     ranks = []
     for query, node, _ in (row.split("\t") for row in rows.splitlines()):
+        places[query] += 1
         if node in hidden[query]:
-            ranks.append(1 + rivals[query])
+            ranks.append((places[query], 1 + rivals[query]))
         else:
             rivals[query] += 1
-    return ranks + [longest + 1] * (sum(map(len, hidden.values())) - len(ranks))
+    return ranks + [(length + 1, length + 1)] * (sum(map(len, hidden.values())) - len(ranks))
 
 
 def trial(arguments: Namespace, seed: int) -> Result:
@@ -63,8 +65,8 @@ def trial(arguments: Namespace, seed: int) -> Result:
         said = run(arguments.binary, "train", folder / "train", *options, "-o", folder / "model")["held_out"]
         lengths = {percent: said[f"list_length_{percent}"] for percent in PERCENTS}
         ranks = ranks_of_hidden(arguments, folder, max(10, *lengths.values()))
-    shares = {percent: statistics.mean(rank <= k for rank in ranks) for percent, k in lengths.items()}
-    hits = statistics.mean(rank <= 10 for rank in ranks)
+    shares = {percent: statistics.mean(place <= k for place, _ in ranks) for percent, k in lengths.items()}
+    hits = statistics.mean(rank <= 10 for _, rank in ranks)
     return {"lengths": lengths, "covered": shares, "hits_at_10": hits, "bound": said["hits_at_10_bound"]}
 
 

@@ -5,6 +5,7 @@
 #include "data/graph.h"
 #include "data/hierarchy.h"
 #include "methods/sgd/options.h"
+#include "methods/sgd/shape.h"
 #include "methods/sgd/train.h"
 #include "tasks/links_ranker.h"
 

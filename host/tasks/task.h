@@ -23,7 +23,7 @@ task_filler task_fill_for_vectors;
 gembed_status task_check_graph(gembed_task task, const gembed_graph *graph, gembed_error *err);
 gembed_status links_check_graph(const gembed_graph *graph, gembed_error *err);
 
-task_filler classes_resolve, hierarchy_resolve;
+task_filler classes_resolve;
 task_shape links_shape, classes_shape, hierarchy_shape;
 task_trainer links_train, classes_train, hierarchy_train;
 

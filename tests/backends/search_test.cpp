@@ -39,6 +39,14 @@ std::vector<uint64_t> BruteForce(const Model &model, uint32_t query, const gembe
         others.emplace_back(Between(model, query, node, known), node);
     }
     std::sort(others.begin(), others.end());
+    const auto as_parent = [&](const std::pair<Exact, uint32_t> &each) {
+        return std::pair(each.first - 0.75 * depth(each.second) +
+                             2 * std::exp(10 * (depth(each.second) - depth(query))),
+                         each.second);
+    };
+    if (options.parents)
+        std::sort(others.begin(), others.begin() + std::min<ptrdiff_t>(40, others.size()),
+                  [&](const auto &a, const auto &b) { return as_parent(a) < as_parent(b); });
     std::vector<uint64_t> nearest;
     for (size_t i = 0; i < others.size() && i < options.k; i++) nearest.push_back(others[i].second);
     return nearest;

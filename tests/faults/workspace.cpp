@@ -108,6 +108,7 @@ void MakeInputs(const ScratchFolder &folder) {
          {"train graph.csv --dim 3 --epochs 2 --device cpu -o model",
           "train graph.csv --dim 2 --sampler simple --negatives 1 --epochs 1 --device cpu -o simple",
           "train graph.csv --task links --dim 2 --epochs 1 --guarantee --device cpu -o ranker",
+          "train tree.tsv --task hierarchy --features left.tsv --dim 2 --epochs 1 --device cpu -o placer",
           "train tree.tsv --closure --dim 2 --epochs 2 --device cpu -o taxonomy",
           "train graph.csv --features left.tsv --dim 2 --hidden 4 --epochs 1 --device cpu -o encoder",
           ("train links.tsv --features left.tsv --features right.tsv --dim 2 --hidden none --epochs 1 "

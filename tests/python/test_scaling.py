@@ -134,7 +134,7 @@ def test_ranks_read_the_graph_that_one_process_reads(on_ranks, gembed, source_di
         with graph[0].open("a") as file:
             file.write("5\t5\t1\n7\t8\t0\n9\t0\t2\n0\t9\t1\n")
     elif kind == "closure":
-        graph = [source_dir / "data/mammals-tree.tsv", "--closure"]
+        graph = [source_dir / "data/mammals-tree.tsv", "--task", "hierarchy"]
     else:
         rows = "".join(f"{a + 1} {b + 1} {weight}\n" for (a, b), weight in edges.items())
         head = f"%%MatrixMarket matrix coordinate real symmetric\n120 120 {len(edges)}\n"

@@ -1,5 +1,6 @@
 #include "methods/sgd/shape.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #include "base/error.h"
@@ -9,6 +10,27 @@
 #include "methods/sgd/options.h"
 #include "schema/options.h"
 #include "schema/spaces.h"
+
+/* Few dimensions have no room to set parents apart, and lose other ancestors by trying. */
+enum { MIN_DIM_FOR_PARENTS = 16 };
+static const double direct_weight = 60, direct_weight_in_few_dims = 3, temperature = 0.2, rate = 1.1;
+static const double usual_epochs = 300, min_epochs = 20, max_epochs = 2000;
+static const double small_graph_steps = 1.5e7, large_graph_steps = 1e8, steps_per_node = 1000;
+
+void hierarchy_resolve(gembed_train_options *options, const gembed_graph_info *graph) {
+    const double edges = (double)graph->edges;
+    const double enough = fmax(large_graph_steps, steps_per_node * (double)graph->nodes);
+    const double usual = fmax(usual_epochs, fmin(max_epochs, ceil(small_graph_steps / edges)));
+    fill_real(&options->direct_weight,
+              options->dim >= MIN_DIM_FOR_PARENTS ? direct_weight : direct_weight_in_few_dims);
+    if (curves_negatively(options->space) && options->loss == GEMBED_LOSS_SOFTMAX && options->power != 2 &&
+        !options->init && isnan(options->radius) && train_options_sampler(options) == GEMBED_SAMPLER_AUTO) {
+        fill_real(&options->temperature, temperature);
+        fill_real(&options->learning_rate, rate);
+    }
+    if (!options->fixed_samples)
+        fill_real(&options->epochs, fmax(min_epochs, fmin(usual, ceil(enough / edges))));
+}
 
 static bool is_nearly_a_tree(const adjacency *arcs) {
     uint8_t *direct = mark_direct_arcs(arcs);

@@ -7,6 +7,9 @@
 
 enum { MAX_RADIAL_DIM = 5 }; /* by default */
 
+/* Fills the automatic options of --task hierarchy. */
+void hierarchy_resolve(gembed_train_options *options, const gembed_graph_info *graph);
+
 /* Settles the hard negatives and the start, and refuses what the graph cannot take. A rank's `share` does not
  * show the shape. */
 gembed_status shape_defaults(const gembed_graph *graph, bool share, const gembed_monitor *monitor,

@@ -408,6 +408,21 @@ static gembed_status check_for_ranks(const comm *ranks, bool piped, const gembed
                              err);
 }
 
+/* A closure's direct edges show only in the whole of it, which every rank reads anyway. */
+static gembed_status read_share(comm *ranks, const char *edges, const gembed_read_options *reading,
+                                gembed_train_options *options, const gembed_monitor *monitor,
+                                gembed_graph **graph, gembed_error *err) {
+    const bool is_task = options->task == GEMBED_TASK_HIERARCHY;
+    if (!is_task && !(options->direct_weight > 1))
+        return graph_read_shard(ranks, edges, reading, monitor, graph, err);
+    gembed_status status = gembed_graph_read(edges, reading, monitor, graph, err);
+    if (status != GEMBED_OK) return status;
+    if (is_task) hierarchy_resolve(options, &(*graph)->info);
+    status = shape_weigh(*graph, options, err);
+    if (status == GEMBED_OK) shard_cut(ranks, *graph);
+    return status;
+}
+
 gembed_status gembed_cluster_train(gembed_cluster *cluster, const char *edges, const char *output,
                                    const gembed_read_options *reading, const gembed_train_options *options,
                                    const gembed_monitor *monitor, gembed_model **share,
@@ -421,11 +436,7 @@ gembed_status gembed_cluster_train(gembed_cluster *cluster, const char *edges, c
     if (status == GEMBED_OK && cluster->place.rank == 0) status = gembed_check_output(output, err);
     status = comm_agree(cluster, status, err);
     phase_clock phases = phase_clock_start();
-    const bool weighs = status == GEMBED_OK && imported.direct_weight > 1; /* which takes the whole graph */
-    if (status == GEMBED_OK)
-        status = graph_read_shard(weighs ? NULL : cluster, edges, reading, monitor, &graph, err);
-    if (status == GEMBED_OK && weighs) status = shape_weigh(graph, &imported, err);
-    if (status == GEMBED_OK && weighs) shard_cut(cluster, graph);
+    if (status == GEMBED_OK) status = read_share(cluster, edges, reading, &imported, monitor, &graph, err);
     phase_end(&phases, GEMBED_PHASE_READING);
     if (status == GEMBED_OK)
         status = train_run(&(train_setting){cluster, graph, &graph->arcs, output, monitor, phases, NULL},
