@@ -1,4 +1,5 @@
 #include <string.h>
+#include <sys/stat.h>
 
 #include "base/error.h"
 #include "cli/command.h"
@@ -31,13 +32,18 @@ static gembed_status read_plot_labels(const cli_settings *settings, const gembed
     return gembed_labels_read(settings->labels, &options, monitor, labels, err);
 }
 
-static void describe_plot(const gembed_model *model, const gembed_plot_report *drawn, report *result) {
-    gembed_model_info info = {.struct_size = sizeof info};
-    gembed_model_describe(model, &info);
+/* The reader of a tree's points refuses every other file that is no model. A pipe holds a model. */
+static bool may_hold_points(const char *path) {
+    struct stat file;
+    return strcmp(path, "-") != 0 && stat(path, &file) == 0 && S_ISREG(file.st_mode) &&
+           !gembed_is_model_file(path);
+}
+
+static void describe_plot(const gembed_plot_report *drawn, report *result) {
     report_text(result, "format", gembed_plot_format_name(drawn->format));
     report_text(result, "projection", gembed_projection_name(drawn->projection));
     report_real(result, "depth_scale", drawn->depth_scale);
-    report_count(result, "nodes", info.nodes);
+    report_count(result, "nodes", drawn->nodes);
     report_count(result, "nodes_drawn", drawn->nodes_drawn);
     report_count(result, "edges_drawn", drawn->edges_drawn);
     report_count(result, "unknown_nodes", drawn->unknown_nodes);
@@ -50,10 +56,12 @@ static gembed_status run_plot(const cli_settings *settings, const gembed_monitor
     gembed_graph *edges = NULL;
     gembed_labels *labels = NULL;
     gembed_status status = check_before_reading(settings, err);
-    if (status == GEMBED_OK) status = open_mapped_model(settings->operands[0], &model, err);
+    if (status == GEMBED_OK && !may_hold_points(settings->operands[0]))
+        status = open_mapped_model(settings->operands[0], &model, err);
     if (status == GEMBED_OK && settings->labels) status = read_plot_labels(settings, monitor, &labels, err);
     if (status == GEMBED_OK && settings->edges.count) {
-        const gembed_read_options read = read_options_for(model, settings);
+        gembed_read_options read = model ? read_options_for(model, settings) : settings->read;
+        if (!model) read.closure = settings->closure > 0, read.directed = settings->directed > 0;
         status = read_edge_lists(files_in(&settings->edges), &read, monitor, &edges, err);
     }
     if (status == GEMBED_OK) {
@@ -62,9 +70,10 @@ static gembed_status run_plot(const cli_settings *settings, const gembed_monitor
         options.labels = labels;
         gembed_plot_report drawn = {.struct_size = sizeof drawn};
         prepare_to_write(settings->output);
-        status = gembed_plot(model, settings->output, &options, monitor, &drawn, err);
-        if (status == GEMBED_OK && !is_standard_output(settings->output))
-            describe_plot(model, &drawn, result);
+        status =
+            model ? gembed_plot(model, settings->output, &options, monitor, &drawn, err)
+                  : gembed_plot_tree(settings->operands[0], settings->output, &options, monitor, &drawn, err);
+        if (status == GEMBED_OK && !is_standard_output(settings->output)) describe_plot(&drawn, result);
     }
     gembed_labels_free(labels);
     gembed_graph_free(edges);
@@ -75,11 +84,11 @@ static gembed_status run_plot(const cli_settings *settings, const gembed_monitor
 static const option_group picture_options = {"The picture", (const cli_option[]){
     {"edges", SETS(OPTION_TEXT_LIST, edges), .file = FILE_READ, .value_name = "EDGES",
      .help = "draw these edges, and name the nodes of highest degree"},
-    {"labels", SETS(OPTION_TEXT, labels), .file = FILE_READ, .value_name = "FILE", .help = "colour by these node, label rows", .automatic = "by view, if there are several"},
+    {"labels", SETS(OPTION_TEXT, labels), .file = FILE_READ, .value_name = "FILE", .help = "colour by these node, label rows", .automatic = "by view, if there are several, or by branch"},
     {"title", SETS(OPTION_TEXT, plot.title), .value_name = "TEXT", .help = "a heading"},
     {"projection", SETS(OPTION_CHOICE, plot.projection), .value_name = "NAME",
      .choice_name = gembed_projection_name, .help = "how more than two dimensions become two",
-     .automatic = "clusters if hyperbolic, else principal"},
+     .automatic = "branches for a hierarchy, clusters if hyperbolic, else principal"},
     {"depth-scale", SETS(OPTION_REAL, plot.depth_scale), .value_name = "S", .above_min = true, .max = 1,
      .help = "multiply hyperbolic distances from the centre by S; 1 is the true disk",
      .automatic = "enough to bring the nodes off the rim"},
@@ -110,7 +119,8 @@ const cli_command plot_command = {
     .description =
         "Draws MODEL as an SVG picture, or as one HTML page with search, hover, zoom and drag that needs no "
         "network. Hyperbolic models go in the Poincare disk. Other spaces and higher dimensions go through a "
-        "projection, which the caption names. With both --edges and --labels, the options on separator, "
+        "projection, which the caption names. A hierarchy is coloured by its main branches. MODEL may also "
+        "be the points that tree writes. With both --edges and --labels, the options on separator, "
         "header and columns describe the edge list.",
     .examples =
         {"mammals.safetensors -o mammals.svg --edges data/mammals.tsv --labels data/mammals-labels.tsv",

@@ -197,7 +197,8 @@ const cli_command tree_command = {
         "and gives the sample size past which the hyperbolic plane provably beats the Euclidean one. The "
         "noise and delta default to those of Example 4 in Suzuki et al. (2021). The output is not a model: "
         "it "
-        "has a line for each node, with its name and its coordinates to as many digits as the tree needs. "
+        "has a line for each node, with its name and its coordinates to as many digits as the tree needs, "
+        "which plot can draw. "
         "Weights and directions are ignored.",
     .examples = {"data/mammals-tree.tsv -o mammals-points.tsv",
                  "data/mammals-tree.tsv --noise-pos 0 --noise-neg 0 --json"},

@@ -28,7 +28,7 @@ double gembed_model_depth(const gembed_model *model, uint64_t node) {
 }
 
 const char *gembed_coords_name(int32_t coords) {
-    static const char *const names[] = {"poincare", "lorentz"};
+    static const char *const names[] = {"poincare", "lorentz", "tangent"};
     return (size_t)coords < sizeof names / sizeof *names ? names[coords] : NULL;
 }
 
@@ -70,6 +70,8 @@ void row_vector(const gembed_model *model, const float *row, gembed_coords coord
         from_half_space(row, model->width, coords, vector);
     else
         for (uint32_t i = 0; i < model->width; i++) vector[i] = (double)row[i];
+    if (coords == GEMBED_COORDS_TANGENT)
+        set_length(vector, model->width, row_depth(model->options.space, row, model->width));
 }
 
 double length_of(const double *vector, uint32_t size) {
@@ -84,9 +86,8 @@ void set_length(double *vector, uint32_t size, double length) {
 }
 
 void model_flat_vector(const gembed_model *model, uint32_t node, double *vector) {
-    model_vector(model, node, GEMBED_COORDS_DEFAULT, vector);
-    if (!curves_negatively(model->options.space)) return;
-    set_length(vector, model->width, gembed_model_depth(model, node));
+    const bool hyperbolic = curves_negatively(model->options.space);
+    model_vector(model, node, hyperbolic ? GEMBED_COORDS_TANGENT : GEMBED_COORDS_DEFAULT, vector);
 }
 
 static gembed_status read_vector(const gembed_model *model, const float *rows, uint64_t node,

@@ -10,14 +10,11 @@
 /* The least edge length meets the margin or the angle condition with equality, which rounding would break. */
 static const long double slack = 1e-11L;
 
-/* A Minkowski product cancels terms of size e^(2R); this many digits are left of it. */
-enum { SPARE_DIGITS = 24 };
-
-enum { MAX_DIGITS = 20000, MAX_TOTAL_DIGITS = 1000000000, BISECTIONS = 128 };
+enum { BISECTIONS = 128 };
 
 /* A frame is three columns of three: a point of the hyperboloid, its heading, and the direction to its
  * left. */
-enum { AXES = 3, POINT = 0, HEADING = AXES, LEFT = 2 * AXES, FRAME = 3 * AXES };
+enum { POINT = 0, HEADING = AXES, LEFT = 2 * AXES, FRAME = 3 * AXES };
 
 enum { COSH, SINH, COSINE, SINE, TOWARD, SPARE, SCRATCH_COUNT };
 
@@ -96,12 +93,24 @@ static void step_to_child(mpfr_ptr scratch, mpfr_srcptr parent, mpfr_ptr child) 
     }
 }
 
+/* What divides a point's last two coordinates to give the disc's, or the tangent vector. */
+static void set_divisor(mpfr_ptr scratch, mpfr_srcptr point, gembed_coords coords) {
+    mpfr_ptr divisor = scratch + TOWARD;
+    if (coords == GEMBED_COORDS_POINCARE || mpfr_cmp_ui(point, 1) == 0) {
+        mpfr_add_ui(divisor, point, 1, MPFR_RNDN);
+        return;
+    }
+    mpfr_hypot(divisor, point + 1, point + 2, MPFR_RNDN);
+    mpfr_asinh(scratch + SPARE, divisor, MPFR_RNDN);
+    mpfr_div(divisor, divisor, scratch + SPARE, MPFR_RNDN);
+}
+
 static void format_point(mpfr_ptr scratch, mpfr_srcptr point, int digits, uint32_t node, sarkar_text *text) {
+    if (text->per_node < AXES) set_divisor(scratch, point, text->coords);
     for (size_t axis = 0; axis < text->per_node; axis++) {
         mpfr_srcptr value = point + axis;
         if (text->per_node < AXES) {
-            mpfr_add_ui(scratch + SPARE, point, 1, MPFR_RNDN);
-            mpfr_div(scratch + SPARE, point + axis + 1, scratch + SPARE, MPFR_RNDN);
+            mpfr_div(scratch + SPARE, point + axis + 1, scratch + TOWARD, MPFR_RNDN);
             value = scratch + SPARE;
         }
         mpfr_snprintf(sarkar_coordinate(text, node, axis), text->stride, "%.*Rg", digits, value);
@@ -134,9 +143,9 @@ static gembed_status place_nodes(const tree_shape *tree, const sarkar_scale *sca
     return status;
 }
 
-gembed_status sarkar_place(const tree_shape *tree, const sarkar_scale *scale, bool poincare,
+gembed_status sarkar_place(const tree_shape *tree, const sarkar_scale *scale, gembed_coords coords,
                            const gembed_monitor *monitor, sarkar_text *text, gembed_error *err) {
-    *text = (sarkar_text){.stride = text_stride(scale), .per_node = poincare ? AXES - 1 : AXES};
+    *text = (sarkar_text){.stride = text_stride(scale), .per_node = coordinates_in(coords), .coords = coords};
     text->bytes = allocate(tree->count * text->per_node, text->stride);
     mpfr_ptr numbers =
         allocate_numbers(SCRATCH_COUNT + ((size_t)tree->depth + 1) * FRAME, working_bits(scale));

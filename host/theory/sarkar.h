@@ -7,6 +7,7 @@
 
 #include "base/memory.h"
 #include "base/monitor.h"
+#include "gembed/export.h"
 #include "theory/tree_shape.h"
 
 typedef struct {
@@ -20,7 +21,8 @@ sarkar_scale sarkar_scale_for(uint64_t max_degree, uint32_t depth, double temper
 typedef struct {
     char *bytes;
     size_t stride;
-    size_t per_node; /* 3 on the hyperboloid, 2 in the Poincare disc */
+    size_t per_node; /* 3 on the hyperboloid, and else 2 */
+    gembed_coords coords;
 } sarkar_text;
 
 static inline char *sarkar_coordinate(const sarkar_text *text, uint32_t node, size_t axis) {
@@ -30,7 +32,7 @@ static inline char *sarkar_coordinate(const sarkar_text *text, uint32_t node, si
 /* Refuses a job that would take unreasonable time or memory. */
 gembed_status sarkar_check_size(const tree_shape *tree, const sarkar_scale *scale, gembed_error *err);
 
-gembed_status sarkar_place(const tree_shape *tree, const sarkar_scale *scale, bool poincare,
+gembed_status sarkar_place(const tree_shape *tree, const sarkar_scale *scale, gembed_coords coords,
                            const gembed_monitor *monitor, sarkar_text *text, gembed_error *err);
 
 typedef struct {

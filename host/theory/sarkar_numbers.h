@@ -1,4 +1,4 @@
-/* What placing and verifying share: arrays of MPFR numbers, and their progress. */
+/* What placing, verifying and reading share: points of MPFR numbers, and their progress. */
 #ifndef GEMBED_THEORY_SARKAR_NUMBERS_H
 #define GEMBED_THEORY_SARKAR_NUMBERS_H
 
@@ -8,6 +8,24 @@
 #include "base/memory.h"
 #include "base/monitor.h"
 #include "theory/sarkar.h"
+
+enum { AXES = 3, MAX_DIGITS = 20000, MAX_TOTAL_DIGITS = 1000000000 };
+
+/* A Minkowski product cancels terms of size e^(2R); this many digits are left of it. */
+enum { SPARE_DIGITS = 24 };
+
+static inline size_t coordinates_in(gembed_coords coords) {
+    return coords == GEMBED_COORDS_LORENTZ ? AXES : AXES - 1;
+}
+
+/* The cosh of the distance. */
+static inline void minkowski_product(mpfr_ptr product, mpfr_srcptr a, mpfr_srcptr b) {
+    mpfr_fmma(product, a + 1, b + 1, a + 2, b + 2, MPFR_RNDN);
+    mpfr_fms(product, a, b, product, MPFR_RNDN);
+}
+
+/* Sets a point of the hyperboloid. False unless the text is one of its upper sheet. */
+bool sarkar_parse_point(const char *const *fields, gembed_coords coords, mpfr_ptr point, mpfr_ptr spare);
 
 /* The written digits, and room for rounding errors to add up along a path. */
 static inline mpfr_prec_t working_bits(const sarkar_scale *scale) {

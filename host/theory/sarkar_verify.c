@@ -4,8 +4,6 @@
 #include "base/error.h"
 #include "theory/sarkar_numbers.h"
 
-enum { AXES = 3 };
-
 enum { PRODUCT, SHIFT, ACROSS, MIN, SCRATCH_COUNT };
 
 /* How far a point's Minkowski norm may be from 1: far less than the slack in the margin. */
@@ -21,13 +19,6 @@ typedef struct {
 
 static mpfr_ptr point_of(const verifier *check, uint32_t node) {
     return check->points + (size_t)node * AXES;
-}
-
-/* Leaves the cosh of the distance in PRODUCT. */
-static void minkowski_product(const verifier *check, mpfr_srcptr a, mpfr_srcptr b) {
-    mpfr_ptr product = check->scratch + PRODUCT;
-    mpfr_fmma(product, a + 1, b + 1, a + 2, b + 2, MPFR_RNDN);
-    mpfr_fms(product, a, b, product, MPFR_RNDN);
 }
 
 static long double excess_over_one(const verifier *check, mpfr_srcptr product) {
@@ -48,14 +39,33 @@ static void lift_from_disc(mpfr_ptr point) {
     mpfr_sub_ui(point, point, 1, MPFR_RNDN);
 }
 
-/* False unless the text is a point of the upper sheet. MPFR reads a full stop in every locale. */
+/* From a tangent vector v of length r in the last two places: the point is (cosh r, v sinh r / r). */
+static void lift_from_tangent(mpfr_ptr point, mpfr_ptr length) {
+    mpfr_hypot(length, point + 1, point + 2, MPFR_RNDN);
+    if (!mpfr_zero_p(length)) {
+        mpfr_sinh(point, length, MPFR_RNDN);
+        mpfr_div(point, point, length, MPFR_RNDN);
+        for (int axis = 1; axis < AXES; axis++) mpfr_mul(point + axis, point + axis, point, MPFR_RNDN);
+    }
+    mpfr_cosh(point, length, MPFR_RNDN);
+}
+
+/* MPFR reads a full stop in every locale. */
+bool sarkar_parse_point(const char *const *fields, gembed_coords coords, mpfr_ptr point, mpfr_ptr spare) {
+    const size_t count = coordinates_in(coords);
+    for (size_t axis = 0; axis < count; axis++)
+        if (mpfr_set_str(point + (AXES - count) + axis, fields[axis], 10, MPFR_RNDN) != 0) return false;
+    if (coords == GEMBED_COORDS_POINCARE) lift_from_disc(point);
+    if (coords == GEMBED_COORDS_TANGENT) lift_from_tangent(point, spare);
+    minkowski_product(spare, point, point);
+    mpfr_sub_ui(spare, spare, 1, MPFR_RNDN);
+    return fabsl(mpfr_get_ld(spare, MPFR_RNDN)) < surface_tolerance && mpfr_sgn(point) > 0;
+}
+
 static bool parse_point(const verifier *check, const sarkar_text *text, uint32_t node) {
-    mpfr_ptr point = point_of(check, node), first = point + (AXES - text->per_node);
-    for (size_t axis = 0; axis < text->per_node; axis++)
-        if (mpfr_set_str(first + axis, sarkar_coordinate(text, node, axis), 10, MPFR_RNDN) != 0) return false;
-    if (first != point) lift_from_disc(point);
-    minkowski_product(check, point, point);
-    return fabsl(excess_over_one(check, check->scratch + PRODUCT)) < surface_tolerance && mpfr_sgn(point) > 0;
+    const char *fields[AXES] = {0};
+    for (size_t axis = 0; axis < text->per_node; axis++) fields[axis] = sarkar_coordinate(text, node, axis);
+    return sarkar_parse_point(fields, text->coords, point_of(check, node), check->scratch + PRODUCT);
 }
 
 /* The direction of `to` once a boost has taken `from` to the origin. PRODUCT holds the pair's. */
@@ -92,7 +102,7 @@ static void measure_around(verifier *check, uint32_t node) {
     long double shortest = HUGE_VALL;
     for (uint32_t i = 0; i < degree; i++) {
         mpfr_srcptr other = point_of(check, arcs->targets[arcs->offsets[node] + i]);
-        minkowski_product(check, point_of(check, node), other);
+        minkowski_product(check->scratch + PRODUCT, point_of(check, node), other);
         const long double length = distance_of(check, check->scratch + PRODUCT);
         shortest = fminl(shortest, length);
         check->longest_edge = fmaxl(check->longest_edge, length);
@@ -110,7 +120,7 @@ static void measure_pairs_before(const verifier *check, uint32_t node) {
     const tree_node *nodes = check->tree->nodes;
     for (uint32_t other = 0; other < node; other++) {
         if (nodes[node].parent == other || nodes[other].parent == node) continue;
-        minkowski_product(check, point_of(check, node), point_of(check, other));
+        minkowski_product(check->scratch + PRODUCT, point_of(check, node), point_of(check, other));
         mpfr_min(check->scratch + MIN, check->scratch + MIN, check->scratch + PRODUCT, MPFR_RNDN);
     }
 }

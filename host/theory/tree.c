@@ -113,7 +113,7 @@ static const char *complaint_about(const gembed_tree_options *o) {
     if (!(o->delta > 0 && o->delta < 1)) return "--delta must be above 0 and below 1";
     if (o->radius <= 0 || o->radius > 1e9) return "--radius must be above 0 and at most 1e+09";
     if (o->coords != GEMBED_COORDS_DEFAULT && !gembed_coords_name(o->coords))
-        return "--coords must be lorentz or poincare";
+        return "--coords must be lorentz, poincare or tangent";
     return NULL;
 }
 
@@ -170,12 +170,12 @@ static gembed_status write_points(const name_table *names, const sarkar_text *te
     return GEMBED_OK;
 }
 
-static gembed_status place_and_verify(const tree_shape *tree, const sarkar_scale *scale, bool poincare,
+static gembed_status place_and_verify(const tree_shape *tree, const sarkar_scale *scale, gembed_coords coords,
                                       const gembed_monitor *monitor, sarkar_text *text,
                                       gembed_tree_report *found, gembed_error *err) {
     sarkar_margin margin = {0};
     found->all_pairs_checked = sarkar_all_pairs_affordable(tree, scale);
-    gembed_status status = sarkar_place(tree, scale, poincare, monitor, text, err);
+    gembed_status status = sarkar_place(tree, scale, coords, monitor, text, err);
     if (status == GEMBED_OK)
         status = sarkar_verify(tree, scale, text, found->all_pairs_checked, monitor, &margin, err);
     found->longest_edge = margin.longest_edge;
@@ -210,12 +210,13 @@ static gembed_status embed(const gembed_graph *graph, const tree_shape *tree, co
     gembed_tree_report found = describe(graph, tree, &scale);
     found.bound_radius = fmax(scale.radius, options->radius);
     sarkar_text text = {0};
-    const bool poincare = options->coords == GEMBED_COORDS_POINCARE;
+    const gembed_coords coords =
+        options->coords == GEMBED_COORDS_DEFAULT ? GEMBED_COORDS_LORENTZ : options->coords;
     gembed_status status = path ? sarkar_check_size(tree, &scale, err) : GEMBED_OK;
     if (status == GEMBED_OK) status = tree_count_six_stars(tree, &found.six_stars, err);
     if (status == GEMBED_OK) status = tree_compare_planes(graph, options, monitor, &found, err);
     if (status == GEMBED_OK && path)
-        status = place_and_verify(tree, &scale, poincare, monitor, &text, &found, err);
+        status = place_and_verify(tree, &scale, coords, monitor, &text, &found, err);
     if (status == GEMBED_OK && path) status = write_points(&graph->names, &text, path, monitor, err);
     free(text.bytes);
     if (status == GEMBED_OK) sized_export(report, &found);

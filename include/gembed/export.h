@@ -10,7 +10,8 @@
 typedef enum {
     GEMBED_COORDS_DEFAULT = -1, /* the Poincare ball, unit vectors on the sphere, else plain coordinates */
     GEMBED_COORDS_POINCARE = 0,
-    GEMBED_COORDS_LORENTZ = 1 /* the hyperboloid, with its time coordinate first */
+    GEMBED_COORDS_LORENTZ = 1, /* the hyperboloid, with its time coordinate first */
+    GEMBED_COORDS_TANGENT = 2  /* the logarithmic map at the origin: a point's direction times its depth */
 } gembed_coords;
 
 typedef enum {

@@ -17,9 +17,12 @@ typedef enum {
 
 /* How more than two dimensions become two. */
 typedef enum {
-    GEMBED_PROJECTION_DEFAULT = -1, /* `clusters` in hyperbolic space, else `principal` */
+    /* In hyperbolic space `branches` for a hierarchy, and else `clusters`; `principal` in other spaces. */
+    GEMBED_PROJECTION_DEFAULT = -1,
     GEMBED_PROJECTION_CLUSTERS = 0, /* round the circle by clustering the directions; hyperbolic only */
-    GEMBED_PROJECTION_PRINCIPAL = 1
+    GEMBED_PROJECTION_PRINCIPAL = 1,
+    GEMBED_PROJECTION_BRANCHES = 2, /* a wedge for each branch of a hierarchy; hyperbolic only */
+    GEMBED_PROJECTION_NONE = 3      /* for two dimensions at most */
 } gembed_projection;
 
 typedef struct {
@@ -47,6 +50,7 @@ typedef struct {
     uint64_t edges_drawn;
     uint64_t unknown_nodes;          /* nodes of the edge list that the model lacks */
     uint64_t unknown_labelled_nodes; /* the same, of the labels */
+    uint64_t nodes;                  /* drawn or not */
 } gembed_plot_report;
 
 /* The names that the command line uses. Values count up from 0; NULL past the last. */
@@ -65,5 +69,11 @@ GEMBED_API gembed_status gembed_plot_options_check(const gembed_plot_options *op
 GEMBED_API gembed_status gembed_plot(const gembed_model *model, const char *path,
                                      const gembed_plot_options *options, const gembed_monitor *monitor,
                                      gembed_plot_report *report, gembed_error *err);
+
+/* The same for the file of points that gembed_embed_tree() writes, in any of its coordinates. The edges are
+ * found from the points. */
+GEMBED_API gembed_status gembed_plot_tree(const char *points_path, const char *path,
+                                          const gembed_plot_options *options, const gembed_monitor *monitor,
+                                          gembed_plot_report *report, gembed_error *err);
 
 #endif

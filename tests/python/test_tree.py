@@ -53,6 +53,10 @@ def assert_margin(edges: Edges, path: Path, report: dict[str, Any]) -> None:
             if report["coords"] == "poincare":
                 scale = 2 / (1 - point[0] ** 2 - point[1] ** 2)
                 point = [scale - 1, scale * point[0], scale * point[1]]
+            if report["coords"] == "tangent":
+                depth = (point[0] ** 2 + point[1] ** 2).sqrt()
+                sinh = (depth.exp() - (-depth).exp()) / 2
+                point = [depth.exp() - sinh, *(each * sinh / (depth or 1) for each in point)]
             assert abs(point[0] ** 2 - point[1] ** 2 - point[2] ** 2 - 1) < 1e-20
             assert 1 <= point[0] <= Decimal(report["radius"] + 1e-9).exp() / 2 + Decimal("0.5")
             points[name] = [int(each * unit) for each in point]
@@ -159,7 +163,7 @@ SHAPES = {
 @pytest.mark.parametrize("shape", SHAPES)
 def test_the_written_points_keep_the_margin(gembed: Path, tmp_path: Path, shape: str) -> None:
     edges, points = write(SHAPES[shape], tmp_path), tmp_path / "points.tsv"
-    for coords, temperature in [("lorentz", 1), ("poincare", 1), ("lorentz", 1e-6), ("poincare", 40)]:
+    for coords, temperature in [("lorentz", 1), ("poincare", 1), ("tangent", 1), ("lorentz", 1e-6), ("poincare", 40)]:
         report = result_of(
             gembed, "tree", edges, "-o", points, "--coords", coords, "--temperature", temperature
         )

@@ -66,7 +66,9 @@ TEST(Tree, ALongCycleOfLongNamesFitsItsMessage) {
 void ExpectBothChecksToCatchFaults(const gembed_graph *graph, const tree_shape &tree, bool poincare) {
     const sarkar_scale scale = sarkar_scale_for(graph->info.max_degree, tree.depth, 1);
     sarkar_text text = {};
-    EXPECT_EQ(sarkar_place(&tree, &scale, poincare, nullptr, &text, nullptr), GEMBED_OK);
+    EXPECT_EQ(sarkar_place(&tree, &scale, poincare ? GEMBED_COORDS_POINCARE : GEMBED_COORDS_LORENTZ, nullptr,
+                           &text, nullptr),
+              GEMBED_OK);
     const std::unique_ptr<char, void (*)(void *)> owner(text.bytes, free);
     sarkar_margin margins[2] = {};
     const auto passes = [&](const sarkar_scale &claimed) {

@@ -121,7 +121,8 @@ static size_t encode_row(const export_job *job, uint32_t node, char *slot, doubl
     float floats[MAX_VECTOR_SIZE];
     row_vector(job->model, job->rows + (size_t)node * job->model->width, coords, vector);
     for (size_t i = 0; i < size; i++) floats[i] = (float)vector[i];
-    if (job->hyperbolic && format->read_as_floats) {
+    /* Tangent vectors have no rim to keep from, and their distances are not the model's anyway. */
+    if (job->hyperbolic && format->read_as_floats && coords != GEMBED_COORDS_TANGENT) {
         if (format->binary) round_inward(vector, size, coords, floats);
         *worst_error = fmax(*worst_error, distance_error(vector, size, coords, floats));
     }

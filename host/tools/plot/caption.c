@@ -29,7 +29,15 @@ static void describe_disk(const scene *picture, caption *words) {
             "Principal projection: each node keeps its distance from the origin, and takes its angle in the "
             "principal plane of the directions (%.0f%% of their variance). ",
             100 * picture->variance_shown);
-    if (options->projection != GEMBED_PROJECTION_DEFAULT)
+    if (options->projection == GEMBED_PROJECTION_BRANCHES)
+        say(words,
+            "Branch projection: each node keeps its distance from the origin%s, and each branch gets a "
+            "wedge as wide as its share of the leaves. ",
+            picture->tree ? " and its order among its siblings" : "");
+    if (picture->depth_factor < 1)
+        say(words, "Depths are first multiplied by %.3g, so that the page can hold them. ",
+            picture->depth_factor);
+    if (options->projection != GEMBED_PROJECTION_DEFAULT || picture->depth_factor < 1)
         say(words, "Distances between nodes are not kept. ");
     /* A page's scale can change, so it says this itself. */
     if (options->format == GEMBED_PLOT_SVG && options->depth_scale < 1)
@@ -55,8 +63,12 @@ static void describe_plane(const scene *picture, caption *words) {
 
 static void describe_nodes(const scene *picture, caption *words) {
     const gembed_model *model = picture->model;
-    say(words, "%" PRIu32 " node%s %s of dimension %" PRId32, model->names.count, plural(model->names.count),
-        traits_of(model->options.space)->phrase, model->options.dim);
+    if (picture->tree)
+        say(words, "The exact embedding of a tree of %" PRIu32 " nodes, to a depth of %.3g",
+            model->names.count, picture->tree->radius);
+    else
+        say(words, "%" PRIu32 " node%s %s of dimension %" PRId32, model->names.count,
+            plural(model->names.count), traits_of(model->options.space)->phrase, model->options.dim);
     if (scene_is_hyperbolic(picture))
         describe_disk(picture, words);
     else if (scene_is_map(picture))
@@ -82,10 +94,17 @@ static void describe_edges(const scene *picture, caption *words) {
     if (picture->implied_edges)
         say(words, ", without the %" PRIu64 " that they imply", picture->implied_edges);
     say(words, ". ");
+    if (picture->branch_source == BRANCHES_LIKELIEST)
+        say(words, "They join each node to the parent that the model finds likeliest; --edges gives the true "
+                   "ones. ");
+    if (picture->branches_cross)
+        say(words,
+            "A node with several parents is in the branch of the nearest, and its other links are fainter. ");
 }
 
 static void describe_colours(const scene *picture, caption *words) {
     const uint32_t several = picture->dots_with_several_labels;
+    if (picture->coloured_by_branch) say(words, "The largest branches have colours and bold names. ");
     if (picture->labels_folded)
         say(words, "The %d commonest of %" PRIu32 " labels have colours of their own. ", LABEL_COLOURS,
             LABEL_COLOURS + picture->labels_folded);
@@ -97,9 +116,11 @@ static void describe_colours(const scene *picture, caption *words) {
 void caption_of(const scene *picture, caption *words) {
     *words = (caption){0};
     describe_nodes(picture, words);
-    if (picture->options.edges) describe_edges(picture, words);
+    if (picture->options.edges || scene_draws_branches(picture)) describe_edges(picture, words);
     describe_colours(picture, words);
     if (picture->options.format == GEMBED_PLOT_SVG && picture->options.max_names > 0)
         say(words, "Names go first to the nodes %s. ",
-            picture->options.edges ? "of highest degree" : "nearest the origin");
+            picture->tree || scene_draws_branches(picture) ? "with the largest branches"
+            : picture->options.edges                       ? "of highest degree"
+                                                           : "nearest the origin");
 }

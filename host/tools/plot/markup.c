@@ -1,12 +1,13 @@
 #include "tools/plot/markup.h"
 
+#include <math.h>
 #include <stdarg.h>
 #include <string.h>
 #include <unictype.h>
 #include <unistr.h>
 #include <uniwidth.h>
 
-static const double ELLIPSIS_WIDTH = 1;
+static const double ELLIPSIS_WIDTH = 1, ONE_LINE_WIDTH = 13;
 
 void markup_bytes(markup *out, const void *bytes, size_t size) {
     if (out->status == GEMBED_OK) out->status = output_file_write(out->file, bytes, size, out->err);
@@ -46,6 +47,36 @@ excerpt excerpt_of(const char *text, size_t length, double max_width) {
         whole.width += width_of(character);
     }
     return whole.width <= max_width ? whole : shortened;
+}
+
+excerpt ending_of(const char *text, size_t length, double max_width) {
+    excerpt end = {.text = text + length};
+    ucs4_t character = 0;
+    for (const uint8_t *before = NULL;
+         (before = u8_prev(&character, (const uint8_t *)end.text, (const uint8_t *)text));) {
+        if (end.width + width_of(character) > max_width) break;
+        end.width += width_of(character);
+        end.text = (const char *)before;
+    }
+    end.length = (size_t)(text + length - end.text);
+    return end;
+}
+
+name_lines lines_of(const char *name) {
+    const size_t length = strlen(name);
+    const excerpt whole = excerpt_of(name, length, HUGE_VAL);
+    name_lines best = {{whole}, 1, whole.width};
+    double least = whole.width;
+    for (size_t at = 1; whole.width > ONE_LINE_WIDTH && at + 1 < length; at++) {
+        if (name[at] != ' ' || name[at + 1] == '>') continue;
+        const excerpt first = excerpt_of(name, at, HUGE_VAL),
+                      second = excerpt_of(name + at + 1, length - at - 1, HUGE_VAL);
+        const double width = fmax(first.width, second.width);
+        /* A path breaks between its steps, unless that is much wider. */
+        const double cost = name[at - 1] == '>' ? width / 2 : width;
+        if (cost < least) least = cost, best = (name_lines){{first, second}, 2, width};
+    }
+    return best;
 }
 
 static const char *replacement_for(ucs4_t character) {

@@ -27,6 +27,18 @@ typedef struct {
 
 excerpt excerpt_of(const char *text, size_t length, double max_width);
 
+/* The end of a text, as much as fits. */
+excerpt ending_of(const char *text, size_t length, double max_width);
+
+/* A short name as it is written beside its dot: on one line, or on two with a space dropped between them. */
+typedef struct {
+    excerpt lines[2];
+    int count;
+    double width;
+} name_lines;
+
+name_lines lines_of(const char *name);
+
 /* Escapes it. A character that XML forbids, or that would break the line, becomes U+FFFD. */
 void markup_text(markup *out, excerpt part);
 

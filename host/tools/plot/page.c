@@ -26,15 +26,31 @@ static json_t *labels_json(const gembed_labels *labels, int32_t row) {
     return list;
 }
 
+/* Empty where the full name serves as it is. */
+static json_t *lines_json(const scene *picture, uint32_t index) {
+    const char *name = scene_short_name(picture, index);
+    const name_lines wrapped = lines_of(name);
+    json_t *list = json_array();
+    if (wrapped.count == 1 && strcmp(name, scene_full_name(picture, picture->dots[index].node)) == 0)
+        return list;
+    for (int line = 0; line < wrapped.count; line++)
+        list = appended(list, json_stringn(wrapped.lines[line].text, wrapped.lines[line].length));
+    return list;
+}
+
 static json_t *dot_json(const scene *picture, uint32_t index) {
     const dot *each = &picture->dots[index];
-    return json_pack("[sffiio]", name_table_name(&picture->model->names, each->node), each->x, each->y,
-                     (int)each->degree, (int)each->colour,
-                     labels_json(picture->options.labels, each->label_row));
+    const char *id = name_table_name(&picture->model->names, each->node),
+               *name = scene_full_name(picture, each->node);
+    return json_pack("[sffiioosi]", name, each->x, each->y, (int)each->degree, (int)each->colour,
+                     labels_json(picture->options.labels, each->label_row), lines_json(picture, index),
+                     strcmp(id, name) ? id : "", (int)each->heads_branch);
 }
 
 static json_t *edge_json(const scene *picture, uint32_t index) {
-    return json_pack("[ii]", (int)picture->edges[index].source, (int)picture->edges[index].target);
+    const dot_pair *edge = &picture->edges[index];
+    return json_pack("[iiiii]", (int)edge->source, (int)edge->target, (int)edge->kind,
+                     (int)edge_colour(picture, *edge), (int)lround(10 * limb_width(picture, *edge)));
 }
 
 static json_t *legend_json(const scene *picture, uint32_t index) {
@@ -50,10 +66,13 @@ static json_t *settings_json(const scene *picture) {
         colours = appended(colours, json_string(palette[colour]));
     caption words;
     caption_of(picture, &words);
-    return json_pack("{ss? ss sb sb sb sf si si so}", "title", options->title, "caption", words.text,
+    return json_pack("{ss? ss sb sb sb sf si si so sf sb sb}", "title", options->title, "caption", words.text,
                      "hyperbolic", hyperbolic, "rim", hyperbolic || scene_is_map(picture), "line",
                      scene_is_line(picture), "depthScale", hyperbolic ? options->depth_scale : 1.0,
-                     "maxNames", (int)options->max_names, "labelColours", LABEL_COLOURS, "palette", colours);
+                     "maxNames", (int)options->max_names, "labelColours", LABEL_COLOURS, "palette", colours,
+                     "depthFactor", picture->depth_factor, "directed",
+                     picture->has_parents || (options->edges && options->edges->info.directed), "hasParents",
+                     picture->has_parents);
 }
 
 /* Without a '<', no name can end the script element or open a comment in it. */

@@ -36,7 +36,7 @@ const char *gembed_plot_format_name(int32_t format) {
 }
 
 const char *gembed_projection_name(int32_t projection) {
-    static const char *const names[] = {"clusters", "principal"};
+    static const char *const names[] = {"clusters", "principal", "branches", "none"};
     return (size_t)projection < sizeof names / sizeof *names ? names[projection] : NULL;
 }
 
@@ -95,11 +95,17 @@ gembed_status gembed_plot_options_check(const gembed_plot_options *options, cons
 }
 
 static gembed_status check_space(const scene *picture, gembed_error *err) {
-    const bool clusters = picture->options.projection == GEMBED_PROJECTION_CLUSTERS;
-    if (scene_is_hyperbolic(picture) || (!clusters && isnan(picture->options.depth_scale))) return GEMBED_OK;
-    return FAILURE(err, GEMBED_ERROR_ARGUMENT, "%s is for hyperbolic models, and this one's space is %s",
-                   clusters ? "--projection clusters" : "--depth-scale",
-                   gembed_space_name(picture->model->options.space));
+    const gembed_projection projection = picture->options.projection;
+    const gembed_train_options *trained = &picture->model->options;
+    if (projection == GEMBED_PROJECTION_NONE && trained->dim > 2)
+        return FAILURE(err, GEMBED_ERROR_ARGUMENT,
+                       "--projection none is for one or two dimensions, and this model has %" PRId32,
+                       trained->dim);
+    const bool round = projection == GEMBED_PROJECTION_CLUSTERS || projection == GEMBED_PROJECTION_BRANCHES;
+    if (scene_is_hyperbolic(picture) || (!round && isnan(picture->options.depth_scale))) return GEMBED_OK;
+    return FAILURE(err, GEMBED_ERROR_ARGUMENT, "%s%s is for hyperbolic models, and this one's space is %s",
+                   round ? "--projection " : "--depth-scale", round ? gembed_projection_name(projection) : "",
+                   gembed_space_name(trained->space));
 }
 
 static gembed_status check_matches(const name_table *nodes, uint64_t unknown, const char *source,
@@ -137,9 +143,11 @@ static gembed_status build_scene(scene *picture, const gembed_monitor *monitor, 
     picture->unknown_nodes = graph.unknown_nodes;
     if (status == GEMBED_OK && edges)
         status = check_matches(&edges->names, graph.unknown_nodes, "edge list", monitor, err);
+    if (status == GEMBED_OK) status = scene_find_branches(picture, &graph, monitor, err);
     if (status == GEMBED_OK) status = scene_choose_nodes(picture, &graph, err);
     if (status == GEMBED_OK) status = scene_choose_edges(picture, &graph, err);
     matched_graph_free(&graph);
+    if (status == GEMBED_OK) status = scene_shorten_names(picture, err);
     if (status == GEMBED_OK) status = scene_colour(picture, err);
     if (status == GEMBED_OK && labels)
         status = check_matches(&labels->nodes, picture->unknown_labelled_nodes, "labels", monitor, err);
@@ -170,10 +178,13 @@ static gembed_status write_scene(const scene *picture, const char *path, const g
     return status;
 }
 
-gembed_status gembed_plot(const gembed_model *model, const char *path, const gembed_plot_options *options,
-                          const gembed_monitor *monitor, gembed_plot_report *report, gembed_error *err) {
-    scene picture = {.model = model};
+static gembed_status draw(const gembed_model *model, const tree_points *tree, const char *path,
+                          const gembed_plot_options *options, const gembed_monitor *monitor,
+                          gembed_plot_report *report, gembed_error *err) {
+    scene picture = {.model = model, .tree = tree, .depth_factor = 1};
     gembed_status status = resolve_options(options, path, &picture.options, err);
+    if (tree && picture.options.format == GEMBED_PLOT_HTML)
+        picture.depth_factor = fmin(1, MAX_PAGE_DEPTH / tree->radius);
     if (picture.options.max_names == GEMBED_DEFAULT)
         picture.options.max_names = model->names.count <= SMALL_GRAPH ? SMALL_GRAPH : USUAL_NAMES;
     if (status == GEMBED_OK) status = check_space(&picture, err);
@@ -190,9 +201,30 @@ gembed_status gembed_plot(const gembed_model *model, const char *path, const gem
                                                    .nodes_drawn = picture.dot_count,
                                                    .edges_drawn = picture.edge_count,
                                                    .unknown_nodes = picture.unknown_nodes,
-                                                   .unknown_labelled_nodes = picture.unknown_labelled_nodes});
+                                                   .unknown_labelled_nodes = picture.unknown_labelled_nodes,
+                                                   .nodes = model->names.count});
     gembed_labels_free(views);
-    free(picture.dots);
-    free(picture.edges);
+    scene_free(&picture);
+    return status;
+}
+
+gembed_status gembed_plot(const gembed_model *model, const char *path, const gembed_plot_options *options,
+                          const gembed_monitor *monitor, gembed_plot_report *report, gembed_error *err) {
+    return draw(model, NULL, path, options, monitor, report, err);
+}
+
+gembed_status gembed_plot_tree(const char *points_path, const char *path, const gembed_plot_options *options,
+                               const gembed_monitor *monitor, gembed_plot_report *report, gembed_error *err) {
+    gembed_train_options plane;
+    gembed_train_options_init(&plane, sizeof plane);
+    plane.space = GEMBED_SPACE_HYPERBOLIC, plane.dim = 2, plane.context = false;
+    tree_points tree = {0};
+    gembed_model *names = NULL;
+    gembed_status status = gembed_plot_options_check(options, path, err);
+    if (status == GEMBED_OK) status = tree_points_read(points_path, monitor, &tree, err);
+    if (status == GEMBED_OK) status = model_create(&tree.names, &plane, &names, err);
+    if (status == GEMBED_OK) status = draw(names, &tree, path, options, monitor, report, err);
+    gembed_model_free(names);
+    tree_points_free(&tree);
     return status;
 }

@@ -269,9 +269,45 @@ static void place_at_own_depth(dot *each, double angle) {
     each->y = tanh(each->depth / 2) * sin(angle);
 }
 
+/* `ranks` orders the siblings. It has a place for each node, and 0 where no dot is. */
+static gembed_status place_in_wedges(scene *picture, const uint32_t *ranks, gembed_error *err) {
+    double *angles = forest_angles(&picture->branches, ranks);
+    if (!angles) return OUT_OF_MEMORY(err, "the projection");
+    for (dot *each = picture->dots; each < picture->dots + picture->dot_count; each++)
+        place_at_own_depth(each, angles[each->node]);
+    free(angles);
+    return GEMBED_OK;
+}
+
+static double angle_in_plane(const scene *picture, uint32_t node) {
+    if (picture->tree) return picture->tree->points[node].angle;
+    double vector[2] = {0, 0};
+    model_vector(picture->model, node, GEMBED_COORDS_DEFAULT, vector);
+    return atan2(vector[1], vector[0]);
+}
+
+/* `order` has the dots as they go round the circle. Without it, they have such an order of their own. */
+static gembed_status place_branches(scene *picture, const uint32_t *order, gembed_error *err) {
+    uint32_t *ranks = allocate_zeroed(picture->model->names.count, sizeof *ranks);
+    if (!ranks) return OUT_OF_MEMORY(err, "the projection");
+    for (uint32_t i = 0; i < picture->dot_count; i++) {
+        const uint32_t node = picture->dots[order ? order[i] : i].node;
+        ranks[node] = 1 + (order           ? i
+                           : picture->tree ? picture->tree->points[node].rank
+                                           : (uint32_t)(0x1p28 * (M_PI + angle_in_plane(picture, node))));
+    }
+    const gembed_status status = place_in_wedges(picture, ranks, err);
+    free(ranks);
+    return status;
+}
+
 static gembed_status place_cloud(scene *picture, const cloud *points, const gembed_monitor *monitor,
                                  gembed_error *err) {
     gather(picture, points);
+    if (picture->options.projection == GEMBED_PROJECTION_BRANCHES) {
+        const gembed_status status = order_round_circle(points, monitor, err);
+        return status == GEMBED_OK ? place_branches(picture, points->members, err) : status;
+    }
     if (picture->options.projection == GEMBED_PROJECTION_CLUSTERS) {
         const gembed_status status = order_round_circle(points, monitor, err);
         for (uint32_t i = 0; i < points->count; i++)
@@ -321,21 +357,37 @@ static double readable_depth_scale(const scene *picture) {
             beyond += picture->dots[i].depth * hundredths > READABLE_DEPTH * 100;
         if (10 * beyond <= picture->dot_count) return hundredths / 100.0;
     }
-    return 0.01;
+    return picture->tree ? fmin(0.01, READABLE_DEPTH / picture->tree->radius) : 0.01;
+}
+
+/* Past this radius, the exact angles of a tree's branches are narrower than a pixel. */
+static const double READABLE_TREE_RADIUS = 10;
+
+static gembed_projection choose_projection(const scene *picture) {
+    const gembed_projection given = picture->options.projection;
+    if (given == GEMBED_PROJECTION_BRANCHES) return given;
+    if (given == GEMBED_PROJECTION_DEFAULT && picture->tree && picture->tree->radius > READABLE_TREE_RADIUS)
+        return GEMBED_PROJECTION_BRANCHES;
+    if (picture->model->options.dim <= 2) return GEMBED_PROJECTION_DEFAULT;
+    if (given != GEMBED_PROJECTION_DEFAULT) return given;
+    if (!scene_is_hyperbolic(picture)) return GEMBED_PROJECTION_PRINCIPAL;
+    return picture->branch_source == BRANCHES_NONE ? GEMBED_PROJECTION_CLUSTERS : GEMBED_PROJECTION_BRANCHES;
 }
 
 gembed_status scene_project(scene *picture, const gembed_monitor *monitor, gembed_error *err) {
     gembed_plot_options *options = &picture->options;
     const bool hyperbolic = scene_is_hyperbolic(picture);
-    if (picture->model->options.dim <= 2)
-        options->projection = GEMBED_PROJECTION_DEFAULT;
-    else if (options->projection == GEMBED_PROJECTION_DEFAULT)
-        options->projection = hyperbolic ? GEMBED_PROJECTION_CLUSTERS : GEMBED_PROJECTION_PRINCIPAL;
+    options->projection = choose_projection(picture);
     gembed_status status = GEMBED_OK;
-    if (picture->model->width <= 2)
-        place_as_trained(picture);
-    else
+    if (picture->model->width > 2)
         status = place_by_projection(picture, monitor, err);
+    else if (options->projection == GEMBED_PROJECTION_BRANCHES)
+        status = place_branches(picture, NULL, err);
+    else if (picture->tree)
+        for (dot *each = picture->dots; each < picture->dots + picture->dot_count; each++)
+            place_at_own_depth(each, angle_in_plane(picture, each->node));
+    else
+        place_as_trained(picture);
     if (!hyperbolic) fit_to_frame(picture);
     if (hyperbolic && isnan(options->depth_scale)) options->depth_scale = readable_depth_scale(picture);
     return status;

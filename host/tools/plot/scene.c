@@ -8,7 +8,7 @@
 #include "base/memory.h"
 #include "common/random.h"
 #include "data/labels.h"
-#include "model/coordinates.h"
+#include "gembed/search.h"
 #include "model/node_names.h"
 
 typedef enum { UNRELATED = 0, PARENT, FURTHER_ANCESTOR } relation;
@@ -95,17 +95,24 @@ static void thin_out(dot *dots, uint32_t count, uint32_t wanted) {
         if (random_below(scramble(i * GOLDEN_STRIDE), count - i) < wanted - kept) dots[kept++] = dots[i];
 }
 
+static double depth_of(const scene *picture, uint32_t node) {
+    return picture->tree ? picture->depth_factor * picture->tree->points[node].depth
+                         : gembed_model_depth(picture->model, node);
+}
+
 gembed_status scene_choose_nodes(scene *picture, const matched_graph *graph, gembed_error *err) {
     const gembed_model *model = picture->model;
     const uint32_t count = model->names.count, limit = (uint32_t)picture->options.max_nodes;
     dot *dots = picture->dots = allocate(count, sizeof *dots);
     if (!dots) return OUT_OF_MEMORY(err, "the picture's nodes");
     for (uint32_t node = 0; node < count; node++)
-        dots[node] = (dot){.node = node,
-                           .depth = row_depth(model->options.space, model_row(model, node), model->width),
-                           .label_row = -1,
-                           .colour = COLOUR_PLAIN};
-    if (picture->options.edges) count_degrees(dots, count, graph, picture->options.edges->info.directed);
+        dots[node] =
+            (dot){.node = node, .depth = depth_of(picture, node), .label_row = -1, .colour = COLOUR_PLAIN};
+    if (picture->tree || scene_draws_branches(picture))
+        for (uint32_t node = 0; node < count; node++)
+            dots[node].degree = picture->branches.nodes[node].size - 1 + picture->branches.nodes[node].level;
+    else if (picture->options.edges)
+        count_degrees(dots, count, graph, picture->options.edges->info.directed);
     qsort(dots, count, sizeof *dots, main_first);
     picture->dot_count = count < limit ? count : limit;
     if (count > limit) thin_out(dots, count, limit);
@@ -131,19 +138,36 @@ static uint64_t count_edges(const scene *picture, const matched_graph *graph) {
     return count;
 }
 
-/* One pass of a counting sort. Each edge takes the next place of its lesser end, and is stored if the
- * picture has such a place. */
+static edge_kind kind_of(const scene *picture, const matched_graph *graph, uint32_t node,
+                         uint32_t neighbour) {
+    if (picture->direct.offsets && !adjacency_has_arc(&picture->direct, (uint32_t)graph->to_graph[node],
+                                                      (uint32_t)graph->to_graph[neighbour]))
+        return EDGE_IMPLIED;
+    return picture->branch_source == BRANCHES_OF_EDGES && picture->branches.nodes[node].parent != neighbour
+               ? EDGE_TO_ANOTHER_PARENT
+               : EDGE_MAIN;
+}
+
+/* Each edge takes the next place of its lesser end, and is stored if the picture has such a place. */
+static void assign_edge(scene *picture, uint32_t source, int32_t target, edge_kind kind, uint64_t *places) {
+    if (target < 0) return;
+    const uint64_t place = places[source > (uint32_t)target ? source : (uint32_t)target]++;
+    if (place < picture->edge_count) picture->edges[place] = (dot_pair){source, (uint32_t)target, kind};
+}
+
+/* One pass of a counting sort. */
 static void assign_edges(scene *picture, const matched_graph *graph, const int32_t *dot_of,
                          uint64_t *places) {
     for (uint32_t source = 0; source < picture->dot_count; source++) {
         const uint32_t node = picture->dots[source].node;
-        matched_targets each = matched_targets_of(graph, node);
-        for (uint32_t neighbour = 0; next_edge(picture, &each, node, &neighbour);) {
-            if (dot_of[neighbour] < 0) continue;
-            const uint32_t target = (uint32_t)dot_of[neighbour];
-            const uint64_t place = places[source > target ? source : target]++;
-            if (place < picture->edge_count) picture->edges[place] = (dot_pair){source, target};
+        if (scene_draws_branches(picture)) {
+            const uint32_t parent = picture->branches.nodes[node].parent;
+            if (parent != node) assign_edge(picture, source, dot_of[parent], EDGE_MAIN, places);
+            continue;
         }
+        matched_targets each = matched_targets_of(graph, node);
+        for (uint32_t neighbour = 0; next_edge(picture, &each, node, &neighbour);)
+            assign_edge(picture, source, dot_of[neighbour], kind_of(picture, graph, node, neighbour), places);
     }
 }
 
@@ -162,21 +186,19 @@ static gembed_status sort_edges(scene *picture, const matched_graph *graph, int3
 }
 
 gembed_status scene_choose_edges(scene *picture, const matched_graph *graph, gembed_error *err) {
-    if (!picture->options.edges) return GEMBED_OK;
-    adjacency direct = {0};
+    if (!picture->options.edges && !scene_draws_branches(picture)) return GEMBED_OK;
     int32_t *dot_of = allocate(picture->model->names.count, sizeof *dot_of);
     uint64_t *places = allocate_zeroed((size_t)picture->dot_count + 1, sizeof *places);
     gembed_status status = dot_of && places ? GEMBED_OK : OUT_OF_MEMORY(err, "the picture's edges");
-    if (status == GEMBED_OK && picture->options.edges->info.directed && !picture->options.implied_edges)
-        status = direct_links(graph->arcs, &direct, err);
-    if (status == GEMBED_OK) {
-        matched_graph wanted = *graph;
-        if (direct.offsets) wanted.arcs = &direct;
+    matched_graph wanted = *graph;
+    if (picture->direct.offsets && !picture->options.implied_edges) wanted.arcs = &picture->direct;
+    if (picture->options.edges) {
         picture->edges_wanted = count_edges(picture, &wanted);
         picture->implied_edges = count_edges(picture, graph) - picture->edges_wanted;
-        status = sort_edges(picture, &wanted, dot_of, places, err);
+    } else {
+        picture->edges_wanted = picture->branches.count - picture->branches.root_count;
     }
-    adjacency_free(&direct);
+    if (status == GEMBED_OK) status = sort_edges(picture, &wanted, dot_of, places, err);
     free(dot_of);
     free(places);
     return status;
@@ -236,8 +258,8 @@ static void colour_dots(scene *picture, const uint8_t *colour_of) {
 }
 
 static void drop_unused_entries(scene *picture) {
-    picture->legend[COLOUR_OTHER].text = "other labels";
-    picture->legend[COLOUR_NONE].text = "no label";
+    picture->legend[COLOUR_OTHER].text = picture->coloured_by_branch ? "above the branches" : "other labels";
+    picture->legend[COLOUR_NONE].text = picture->coloured_by_branch ? "other branches" : "no label";
     for (uint32_t colour = 0; colour < COLOURS; colour++) {
         picture->legend[colour].colour = colour;
         if (picture->legend[colour].dot_count)
@@ -269,7 +291,11 @@ gembed_status label_by_view(const gembed_model *model, gembed_labels **labels, g
 
 gembed_status scene_colour(scene *picture, gembed_error *err) {
     const gembed_labels *labels = picture->options.labels;
-    if (!labels) return GEMBED_OK;
+    if (!labels) {
+        const gembed_status status = colour_branches(picture, err);
+        if (picture->coloured_by_branch) drop_unused_entries(picture);
+        return status;
+    }
     uint32_t *uses = allocate_zeroed(labels->labels.count, sizeof *uses);
     uint8_t *colour_of = allocate(labels->labels.count, sizeof *colour_of);
     const gembed_status status = uses && colour_of ? GEMBED_OK : OUT_OF_MEMORY(err, "the picture's colours");
@@ -282,4 +308,18 @@ gembed_status scene_colour(scene *picture, gembed_error *err) {
     free(uses);
     free(colour_of);
     return status;
+}
+
+uint32_t edge_colour(const scene *picture, dot_pair edge) {
+    const uint32_t source = picture->dots[edge.source].colour, target = picture->dots[edge.target].colour;
+    if (picture->coloured_by_branch) return source == COLOUR_OTHER ? target : source;
+    return source < LABEL_COLOURS && source == target ? source : COLOUR_OTHER;
+}
+
+void scene_free(scene *picture) {
+    adjacency_free(&picture->direct);
+    forest_free(&picture->branches);
+    name_table_free(&picture->short_names);
+    free(picture->dots);
+    free(picture->edges);
 }

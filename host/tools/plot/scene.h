@@ -5,9 +5,14 @@
 #include "data/adjacency.h"
 #include "gembed/plot.h"
 #include "model/match.h"
+#include "theory/tree_points.h"
+#include "tools/plot/forest.h"
 
 /* Colours below LABEL_COLOURS stand for one label each. */
 enum { LABEL_COLOURS = 9, COLOUR_OTHER = LABEL_COLOURS, COLOUR_NONE, COLOUR_PLAIN, COLOURS };
+
+/* A page holds points of the disk as doubles, and moves them accurately up to this depth. */
+enum { MAX_PAGE_DEPTH = 16 };
 
 extern const char *const palette[COLOURS];
 
@@ -19,10 +24,16 @@ typedef struct {
     uint32_t degree;
     int32_t label_row; /* in the labels' `nodes`, or -1 */
     uint32_t colour;
+    uint32_t short_name; /* in the scene's `short_names` */
+    bool heads_branch;   /* one that has a colour */
 } dot;
+
+/* The page has these numbers too. */
+typedef enum { EDGE_MAIN, EDGE_TO_ANOTHER_PARENT, EDGE_IMPLIED } edge_kind;
 
 typedef struct {
     uint32_t source, target; /* dots */
+    edge_kind kind;
 } dot_pair;
 
 typedef struct {
@@ -31,11 +42,26 @@ typedef struct {
     uint32_t dot_count;
 } legend_entry;
 
+/* Where a scene's hierarchy comes from. */
+typedef enum { BRANCHES_NONE, BRANCHES_OF_EDGES, BRANCHES_LIKELIEST, BRANCHES_OF_TREE } branch_source;
+
 /* A zeroed one is safe to free. */
 typedef struct {
-    const gembed_model *model;
+    const gembed_model *model;   /* with `tree`, it has only names and a space */
+    const tree_points *tree;     /* NULL unless an exact tree is drawn */
     gembed_plot_options options; /* every default resolved, once it is built */
     uint64_t unknown_nodes, unknown_labelled_nodes;
+
+    adjacency direct; /* of the edges, if they are a closure */
+    forest branches;
+    branch_source branch_source;
+    bool has_parents;    /* its arcs run from children to parents */
+    bool branches_cross; /* a node has several parents */
+    bool coloured_by_branch;
+
+    name_table short_names;
+    const char *path_separator; /* NULL unless the names are paths */
+    double depth_factor;        /* by which the depths were shortened to suit a page */
 
     dot *dots; /* the main nodes first */
     uint32_t dot_count;
@@ -54,10 +80,35 @@ typedef struct {
 } scene;
 
 /* The steps that build one, in this order. */
+gembed_status scene_find_branches(scene *picture, const matched_graph *graph, const gembed_monitor *monitor,
+                                  gembed_error *err);
 gembed_status scene_choose_nodes(scene *picture, const matched_graph *graph, gembed_error *err);
 gembed_status scene_choose_edges(scene *picture, const matched_graph *graph, gembed_error *err);
+gembed_status scene_shorten_names(scene *picture, gembed_error *err);
 gembed_status scene_colour(scene *picture, gembed_error *err);
 gembed_status scene_project(scene *picture, const gembed_monitor *monitor, gembed_error *err);
+
+void scene_free(scene *picture);
+
+/* For scene_colour, without labels: a colour for each of the main branches. */
+gembed_status colour_branches(scene *picture, gembed_error *err);
+
+uint32_t edge_colour(const scene *picture, dot_pair edge);
+
+/* In pixels, for a link that carries a large branch. The others have 0, and the usual thin line. */
+double limb_width(const scene *picture, dot_pair edge);
+
+/* The display name, or else the name. */
+const char *scene_full_name(const scene *picture, uint32_t node);
+
+static inline const char *scene_short_name(const scene *picture, uint32_t dot_number) {
+    return name_table_name(&picture->short_names, picture->dots[dot_number].short_name);
+}
+
+/* Whether the edges drawn are those of `branches`, for want of an edge list. */
+static inline bool scene_draws_branches(const scene *picture) {
+    return picture->branch_source != BRANCHES_NONE && !picture->options.edges;
+}
 
 static inline bool scene_is_hyperbolic(const scene *picture) {
     return curves_negatively(picture->model->options.space);
@@ -69,7 +120,7 @@ static inline bool scene_is_map(const scene *picture) {
 }
 
 static inline bool scene_is_line(const scene *picture) {
-    return picture->model->width == 1;
+    return picture->model->width == 1 && picture->options.projection != GEMBED_PROJECTION_BRANCHES;
 }
 
 /* Each node's view as its label, or NULL if all have the same. Free them after a failure too. */

@@ -24,13 +24,14 @@ typedef struct {
 } box;
 
 typedef struct {
-    excerpt name;
+    name_lines name;
     box room;
     spot owner;
+    bool bold;
     int side; /* -1, 0 or 1: it lies left of its dot, in line with it, or right of it */
 } name_tag;
 
-enum { MAX_NAME_EMS = 16, TRIES_PER_NAME = 20 };
+enum { NAME_LINE_HEIGHT = 15, TRIES_PER_NAME = 20 };
 
 static spot spot_of(const scene *picture, uint32_t dot_number) {
     const dot *each = &picture->dots[dot_number];
@@ -52,16 +53,24 @@ static box box_round(spot at) {
     return (box){at.x - at.radius, at.y - at.radius, at.x + at.radius, at.y + at.radius};
 }
 
+/* Next to a name of two lines, another would read as a part of it. */
+static box margin_of(const name_tag *tag) {
+    const double margin = 5 * (tag->name.count - 1);
+    return (box){tag->room.left - margin, tag->room.top - margin, tag->room.right + margin,
+                 tag->room.bottom + margin};
+}
+
 static bool is_free(box room, const name_tag *tags, uint32_t count) {
     if (room.left < 2 || room.top < 0 || room.right > SQUARE_SIZE - 2 || room.bottom > SQUARE_SIZE)
         return false;
     for (uint32_t i = 0; i < count; i++)
-        if (overlap(room, tags[i].room) || overlap(room, box_round(tags[i].owner))) return false;
+        if (overlap(room, margin_of(&tags[i])) || overlap(room, box_round(tags[i].owner))) return false;
     return true;
 }
 
 static box room_beside(const name_tag *tag, int side, int rise) {
-    const double half_width = NAME_FONT_SIZE * tag->name.width / 2 + 1, half_height = NAME_FONT_SIZE * 0.62;
+    const double half_width = NAME_FONT_SIZE * (tag->bold ? 1.05 : 1) * tag->name.width / 2 + 1,
+                 half_height = NAME_FONT_SIZE * 0.62 + (tag->name.count - 1) * NAME_LINE_HEIGHT / 2.0;
     const double gap = side && rise ? tag->owner.radius * M_SQRT1_2 : tag->owner.radius + 1.5;
     const double x = tag->owner.x + side * (gap + half_width), y = tag->owner.y - rise * (gap + half_height);
     return (box){x - half_width, y - half_height, x + half_width, y + half_height};
@@ -81,24 +90,29 @@ static bool find_room(const scene *picture, uint32_t owner, name_tag *tags, uint
         double hidden = 0;
         for (uint32_t next = owner + 1; next < picture->dot_count && next <= owner + LOOK_AHEAD; next++)
             hidden += overlap(room, box_round(spot_of(picture, next))) / (double)next;
+        /* A hierarchy has most room toward its root. */
+        if (picture->branch_source != BRANCHES_NONE)
+            hidden +=
+                1e-6 * hypot(room.left + room.right - SQUARE_SIZE, room.top + room.bottom - SQUARE_SIZE);
         if (hidden < min) min = hidden, tag->room = room, tag->side = places[i][0];
     }
     return isfinite(min);
 }
 
-/* Names the main nodes, passing over those with no room. `tags` holds `max_names`. Returns how many. */
+/* Names the first node, the heads of the branches and then the main nodes, passing over those with no room.
+ * `tags` holds `max_names`. Returns how many. */
 static uint32_t place_names(const scene *picture, name_tag *tags) {
-    const name_table *names = &picture->model->names;
     const uint32_t wanted = (uint32_t)picture->options.max_names;
     uint32_t count = 0;
-    for (uint32_t i = 0; count < wanted && i < picture->dot_count && i < TRIES_PER_NAME * wanted; i++) {
-        const uint32_t node = picture->dots[i].node;
-        tags[count].name =
-            excerpt_of(name_table_name(names, node), name_table_length(names, node), MAX_NAME_EMS);
-        tags[count].owner = spot_of(picture, i);
-        tags[count].owner.radius = fmax(tags[count].owner.radius, 2.2);
-        count += find_room(picture, i, tags, count);
-    }
+    for (int heads = 1; heads >= 0; heads--)
+        for (uint32_t i = 0; count < wanted && i < picture->dot_count && i < TRIES_PER_NAME * wanted; i++) {
+            if ((picture->dots[i].heads_branch || i == 0) != heads) continue;
+            tags[count] = (name_tag){.name = lines_of(scene_short_name(picture, i)),
+                                     .owner = spot_of(picture, i),
+                                     .bold = picture->dots[i].heads_branch};
+            tags[count].owner.radius = fmax(tags[count].owner.radius, 2.2);
+            count += find_room(picture, i, tags, count);
+        }
     return count;
 }
 
@@ -141,26 +155,32 @@ static void write_edge(const scene *picture, dot_pair edge, markup *out) {
         markup_print(out, "A%.1f %.1f 0 0 %d ", fabs(radius), fabs(radius), radius < 0);
     else
         markup_print(out, "L");
-    markup_print(out, "%.1f %.1f\"/>\n", b.x, b.y);
+    markup_print(out, "%.1f %.1f\"", b.x, b.y);
+    const double width = limb_width(picture, edge);
+    if (width > 0) markup_print(out, " stroke-width=\"%.1f\" stroke-opacity=\"0.6\"", width);
+    markup_print(out, "/>\n");
 }
 
-static uint32_t edge_colour(const scene *picture, dot_pair edge) {
-    const uint32_t colour = picture->dots[edge.source].colour;
-    return colour < LABEL_COLOURS && colour == picture->dots[edge.target].colour ? colour : COLOUR_OTHER;
+static void write_edge_group(const scene *picture, bool faint, const char *attributes, markup *out) {
+    for (uint32_t colour = COLOUR_NONE + 1; colour-- > 0;) {
+        markup_print(out, "<g stroke=\"%s\"%s>\n", palette[colour], attributes);
+        for (const dot_pair *edge = picture->edges; edge < picture->edges + picture->edge_count; edge++)
+            if (edge_colour(picture, *edge) == colour && (edge->kind != EDGE_MAIN) == faint)
+                write_edge(picture, *edge, out);
+        markup_print(out, "</g>\n");
+    }
 }
 
 static void write_edges(const scene *picture, markup *out) {
     if (picture->edge_count == 0) return;
-    const double strength = fmin(1, 8 / cbrt(picture->edge_count));
+    const double strength = fmin(1, 8 / cbrt(picture->edge_count)), opacity = 0.1 + 0.4 * strength;
     markup_print(out, "<g id=\"edges\" fill=\"none\" stroke-width=\"%.2f\" stroke-opacity=\"%.2f\">\n",
-                 0.2 + 0.8 * strength, 0.1 + 0.4 * strength);
-    for (uint32_t colour = COLOUR_OTHER + 1; colour-- > 0;) {
-        markup_print(out, "<g stroke=\"%s\">\n", palette[colour]);
-        for (uint32_t i = 0; i < picture->edge_count; i++)
-            if (edge_colour(picture, picture->edges[i]) == colour)
-                write_edge(picture, picture->edges[i], out);
-        markup_print(out, "</g>\n");
-    }
+                 0.2 + 0.8 * strength, opacity);
+    char fainter[sizeof " stroke-opacity=\"0.000\""];
+    snprintf(fainter, sizeof fainter, " stroke-opacity=\"%.3f\"", fmin(1, opacity * strength / 2));
+    if (picture->branches_cross || picture->options.implied_edges)
+        write_edge_group(picture, true, fainter, out);
+    write_edge_group(picture, false, "", out);
     markup_print(out, "</g>\n");
 }
 
@@ -176,7 +196,7 @@ static void write_dots(const scene *picture, markup *out) {
             continue;
         }
         markup_print(out, "><title>");
-        markup_text(out, fitted(name_table_name(&picture->model->names, picture->dots[i].node), HUGE_VAL, 1));
+        markup_text(out, fitted(scene_full_name(picture, picture->dots[i].node), HUGE_VAL, 1));
         markup_print(out, "</title></circle>\n");
     }
     markup_print(out, "</g>\n");
@@ -188,11 +208,14 @@ static void write_names(const name_tag *tags, uint32_t count, const char *attrib
     markup_print(out, "<g %s font-size=\"%d\">\n", attributes, NAME_FONT_SIZE);
     for (const name_tag *tag = tags; tag < tags + count; tag++) {
         const double inner_width = tag->room.right - tag->room.left - 2;
-        markup_print(out, "<text x=\"%.1f\" y=\"%.1f\" text-anchor=\"%s\">",
-                     (tag->room.left + tag->room.right - tag->side * inner_width) / 2,
-                     (tag->room.top + tag->room.bottom) / 2 + 0.34 * NAME_FONT_SIZE, anchors[tag->side + 1]);
-        markup_text(out, tag->name);
-        markup_print(out, "</text>\n");
+        for (int line = 0; line < tag->name.count; line++) {
+            markup_print(out, "<text x=\"%.1f\" y=\"%.1f\" text-anchor=\"%s\"%s>",
+                         (tag->room.left + tag->room.right - tag->side * inner_width) / 2,
+                         tag->room.top + 0.96 * NAME_FONT_SIZE + line * NAME_LINE_HEIGHT,
+                         anchors[tag->side + 1], tag->bold ? " font-weight=\"bold\"" : "");
+            markup_text(out, tag->name.lines[line]);
+            markup_print(out, "</text>\n");
+        }
     }
     markup_print(out, "</g>\n");
 }
@@ -223,18 +246,28 @@ static void write_square(const scene *picture, name_tag *tags, markup *out) {
     write_names(tags, count, "id=\"names\"", out);
 }
 
+enum { LEGEND_COUNT_WIDTH = 5 * LEGEND_FONT_SIZE };
+
+/* Long entries get wider columns. */
+static int legend_columns(const scene *picture) {
+    const int room = TEXT_WIDTH / LEGEND_COLUMNS - LEGEND_COUNT_WIDTH;
+    for (uint32_t i = 0; i < picture->legend_count; i++)
+        if (fitted(picture->legend[i].text, room, LEGEND_FONT_SIZE).cut) return LEGEND_COLUMNS - 1;
+    return LEGEND_COLUMNS;
+}
+
 static void write_legend(const scene *picture, markup *out) {
-    const int column_width = TEXT_WIDTH / LEGEND_COLUMNS, count_width = 5 * LEGEND_FONT_SIZE;
+    const int columns = legend_columns(picture), column_width = TEXT_WIDTH / columns;
     markup_print(out, "<g id=\"legend\" font-size=\"%d\">\n", LEGEND_FONT_SIZE);
     for (int i = 0; i < (int)picture->legend_count; i++) {
         const legend_entry *entry = &picture->legend[i];
-        const int x = MARGIN + i % LEGEND_COLUMNS * column_width;
-        const int y = SQUARE_SIZE + i / LEGEND_COLUMNS * LEGEND_ROW_HEIGHT + LEGEND_FONT_SIZE;
+        const int x = MARGIN + i % columns * column_width;
+        const int y = SQUARE_SIZE + i / columns * LEGEND_ROW_HEIGHT + LEGEND_FONT_SIZE;
         markup_print(out, "<circle cx=\"%d\" cy=\"%d\" r=\"6\" fill=\"%s\"/>", x + 6, y - 5,
                      palette[entry->colour]);
         markup_print(out, "<text x=\"%d\" y=\"%d\"%s>", x + 18, y,
                      entry->colour < LABEL_COLOURS ? "" : " font-style=\"italic\"");
-        markup_text(out, fitted(entry->text, column_width - count_width, LEGEND_FONT_SIZE));
+        markup_text(out, fitted(entry->text, column_width - LEGEND_COUNT_WIDTH, LEGEND_FONT_SIZE));
         /* The left-to-right mark keeps the count after a right-to-left label. */
         markup_print(out, "<tspan fill=\"#59636e\">&#x200e; (%" PRIu32 ")</tspan></text>\n",
                      entry->dot_count);
@@ -282,7 +315,8 @@ gembed_status write_svg(const scene *picture, markup *out) {
     if (!tags) return OUT_OF_MEMORY(out->err, "the picture's names");
     caption words;
     caption_of(picture, &words);
-    const int legend_rows = ((int)picture->legend_count + LEGEND_COLUMNS - 1) / LEGEND_COLUMNS;
+    const int legend_rows =
+        ((int)picture->legend_count + legend_columns(picture) - 1) / legend_columns(picture);
     const int caption_top = SQUARE_SIZE + legend_rows * LEGEND_ROW_HEIGHT;
     int bottom = caption_top + MARGIN;
     for (const char *rest = words.text; *rest; take_line(&rest)) bottom += CAPTION_ROW_HEIGHT;

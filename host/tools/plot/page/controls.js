@@ -29,10 +29,12 @@ function redraw() {
 }
 
 function select(node) {
-  Object.assign(selection, { node, neighbours: node < 0 ? [] : neighboursOf(node) });
+  const { outgoing, incoming } = linksOf(node);
+  Object.assign(selection, { node, neighbours: [...new Set([...outgoing, ...incoming])] });
   element("selection").hidden = node < 0;
   element("details").replaceChildren(...(node < 0 ? [] : detailsOf(node)));
-  listNodes(element("neighbours"), selection.neighbours, select);
+  listNodes(element("outgoing"), outgoing, select);
+  listNodes(element("incoming"), incoming, select);
   flight = node < 0 ? null : { node, start: performance.now(), left: 1 };
   showTooltip(-1);
   redraw();

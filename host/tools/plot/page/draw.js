@@ -5,7 +5,6 @@
 const MOVING = { nodes: 6000, edges: 1200 };
 const RESTING = { nodes: Infinity, edges: 12000 };
 const NAME_HEIGHT = 16;
-const MAX_NAME_WIDTH = 200;
 const INK = "#1f2328";
 const HALO = "#ffffffe6";
 
@@ -72,15 +71,13 @@ function strokeEdge(a, b) {
 
 function drawEdges(edges) {
   const strength = Math.min(1, 8 / Math.cbrt(Math.min(scene.source.length, RESTING.edges)));
-  pen.globalAlpha = 0.4 * strength;
-  pen.lineWidth = 1 / devicePixelRatio; // a hairline is several times faster than any other
   let current = -1;
   for (const edge of edges) {
-    const a = scene.source[edge], b = scene.target[edge];
-    const shared = scene.colour[a] === scene.colour[b] && scene.colour[a] < scene.labelColours;
-    const colour = shared ? scene.colour[a] : scene.labelColours;
+    const colour = scene.edgeColour[edge], limb = scene.limb[edge];
     if (colour !== current) pen.strokeStyle = scene.palette[(current = colour)];
-    strokeEdge(a, b);
+    pen.lineWidth = limb / 10 || 1 / devicePixelRatio; // a hairline is several times faster than any other
+    pen.globalAlpha = limb ? 0.6 : 0.4 * strength * (scene.kind[edge] === MAIN ? 1 : strength / 2);
+    strokeEdge(scene.source[edge], scene.target[edge]);
   }
   pen.globalAlpha = 1;
 }
@@ -125,26 +122,15 @@ function drawDots(nodes, crowd) {
   }
 }
 
-const shortNames = new Map();
-function shortName(node) {
-  if (!shortNames.has(node)) {
-    const letters = [...scene.names[node]].slice(0, 100);
-    let text = letters.join("");
-    while (pen.measureText(text).width > MAX_NAME_WIDTH) {
-      letters.pop();
-      text = letters.join("") + "\u2026";
-    }
-    shortNames.set(node, { text, width: pen.measureText(text).width });
-  }
-  return shortNames.get(node);
-}
+const nameWidths = [];
+const nameWidth = (node) =>
+  (nameWidths[node] ??= Math.max(...scene.lines[node].map((line) => pen.measureText(line).width)));
 
 // Boxes are given by their left side and their middle line.
 const overlap = (a, b) =>
   a.x < b.x + b.width && b.x < a.x + a.width && 2 * Math.abs(a.y - b.y) < a.height + b.height;
 
 function drawNames(nodes, crowd) {
-  pen.font = '13px Helvetica, Arial, "Liberation Sans", sans-serif';
   Object.assign(pen, { textBaseline: "middle", lineJoin: "round", fillStyle: INK });
   const taken = [];
   const isFree = (room) => !taken.some((other) => overlap(room, other));
@@ -154,18 +140,24 @@ function drawNames(nodes, crowd) {
     const x = placed.x[node], y = placed.y[node], gap = radiusOf(node, crowd) + 3;
     const dot = { x: x - 2, y, width: 4, height: 4 };
     if (!isFree(dot)) continue;
-    const { text, width } = shortName(node);
-    const rise = gap + NAME_HEIGHT / 2 - 2;
+    pen.font = `${scene.bold[node] ? "bold " : ""}13px Helvetica, Arial, "Liberation Sans", sans-serif`;
+    const lines = scene.lines[node], width = nameWidth(node), height = lines.length * NAME_HEIGHT;
+    const rise = gap + height / 2 - 2;
     const room = [[gap, 0], [-gap - width, 0], [-width / 2, -rise], [-width / 2, rise]]
-      .map(([right, down]) => ({ x: x + right, y: y + down, width, height: NAME_HEIGHT }))
+      .map(([right, down]) => ({ x: x + right, y: y + down, width, height }))
       .find((place) => place.x >= 0 && place.x + width <= view.width && isFree(place));
     if (!room) continue;
     Object.assign(pen, { strokeStyle: INK, lineWidth: 1 });
     traceCircle(x, y, Math.max(2, gap - 3));
     pen.stroke();
     Object.assign(pen, { strokeStyle: HALO, lineWidth: 3.5 });
-    pen.strokeText(text, room.x, room.y);
-    pen.fillText(text, room.x, room.y);
+    // Lines keep to their dot's side.
+    const share = room.x > x ? 0 : room.x + width < x ? 1 : 0.5;
+    pen.textAlign = ["left", "center", "right"][2 * share];
+    for (const paint of [pen.strokeText, pen.fillText])
+      lines.forEach((line, i) =>
+        paint.call(pen, line, room.x + share * width, room.y + (i - (lines.length - 1) / 2) * (NAME_HEIGHT - 1)),
+      );
     taken.push(room, dot);
     drawn++;
   }
@@ -199,6 +191,8 @@ function drawFrame(budget) {
   if (selection.node >= 0) drawSelection(nodes.length);
   drawDots(unhidden(nodes, budget.nodes), nodes.length);
   const chosen = selection.node >= 0 ? [selection.node, ...selection.neighbours.slice(0, 200)] : [];
-  drawNames([...chosen.filter(isVisible), ...nodes.subarray(0, 20 * scene.maxNames)], nodes.length);
+  const main = nodes.subarray(0, 20 * scene.maxNames);
+  const heads = selection.node < 0 ? main.filter((node, i) => i === 0 || scene.bold[node]) : [];
+  drawNames([...chosen.filter(isVisible), ...heads, ...main], nodes.length);
   return nodes.length > budget.nodes || edges.length > budget.edges;
 }

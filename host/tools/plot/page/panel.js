@@ -9,35 +9,43 @@ function textIn(tag, text, className = "") {
 
 function detailsOf(node) {
   const facts = [];
-  if (scene.hyperbolic) facts.push(`depth ${depthOf(pointOf(node)).toFixed(2)}`);
+  if (scene.hyperbolic) facts.push(`depth ${(depthOf(pointOf(node)) / scene.depthFactor).toFixed(2)}`);
   if (scene.degree[0] > 0) facts.push(`degree ${scene.degree[node]}`);
   return [
     textIn("div", scene.names[node], "name"),
+    ...(scene.ids[node] ? [textIn("div", scene.ids[node], "id minor")] : []),
     ...scene.labels[node].slice(0, MAX_LISTED).map((label) => textIn("div", label, "label")),
     textIn("div", facts.join(", "), "minor"),
   ];
 }
 
+function buttonFor(node, choose) {
+  const title = [scene.names[node], scene.ids[node]].filter(Boolean).join("\n");
+  return Object.assign(textIn("button", scene.lines[node].join(" ")), { title, onclick: () => choose(node) });
+}
+
 function listNodes(list, nodes, choose) {
-  const buttons = nodes
-    .slice(0, MAX_LISTED)
-    .map((node) => Object.assign(textIn("button", scene.names[node]), { onclick: () => choose(node) }));
+  const buttons = nodes.slice(0, MAX_LISTED).map((node) => buttonFor(node, choose));
   list.replaceChildren(...buttons);
   if (nodes.length > MAX_LISTED) list.append(textIn("div", `and ${nodes.length - MAX_LISTED} more`, "minor"));
 }
 
 // Search ignores case and accents, and takes an underscore for a space.
 const folded = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase().replaceAll("_", " ");
-let foldedNames = null;
+let spellings = null;
 
-// The very name, then its other spellings, names that start so, and names that hold it.
+// The very name or id, then its other spellings, those that start so, and those that hold it. A short name
+// counts too, so the last step of a path comes before the paths that pass through it.
 function nodesMatching(query) {
-  foldedNames ??= scene.names.map(folded);
+  spellings ??= scene.names.map((name, node) =>
+    [...new Set([name, scene.ids[node] || name, scene.lines[node].join(" ")])].map(folded),
+  );
   const wanted = folded(query).trim();
+  const tierOf = (text) => (text === wanted ? 1 : text.startsWith(wanted) ? 2 : text.includes(wanted) ? 3 : 4);
   const tiers = [[], [], [], []];
-  foldedNames.forEach((name, node) => {
-    const at = name.indexOf(wanted);
-    if (at >= 0) tiers[scene.names[node] === query ? 0 : name === wanted ? 1 : at === 0 ? 2 : 3].push(node);
+  spellings.forEach((texts, node) => {
+    const exact = scene.names[node] === query || scene.ids[node] === query;
+    tiers[exact ? 0 : Math.min(...texts.map(tierOf))]?.push(node);
   });
   return tiers.flat();
 }
@@ -72,6 +80,9 @@ function legendRow([text, colour, count]) {
 function fillPanel() {
   if (scene.title) document.title = element("title").textContent = scene.title;
   element("title").hidden = !scene.title;
+  const [outgoing, incoming] = scene.hasParents ? ["Parents", "Children"] : ["Linked to", "Linked from"];
+  element("outgoing").setAttribute("aria-label", outgoing);
+  element("incoming").setAttribute("aria-label", incoming);
   element("depth").hidden = !scene.hyperbolic;
   element("legend").replaceChildren(...scene.legend.map(legendRow));
   element("caption").textContent = scene.caption;
