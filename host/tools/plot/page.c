@@ -1,5 +1,6 @@
 /* The HTML page: the files of page/, with the scene as JSON inside. Users' text is nowhere else in it. */
 #include <jansson.h>
+#include <math.h>
 #include <string.h>
 
 #include "base/error.h"
