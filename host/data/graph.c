@@ -8,6 +8,7 @@
 #include "base/memory.h"
 #include "base/sized.h"
 #include "data/arc_sort.h"
+#include "data/display_names.h"
 
 static double total_weight(const adjacency *arcs, bool directed) {
     long double total = 0;
@@ -44,18 +45,39 @@ void graph_copy_reading(gembed_graph *copy, const gembed_graph *graph) {
     copy->info.unweighted = graph->info.unweighted;
     copy->info.integer_ids = graph->info.integer_ids;
     memcpy(copy->info.columns, graph->info.columns, sizeof copy->info.columns);
+    memcpy(copy->info.paths, graph->info.paths, sizeof copy->info.paths);
+    memcpy(copy->info.relationships, graph->info.relationships, sizeof copy->info.relationships);
+}
+
+gembed_status graph_give_display_names(const gembed_graph *graph, name_table *names, gembed_error *err) {
+    const gembed_status status = display_names_take(names, &graph->offered, err);
+    return status == GEMBED_OK ? display_names_take(names, &graph->names, err) : status;
 }
 
 void gembed_graph_describe(const gembed_graph *graph, gembed_graph_info *info) {
-    sized_export(info, &graph->info);
+    gembed_graph_info ours = graph->info;
+    ours.display_names = graph->names.shown.count;
+    sized_export(info, &ours);
 }
 
 const char *gembed_graph_node_name(const gembed_graph *graph, uint64_t node) {
     return node < graph->names.count ? name_table_name(&graph->names, (uint32_t)node) : NULL;
 }
 
+const char *gembed_graph_display_name(const gembed_graph *graph, uint64_t node) {
+    return display_name_of(&graph->names, node);
+}
+
+gembed_status gembed_graph_set_display_names(gembed_graph *graph, const char *const *names, size_t count,
+                                             gembed_error *err) {
+    const gembed_status status = display_names_import(&graph->names, names, count, err);
+    if (status == GEMBED_OK) name_table_free(&graph->offered);
+    return status;
+}
+
 void gembed_graph_free(gembed_graph *graph) {
     if (!graph) return;
+    name_table_free(&graph->offered);
     name_table_free(&graph->names);
     adjacency_free(&graph->arcs);
     free(graph->reversed);
@@ -90,6 +112,7 @@ gembed_status graph_renumber(const gembed_graph *graph, name_table *names, gembe
                              gembed_error *err) {
     edge_list edges = {0};
     gembed_status status = renumber_edges(graph, names, &edges, err);
+    if (status == GEMBED_OK) status = graph_give_display_names(graph, names, err);
     if (status == GEMBED_OK) status = graph_from_edges(names, &edges, graph->info.directed, renumbered, err);
     if (status == GEMBED_OK) graph_copy_reading(*renumbered, graph);
     name_table_free(names);

@@ -15,6 +15,7 @@ struct gembed_graph {
     /* What an undirected graph remembers of how it was listed; listed_edge_next() reads it. */
     uint8_t *reversed; /* a bit for each edge that first came with its higher node first; may be NULL */
     uint64_t listed_both_ways; /* repeats that ran the other way */
+    name_table offered;        /* all of a file of display names, for nodes that join the graph later */
 };
 
 /* Leaves room for the sums that samplers form from the weights. */
@@ -31,6 +32,9 @@ gembed_status graph_from_edges(name_table *names, edge_list *edges, bool directe
 
 /* For a graph of the same edges over other node numbers. */
 void graph_copy_reading(gembed_graph *copy, const gembed_graph *graph);
+
+/* Gives the display names that the graph knows to the same ids in another table. */
+gembed_status graph_give_display_names(const gembed_graph *graph, name_table *names, gembed_error *err);
 
 /* Sets the members of `info` that follow from the arcs and from `info.directed`. */
 gembed_status graph_measure(gembed_graph *graph, shared_work *work, gembed_error *err);

@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "common/random.h"
+#include "data/display_names.h"
 
 enum { FIRST_CAPACITY = 256, LOOKUP_GROUP = 64 };
 
@@ -215,7 +216,7 @@ gembed_status name_table_copy(const name_table *names, name_table *copy, gembed_
     copy->bytes = allocate_table(copy->byte_capacity, 1);
     copy->offsets = allocate_table(copy->offset_capacity, sizeof *copy->offsets);
     copy->slots = allocate_table(copy->slot_count, sizeof *copy->slots);
-    if (!copy->bytes || !copy->offsets || !copy->slots) {
+    if (!copy->bytes || !copy->offsets || !copy->slots || !display_names_copy(&names->shown, &copy->shown)) {
         name_table_free(copy);
         return OUT_OF_MEMORY(err, "the node names");
     }
@@ -230,6 +231,7 @@ void name_table_free(name_table *names) {
     free(names->bytes);
     free(names->offsets);
     free(names->slots);
+    display_names_free(&names->shown);
     *names = (name_table){0};
 }
 

@@ -6,6 +6,16 @@
 
 enum { MAX_NAME_BYTES = GEMBED_MAX_NAME_BYTES, MAX_NODES = INT32_MAX };
 
+/* data/display_names.h reads and writes them. */
+typedef struct {
+    uint32_t count;   /* of the nodes that have one */
+    size_t capacity;  /* of the next two; later nodes have none */
+    uint64_t *starts; /* into `bytes`, or 0 for none */
+    uint32_t *hashes; /* that ignore case */
+    char *bytes;
+    size_t last_byte, byte_capacity;
+} display_names;
+
 typedef struct {
     uint32_t count;
     char *bytes;       /* each name ends in a NUL */
@@ -14,6 +24,7 @@ typedef struct {
     size_t offset_capacity;
     uint64_t *slots; /* open addressing: half of the hash above the node number plus 1; 0 is free */
     size_t slot_count;
+    display_names shown;
 } name_table;
 
 /* Makes room for `count` more names, of `bytes` bytes in all. */

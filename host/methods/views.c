@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/monitor.h"
+#include "data/display_names.h"
 #include "data/graph.h"
 #include "model/node_names.h"
 
@@ -82,6 +83,10 @@ static gembed_status join_links(view_set *views, const gembed_graph *links, gemb
     gembed_status status = nodes ? GEMBED_OK : OUT_OF_MEMORY(err, "matching the links");
     for (uint32_t node = 0; node < links->names.count && status == GEMBED_OK; node++)
         status = find_or_free(views, name_table_name(&links->names, node), &nodes[node], err);
+    if (status == GEMBED_OK) status = graph_give_display_names(links, &views->names, err);
+    for (uint32_t node = 0; node < links->names.count && status == GEMBED_OK;
+         node++) /* "2:cat" may be "cat" */
+        status = display_name_take(&views->names, nodes[node], &links->names, node, err);
     edge_list edges = {0};
     for (listed_edge edge = {.graph = links}; status == GEMBED_OK && listed_edge_next(&edge);) {
         const uint32_t source = nodes[edge.ends.source], target = nodes[edge.ends.target];

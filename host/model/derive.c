@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "data/display_names.h"
 
 static double *copy_of(const double *values, size_t count) {
     double *copy = values ? allocate(count, sizeof *copy) : NULL;
@@ -47,6 +48,7 @@ gembed_status model_derive(const gembed_model *model, const name_table *names, g
     copy->gamma = model->gamma;
     copy->eigenvalues = copy_of(model->eigenvalues, model->width);
     if (model->eigenvalues && !copy->eigenvalues) status = OUT_OF_MEMORY(err, "the model");
+    if (status == GEMBED_OK) status = display_names_take(&copy->names, &model->names, err);
     if (status == GEMBED_OK && model->info.views > 0) status = copy_views(model, copy, err);
     if (status == GEMBED_OK) return GEMBED_OK;
     gembed_model_free(copy);

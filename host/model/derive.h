@@ -4,7 +4,8 @@
 
 #include "model/model.h"
 
-/* A copy of all but the nodes, which are `names`, with zeroed rows and in no view. */
+/* A copy of all but the nodes, which are `names`, with zeroed rows and in no view. Those that the
+ * model has keep their display names. */
 gembed_status model_derive(const gembed_model *model, const name_table *names, gembed_model **derived,
                            gembed_error *err);
 

@@ -8,6 +8,7 @@
 #include "base/finite.h"
 #include "base/memory.h"
 #include "base/sized.h"
+#include "data/display_names.h"
 #include "schema/options.h"
 
 gembed_status model_create(const name_table *names, const gembed_train_options *options, gembed_model **model,
@@ -43,7 +44,9 @@ gembed_status model_create(const name_table *names, const gembed_train_options *
 }
 
 void gembed_model_describe(const gembed_model *model, gembed_model_info *info) {
-    sized_export(info, &model->info);
+    gembed_model_info ours = model->info;
+    ours.display_names = model->names.shown.count;
+    sized_export(info, &ours);
 }
 
 uint32_t gembed_model_node_view(const gembed_model *model, uint64_t node) {
@@ -78,6 +81,25 @@ const char *gembed_model_node_name(const gembed_model *model, uint64_t node) {
     return node < model->names.count ? name_table_name(&model->names, (uint32_t)node) : NULL;
 }
 
+const char *gembed_model_display_name(const gembed_model *model, uint64_t node) {
+    return display_name_of(&model->names, node);
+}
+
+gembed_status gembed_model_set_display_names(gembed_model *model, const char *const *names, size_t count,
+                                             gembed_error *err) {
+    const gembed_status status = display_names_import(&model->names, names, count, err);
+    if (status == GEMBED_OK) model->run_checksum = 0;
+    return status;
+}
+
+const char *gembed_model_paths(const gembed_model *model) {
+    return model->info.paths;
+}
+
+const char *gembed_model_relationships(const gembed_model *model) {
+    return model->info.relationships;
+}
+
 const char *gembed_model_columns(const gembed_model *model) {
     return model->info.columns;
 }
@@ -92,6 +114,8 @@ void model_record_graph(gembed_model *model, const gembed_graph_info *graph, uin
     info->unweighted = graph->unweighted;
     info->integer_ids = graph->integer_ids;
     memcpy(info->columns, graph->columns, sizeof info->columns);
+    memcpy(info->paths, graph->paths, sizeof info->paths);
+    memcpy(info->relationships, graph->relationships, sizeof info->relationships);
     info->graph_checksum = checksum;
 }
 

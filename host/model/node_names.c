@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/strings.h"
+#include "data/display_names.h"
 #include "data/graph.h"
 #include "gembed/search.h"
 
@@ -87,18 +88,63 @@ static size_t spelling_cost(const char *typed, size_t length, const char *name, 
     return cost;
 }
 
+static void consider(const char *typed, size_t length, const char *name, suggestion best[SUGGESTIONS]) {
+    const size_t cost = spelling_cost(typed, length, name, strlen(name), best[SUGGESTIONS - 1].cost);
+    for (size_t i = 0; i < SUGGESTIONS; i++)
+        if (cost == best[i].cost && best[i].name && strcmp(best[i].name, name) == 0) return;
+    for (size_t place = SUGGESTIONS; place > 0 && cost < best[place - 1].cost; place--) {
+        if (place < SUGGESTIONS) best[place] = best[place - 1];
+        best[place - 1] = (suggestion){cost, name};
+    }
+}
+
 static void suggest(const name_table *names, const char *typed, suggestion best[SUGGESTIONS]) {
     const size_t length = strlen(typed);
     for (size_t i = 0; i < SUGGESTIONS; i++) best[i] = (suggestion){length + 3, NULL}; /* half may be wrong */
     for (uint32_t node = 0; node < names->count; node++) {
-        const char *name = name_table_name(names, node);
-        const size_t cost =
-            spelling_cost(typed, length, name, name_table_length(names, node), best[SUGGESTIONS - 1].cost);
-        for (size_t place = SUGGESTIONS; place > 0 && cost < best[place - 1].cost; place--) {
-            if (place < SUGGESTIONS) best[place] = best[place - 1];
-            best[place - 1] = (suggestion){cost, name};
-        }
+        const char *shown = display_name_of(names, node);
+        consider(typed, length, name_table_name(names, node), best);
+        if (shown) consider(typed, length, shown, best);
     }
+}
+
+size_t gembed_model_find_display_name(const gembed_model *model, const char *name, uint64_t *nodes,
+                                      size_t room) {
+    return display_names_find(&model->names, name, nodes, room);
+}
+
+enum { LISTED_IDS = 20, LIST_BYTES = 700 };
+
+/* A path is an id that people type as they do a name. */
+static size_t find_loosely(const name_table *names, const char *name, uint64_t nodes[LISTED_IDS]) {
+    size_t count = display_names_find(names, name, nodes, LISTED_IDS);
+    if (count > 0 || names->shown.count == 0) return count;
+    for (uint32_t node = 0; node < names->count; node++)
+        if (same_but_for_case(name_table_name(names, node), name) && count++ < LISTED_IDS)
+            nodes[count - 1] = node;
+    return count;
+}
+
+static gembed_status refuse_shared_name(const name_table *names, const char *name, const uint64_t *nodes,
+                                        size_t count, gembed_error *err) {
+    char list[LIST_BYTES] = "";
+    size_t listed = 0;
+    for (size_t used = 0; listed < count && listed < LISTED_IDS; listed++) {
+        const char *id = name_table_name(names, (uint32_t)nodes[listed]);
+        if (listed > 0 && used + strlen(id) + sizeof ", \"\"" > sizeof list) break;
+        used += (size_t)snprintf(list + used, sizeof list - used, "%s\"%s\"", listed ? ", " : "", id);
+    }
+    return FAILURE(err, GEMBED_ERROR_INPUT, "%zu nodes are called \"%.*s\"; give the id of one: %s%s", count,
+                   SHOWN_NAME_BYTES, name, list, listed < count ? ", and more" : "");
+}
+
+static bool is_id_on_a_side(const gembed_model *model, const char *name) {
+    char whole[SIDE_PREFIX_BYTES + MAX_NAME_BYTES + 1];
+    for (graph_side side = SIDE_LEFT; side <= SIDE_RIGHT; side++) {
+        snprintf(whole, sizeof whole, "%s%s", side_prefix(side), name);
+        if (find_stored(model, whole) >= 0) return true;
+    }
+    return false;
 }
 
 gembed_status gembed_model_require_node(const gembed_model *model, const char *name, uint64_t *node,
@@ -107,7 +153,15 @@ gembed_status gembed_model_require_node(const gembed_model *model, const char *n
     *node = (uint64_t)found;
     if (found >= 0) return GEMBED_OK;
     if (model_refuse_ambiguous(model, name, err) != GEMBED_OK) return GEMBED_ERROR_INPUT;
-    if (model->info.bipartite && side_of(name, strlen(name)) == SIDE_NONE)
+    uint64_t called[LISTED_IDS];
+    const size_t count = find_loosely(&model->names, name, called);
+    if (count > 1) return refuse_shared_name(&model->names, name, called, count, err);
+    if (count == 1) {
+        *node = called[0];
+        return GEMBED_OK;
+    }
+    if (model->info.bipartite && side_of(name, strlen(name)) == SIDE_NONE &&
+        (model->names.shown.count == 0 || is_id_on_a_side(model, name)))
         return FAILURE(err, GEMBED_ERROR_INPUT,
                        "the model is bipartite, so write \"left:%.*s\" or \"right:%.*s\"", SHOWN_NAME_BYTES,
                        name, SHOWN_NAME_BYTES, name);

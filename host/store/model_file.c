@@ -11,6 +11,7 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "model/model.h"
+#include "store/model_display_names.h"
 #include "store/model_metadata.h"
 #include "store/model_placer.h"
 #include "store/model_ranker.h"
@@ -91,10 +92,12 @@ static gembed_status write_model(const gembed_model *model, json_t *metadata, co
     if (status == GEMBED_OK)
         status = model_check_views(model, "the model was not saved", GEMBED_ERROR_DIVERGED, err);
     if (status != GEMBED_OK) return status;
-    tensor names, offsets;
+    tensor names, offsets, shown = {0};
     status = pack_names(&model->names, &names, &offsets, err);
-    tensor tensors[5 + RANKER_TENSORS + PLACER_TENSORS] = {names, offsets};
+    if (status == GEMBED_OK) status = pack_display_names(&model->names, &shown, err);
+    tensor tensors[6 + RANKER_TENSORS + PLACER_TENSORS] = {names, offsets};
     size_t count = 2;
+    if (shown.data) tensors[count++] = shown;
     if (model->rows)
         tensors[count++] = node_table_tensor(TABLE_VECTORS, model->names.count, model->width, model->rows);
     if (model->context)
@@ -110,6 +113,7 @@ static gembed_status write_model(const gembed_model *model, json_t *metadata, co
         free(all.tensors);
     free(names.data);
     free(offsets.data);
+    free(shown.data);
     return status;
 }
 
@@ -261,6 +265,7 @@ static gembed_status read_model(safetensors_reader *reader, bool maps, gembed_mo
     if (status == GEMBED_OK) status = unpack_context(reader, model, err);
     if (status == GEMBED_OK) status = unpack_lambda(reader, model, err);
     if (status == GEMBED_OK) status = unpack_names(reader, model, err);
+    if (status == GEMBED_OK) status = unpack_display_names(reader, &model->names, err);
     if (status == GEMBED_OK) status = unpack_views(reader, model, err);
     if (status == GEMBED_OK) status = unpack_ranker(reader, model, err);
     if (status == GEMBED_OK) status = unpack_placer(reader, model, err);

@@ -6,6 +6,7 @@
 
 #include "base/checksum.h"
 #include "base/error.h"
+#include "data/display_names.h"
 #include "schema/options.h"
 #include "store/model_metadata.h"
 
@@ -34,6 +35,15 @@ void identity_add(run_identity *run, const char *name, const char *format, ...) 
 
 uint32_t names_checksum(const name_table *names) {
     return checksum_add(0, names->bytes, names->offsets[names->count]);
+}
+
+static uint32_t display_checksum(const name_table *names) {
+    uint32_t crc = 0;
+    for (uint32_t node = 0; node < names->count; node++) {
+        const char *text = display_name_of(names, node);
+        crc = checksum_add(crc, text ? text : "", text ? strlen(text) + 1 : 1);
+    }
+    return crc;
 }
 
 static uint32_t rows_checksum(const gembed_model *model) {
@@ -77,6 +87,8 @@ void identity_add_graph(run_identity *run, const char *edges, const char *nodes,
     if (graph->info.closure) identity_add(run, "--closure", "true");
     identity_add(run, edges, "%" PRIu64 ", %" PRIx64, graph->info.edges, arcs);
     identity_add(run, nodes, "%" PRIu32 ", %08" PRIx32, graph->names.count, names_checksum(&graph->names));
+    if (graph->names.shown.count > 0) /* or a finished model would keep the old ones */
+        identity_add(run, "display names", "%08" PRIx32, display_checksum(&graph->names));
 }
 
 /* A sum, so that the order in which they were added does not count. */

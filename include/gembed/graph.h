@@ -6,7 +6,7 @@
 
 typedef struct gembed_graph gembed_graph;
 
-enum { GEMBED_MAX_NAME_BYTES = 4096 };
+enum { GEMBED_MAX_NAME_BYTES = 4096, GEMBED_PATHS_BYTES = 32, GEMBED_RELATIONSHIPS_BYTES = 256 };
 
 typedef enum { GEMBED_HEADER_DETECT = 0, GEMBED_HEADER_PRESENT = 1, GEMBED_HEADER_ABSENT = 2 } gembed_header;
 
@@ -33,10 +33,15 @@ typedef struct {
     const char *missing;         /* a field that, like a blank one, names no node; NULL for the usual rules */
     const char *default_columns; /* a model's `columns`: taken without `columns`, in files that have them */
     gembed_layout layout;
-    bool bipartite;   /* sources and targets are different nodes, named left:ID and right:ID */
-    bool one_kind;    /* they are not, whatever the header suggests */
-    bool integer_ids; /* 7.0 and 1e+05 name the nodes 7 and 100000 */
-    bool no_quotes;   /* a quote is text like any other */
+    bool bipartite;    /* sources and targets are different nodes, named left:ID and right:ID */
+    bool one_kind;     /* they are not, whatever the header suggests */
+    bool integer_ids;  /* 7.0 and 1e+05 name the nodes 7 and 100000 */
+    bool no_quotes;    /* a quote is text like any other */
+    const char *paths; /* each row is a path with this between its parts, such as " > "; implies `directed` */
+    const char *relationships; /* of an OBO file, with commas between, that are edges as is_a is */
+    const char *default_paths, *default_relationships; /* a model's: taken in files that they fit */
+    const char *names;        /* a file of display names: a table of ids and names, or an OBO file */
+    const char *name_columns; /* "ID,NAME" in that table; NULL to detect them */
 } gembed_read_options;
 
 typedef struct {
@@ -58,6 +63,8 @@ typedef struct {
     bool bipartite;                     /* every edge joins a node named left:ID to one named right:ID */
     char columns[GEMBED_COLUMNS_BYTES]; /* that were chosen, by name if they have names; else empty */
     bool unweighted, integer_ids;       /* it was read with these options */
+    uint64_t display_names;             /* the nodes that have one */
+    char paths[GEMBED_PATHS_BYTES], relationships[GEMBED_RELATIONSHIPS_BYTES]; /* as it was read; or empty */
 } gembed_graph_info;
 
 /* Sets the defaults. `size` is `sizeof *options`. */
@@ -66,8 +73,8 @@ GEMBED_API void gembed_read_options_init(gembed_read_options *options, size_t si
 /* Checks the options without reading anything. */
 GEMBED_API gembed_status gembed_read_options_check(const gembed_read_options *options, gembed_error *err);
 
-/* Reads an edge list, plain or gzipped. "-" is standard input, and a folder stands for its files whose names
- * start with "part". `options` may be NULL. */
+/* Reads an edge list or an OBO file, plain or gzipped. "-" is standard input, and a folder stands for its
+ * files whose names start with "part". `options` may be NULL. */
 GEMBED_API gembed_status gembed_graph_read(const char *path, const gembed_read_options *options,
                                            const gembed_monitor *monitor, gembed_graph **graph,
                                            gembed_error *err);
@@ -76,6 +83,14 @@ GEMBED_API void gembed_graph_describe(const gembed_graph *graph, gembed_graph_in
 
 /* Nodes are numbered from 0 in order of first appearance. NULL past the last one. */
 GEMBED_API const char *gembed_graph_node_name(const gembed_graph *graph, uint64_t node);
+
+/* What people call the node. NULL if it has no display name, and past the last one. */
+GEMBED_API const char *gembed_graph_display_name(const gembed_graph *graph, uint64_t node);
+
+/* Replaces the display names by copies of these: one for each node, NULL or empty for none. A model that is
+ * trained on the graph keeps them. On failure nothing changes. */
+GEMBED_API gembed_status gembed_graph_set_display_names(gembed_graph *graph, const char *const *names,
+                                                        size_t count, gembed_error *err);
 
 GEMBED_API void gembed_graph_free(gembed_graph *graph);
 

@@ -3,6 +3,7 @@
 #define GEMBED_MODEL_H
 
 #include "gembed/core.h"
+#include "gembed/graph.h"
 #include "gembed/train.h"
 
 typedef enum {
@@ -29,6 +30,8 @@ typedef struct {
     char columns[GEMBED_COLUMNS_BYTES];
     bool unweighted, integer_ids;
     uint64_t earlier_edges; /* 0, or the most that a model it started from was trained on, if that is more */
+    uint64_t display_names; /* the nodes that have one */
+    char paths[GEMBED_PATHS_BYTES], relationships[GEMBED_RELATIONSHIPS_BYTES]; /* as in that graph's info */
 } gembed_model_info;
 
 enum { GEMBED_MAX_HIDDEN_LAYERS = 8 };
@@ -79,11 +82,27 @@ GEMBED_API void gembed_model_options(const gembed_model *model, gembed_train_opt
 /* The `columns` of its info, which last as long as it does. */
 GEMBED_API const char *gembed_model_columns(const gembed_model *model);
 
+/* Likewise its `paths` and its `relationships`. */
+GEMBED_API const char *gembed_model_paths(const gembed_model *model);
+GEMBED_API const char *gembed_model_relationships(const gembed_model *model);
+
 /* The `dim` weights of a `wips` model, which last as long as it does; NULL in other spaces. */
 GEMBED_API const float *gembed_model_lambda(const gembed_model *model);
 
 /* NULL past the last node. */
 GEMBED_API const char *gembed_model_node_name(const gembed_model *model, uint64_t node);
+
+/* What people call the node. NULL if it has no display name, and past the last one. */
+GEMBED_API const char *gembed_model_display_name(const gembed_model *model, uint64_t node);
+
+/* As gembed_graph_set_display_names. */
+GEMBED_API gembed_status gembed_model_set_display_names(gembed_model *model, const char *const *names,
+                                                        size_t count, gembed_error *err);
+
+/* Counts the nodes with this display name or, if there is none, with it in another case. The first `room` of
+ * them go to `nodes`. */
+GEMBED_API size_t gembed_model_find_display_name(const gembed_model *model, const char *name, uint64_t *nodes,
+                                                 size_t room);
 
 /* The node with this name, or -1. Failing an exact match, "2:cat" finds the "cat" of view 2, and "cat" finds
  * "2:cat" if no other view has one. */

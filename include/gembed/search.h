@@ -16,8 +16,8 @@ GEMBED_API double gembed_model_dissimilarity(const gembed_model *model, uint64_t
  * NaN past the last node. */
 GEMBED_API double gembed_model_depth(const gembed_model *model, uint64_t node);
 
-/* gembed_model_find_node, but an unknown name is GEMBED_ERROR_INPUT with the nearest spellings in its
- * message. */
+/* gembed_model_find_node, and failing that gembed_model_find_display_name. An unknown name is
+ * GEMBED_ERROR_INPUT with the nearest spellings in its message, and so is an ambiguous one, with its ids. */
 GEMBED_API gembed_status gembed_model_require_node(const gembed_model *model, const char *name,
                                                    uint64_t *node, gembed_error *err);
 

@@ -12,6 +12,7 @@
 #include "base/monitor.h"
 #include "base/sized.h"
 #include "comm/comm.h"
+#include "data/display_names.h"
 #include "data/graph.h"
 #include "data/shard.h"
 #include "methods/propagation/propagation.h"
@@ -106,6 +107,7 @@ static gembed_status create_share(const train_state *state, gembed_model **model
          node += state->comm->place.size)
         status = name_table_intern(&own, name_table_name(all, node), name_table_length(all, node), &index,
                                    state->err);
+    if (status == GEMBED_OK) status = display_names_take(&own, all, state->err);
     if (status == GEMBED_OK) status = model_create(&own, &state->plan.options, model, state->err);
     name_table_free(&own);
     return status;
