@@ -68,7 +68,7 @@ test-sanitized: test-build
 	cmake --build build/sanitize -j $(JOBS)
 	ctest --test-dir build/sanitize -j $(JOBS) --output-on-failure
 
-FUZZ_TARGETS ?= edges labels features npy model checkpoint
+FUZZ_TARGETS ?= edges labels features npy model checkpoint points
 FUZZ_SECONDS ?= 600
 .PHONY: fuzz fuzz-briefly fuzz-build
 

@@ -9,6 +9,7 @@ shift 2
 case $target in
 edges) seeds=(tests/fuzz/seeds/edges tests/cases) words=table longest=1024 ;;
 labels | features) seeds=("tests/fuzz/seeds/$target" tests/cases) words=table longest=1024 ;;
+points) seeds=(tests/fuzz/seeds/points) words=table longest=1024 ;;
 npy) seeds=(tests/fuzz/seeds/npy) words=npy longest=512 ;;
 model) seeds=(tests/golden) words=model longest=16384 ;;
 checkpoint) seeds=() words=model longest=16384 ;;

@@ -46,7 +46,7 @@ sarkar_scale sarkar_scale_for(uint64_t max_degree, uint32_t depth, double temper
                           .threshold = (length * length + across * across) / 2,
                           .temperature = temperature,
                           .radius = length * depth,
-                          .digits = (uint64_t)ceil(2 * length * depth / M_LN10) + SPARE_DIGITS};
+                          .digits = digits_within(length * depth)};
 }
 
 static size_t text_stride(const sarkar_scale *scale) {

@@ -14,6 +14,10 @@ enum { AXES = 3, MAX_DIGITS = 20000, MAX_TOTAL_DIGITS = 1000000000 };
 /* A Minkowski product cancels terms of size e^(2R); this many digits are left of it. */
 enum { SPARE_DIGITS = 24 };
 
+static inline uint64_t digits_within(double radius) {
+    return (uint64_t)ceil(2 * radius / M_LN10) + SPARE_DIGITS;
+}
+
 static inline size_t coordinates_in(gembed_coords coords) {
     return coords == GEMBED_COORDS_LORENTZ ? AXES : AXES - 1;
 }

@@ -133,12 +133,21 @@ static double rounded_angle(mpfr_srcptr point) {
     return atan2(mpfr_get_d(y, MPFR_RNDN), mpfr_get_d(x, MPFR_RNDN));
 }
 
+/* A tangent vector can be written exactly in far fewer digits than its point needs. */
+static double tangent_reach(const points_reader *reader) {
+    MPFR_DECL_INIT(value, 64);
+    double largest = 0;
+    for (uint32_t i = 0; reader->per_node < AXES && i < reader->numbers.count; i++)
+        if (mpfr_set_str(value, name_table_name(&reader->numbers, i), 10, MPFR_RNDN) == 0)
+            largest = fmax(largest, fabs(mpfr_get_d(value, MPFR_RNDN)));
+    return fmin(M_SQRT2 * largest, 2 * MAX_DIGITS);
+}
+
 static gembed_status parse_points(points_reader *reader, gembed_error *err) {
     tree_points *tree = reader->tree;
     const uint32_t count = tree->names.count;
-    /* A file of short numbers still needs the digits that the test of the surface asks for. */
-    const sarkar_scale scale = {.digits = reader->longest + SPARE_DIGITS};
-    if ((double)count * AXES * (double)scale.digits > 2.0 * MAX_TOTAL_DIGITS) return refuse_file(reader, err);
+    const sarkar_scale scale = {.digits = reader->longest + digits_within(tangent_reach(reader))};
+    if ((double)count * AXES * (double)scale.digits > 3.0 * MAX_TOTAL_DIGITS) return refuse_file(reader, err);
     reader->exact = allocate_numbers((size_t)count * AXES + 1, working_bits(&scale));
     tree->points = allocate(count, sizeof *tree->points);
     if (!reader->exact || !tree->points) return OUT_OF_MEMORY(err, "the tree's points");

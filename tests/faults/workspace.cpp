@@ -113,6 +113,8 @@ void MakeInputs(const ScratchFolder &folder) {
           ("train links.tsv --features left.tsv --features right.tsv --dim 2 --hidden none --epochs 1 "
            "--device cpu -o views"),
           "generate tree --arity 2 --depth 3 -o tree.gz",
+          "train tree.tsv --task hierarchy --dim 3 --epochs 2 --device cpu -o hierarchy",
+          "tree tree.gz --coords tangent -o points.tsv",
           "generate sbm --nodes 200 --edges 400 --blocks 2 -o blocks.tsv",
           "bench --size quick --device cpu --workload ranking-10 --json"}) {
         const Attempt attempt = Capture(command, {});

@@ -70,6 +70,10 @@ def search(page: Page, query: str) -> list[str]:
     return page.locator("#results button").all_text_contents()
 
 
+def listed(page: Page, heading: str) -> list[str]:
+    return sorted(page.get_by_role("group", name=heading).locator("button").all_text_contents())
+
+
 def distances_on_screen(page: Page, names: list[str]) -> Array:
     """The hyperbolic distances that a reader would measure, given the rim and the stated depth scale."""
     drawn = (pixels(page, *names) - 400) / 384
@@ -99,8 +103,25 @@ def test_search_goes_to_a_node_and_lists_its_links(page: Page, mammals: Studio) 
     assert search(page, "elephant.n")[0] == "elephant.n.01"
     page.press("#search", "Enter")
     np.testing.assert_allclose(pixels(page, "elephant.n.01"), [[400, 400]])
-    page.locator("#neighbours").get_by_text("pachyderm.n.01").click()
+    assert listed(page, "Parents") == ["pachyderm.n.01", "proboscidean.n.01"]
+    assert "indian_elephant.n.01" in listed(page, "Children")
+    page.locator("#outgoing").get_by_text("pachyderm.n.01").click()
     np.testing.assert_allclose(pixels(page, "pachyderm.n.01"), [[400, 400]])
+
+
+@pytest.mark.parametrize("options", [[], ["--implied-edges"]])
+def test_only_direct_parents_and_children_are_listed(
+    page: Page, gembed: Path, tmp_path: Path, options: list[str]
+) -> None:
+    studio = Studio(gembed, tmp_path)
+    rows = [("b", "a"), ("c", "a"), ("d", "b"), ("d", "c"), ("e", "d"), ("f", "e")]
+    edges = studio.table("edges.csv", "child parent", rows)
+    studio.train(edges, "--closure --epochs 20")
+    studio.run("plot", "model", "-o", "plot.html", "--edges", edges, *options)
+    visit(page, studio)
+    search(page, "d")
+    page.press("#search", "Enter")
+    assert (listed(page, "Parents"), listed(page, "Children")) == (["b", "c"], ["e"])
 
 
 def test_dragging_is_an_isometry_that_carries_the_node(page: Page, mammals: Studio) -> None:

@@ -171,7 +171,7 @@ def test_names_stay_text(studio: Studio) -> None:
     assert set(picture.dots) == {re.sub("[\x07\x1b\u2028\u2029\uffff]", "\ufffd", n) for n in AWKWARD_NAMES}
     tags = {part.tag.split("}")[1] for part in picture.root.iter()}
     assert tags == {"svg", "rect", "g", "circle", "path", "text", "tspan", "title"}
-    assert "W" * 15 + "…" in picture.texts("names")
+    assert "W" * 9 + "…" + "W" * 20 in picture.texts("names")
 
 
 @pytest.mark.parametrize(

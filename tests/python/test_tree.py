@@ -163,7 +163,13 @@ SHAPES = {
 @pytest.mark.parametrize("shape", SHAPES)
 def test_the_written_points_keep_the_margin(gembed: Path, tmp_path: Path, shape: str) -> None:
     edges, points = write(SHAPES[shape], tmp_path), tmp_path / "points.tsv"
-    for coords, temperature in [("lorentz", 1), ("poincare", 1), ("tangent", 1), ("lorentz", 1e-6), ("poincare", 40)]:
+    for coords, temperature in [
+        ("lorentz", 1),
+        ("poincare", 1),
+        ("tangent", 1),
+        ("lorentz", 1e-6),
+        ("poincare", 40),
+    ]:
         report = result_of(
             gembed, "tree", edges, "-o", points, "--coords", coords, "--temperature", temperature
         )

@@ -17,7 +17,8 @@ enum { ROUNDS = 8, SAMPLED_NAMES = 1000, NAME_BYTES = 4 * MAX_NAME_BYTES };
 #define ELLIPSIS "\u2026"
 
 const char *scene_full_name(const scene *picture, uint32_t node) {
-    return name_table_name(&picture->model->names, node);
+    const char *shown = gembed_model_display_name(picture->model, node);
+    return shown ? shown : name_table_name(&picture->model->names, node);
 }
 
 /* The start of the step that ends at `end`. */

@@ -31,7 +31,7 @@ typedef struct {
     int side; /* -1, 0 or 1: it lies left of its dot, in line with it, or right of it */
 } name_tag;
 
-enum { NAME_LINE_HEIGHT = 15, TRIES_PER_NAME = 20 };
+enum { NAME_LINE_HEIGHT = 16, TRIES_PER_NAME = 20 };
 
 static spot spot_of(const scene *picture, uint32_t dot_number) {
     const dot *each = &picture->dots[dot_number];
@@ -99,14 +99,20 @@ static bool find_room(const scene *picture, uint32_t owner, name_tag *tags, uint
     return isfinite(min);
 }
 
-/* Names the first node, the heads of the branches and then the main nodes, passing over those with no room.
- * `tags` holds `max_names`. Returns how many. */
+/* The top of a hierarchy, and the heads of its coloured branches. */
+static bool is_named_first(const scene *picture, uint32_t dot_number) {
+    const dot *each = &picture->dots[dot_number];
+    return each->heads_branch ||
+           (picture->coloured_by_branch && each->colour == COLOUR_OTHER && dot_number < 3);
+}
+
+/* Names the main nodes, passing over those with no room. `tags` holds `max_names`. Returns how many. */
 static uint32_t place_names(const scene *picture, name_tag *tags) {
     const uint32_t wanted = (uint32_t)picture->options.max_names;
     uint32_t count = 0;
     for (int heads = 1; heads >= 0; heads--)
         for (uint32_t i = 0; count < wanted && i < picture->dot_count && i < TRIES_PER_NAME * wanted; i++) {
-            if ((picture->dots[i].heads_branch || i == 0) != heads) continue;
+            if (is_named_first(picture, i) != heads) continue;
             tags[count] = (name_tag){.name = lines_of(scene_short_name(picture, i)),
                                      .owner = spot_of(picture, i),
                                      .bold = picture->dots[i].heads_branch};

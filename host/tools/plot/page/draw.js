@@ -156,7 +156,7 @@ function drawNames(nodes, crowd) {
     pen.textAlign = ["left", "center", "right"][2 * share];
     for (const paint of [pen.strokeText, pen.fillText])
       lines.forEach((line, i) =>
-        paint.call(pen, line, room.x + share * width, room.y + (i - (lines.length - 1) / 2) * (NAME_HEIGHT - 1)),
+        paint.call(pen, line, room.x + share * width, room.y + (i - (lines.length - 1) / 2) * NAME_HEIGHT),
       );
     taken.push(room, dot);
     drawn++;
