@@ -191,6 +191,8 @@ static gembed_status classify_nodes(const gembed_model *model, const gembed_feat
     gembed_read_options as_edges = settings->read;
     as_edges.columns = NULL; /* those are the labels' */
     as_edges.default_columns = gembed_model_columns(model);
+    as_edges.default_paths = gembed_model_paths(model);
+    as_edges.default_relationships = gembed_model_relationships(model);
     if (status == GEMBED_OK && settings->known.count)
         status = read_edge_lists(files_in(&settings->known), &as_edges, monitor, &known, err);
     options.known = known;

@@ -220,6 +220,8 @@ gembed_status read_edge_lists(file_list files, const gembed_read_options *option
         const bool piped = strcmp(files.paths[i], "-") == 0;
         if (piped && piped_among((file_list){files.paths, i}))
             return FAILURE(err, GEMBED_ERROR_ARGUMENT, "only one of the edge lists can be standard input");
+        if (piped && options->names && strcmp(options->names, "-") == 0)
+            return FAILURE(err, GEMBED_ERROR_ARGUMENT, "EDGES and --names cannot both be standard input");
         if (gembed_is_model_file(files.paths[i]))
             return FAILURE(err, GEMBED_ERROR_INPUT, "%s: expected an edge list, but this is a model",
                            piped ? "standard input" : files.paths[i]);
@@ -270,5 +272,7 @@ gembed_read_options read_options_for(const gembed_model *model, const cli_settin
     options.unweighted |= trained.unweighted && !options.columns;
     options.integer_ids |= trained.integer_ids;
     options.default_columns = gembed_model_columns(model);
+    options.default_paths = gembed_model_paths(model);
+    options.default_relationships = gembed_model_relationships(model);
     return options;
 }

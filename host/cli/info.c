@@ -31,6 +31,7 @@ static gembed_status describe_graph(file_list files, const gembed_read_options *
     report_count(result, "zero_weights_dropped", info.zero_weights_dropped);
     report_count(result, "comment_lines", info.comment_lines);
     report_count(result, "closure_edges_added", info.closure_edges_added);
+    report_count(result, "display_names", info.display_names);
     return GEMBED_OK;
 }
 
@@ -48,6 +49,9 @@ static gembed_status describe_model(const char *path, report *result, gembed_err
     report_flag(result, "closure", info.closure);
     report_flag(result, "bipartite", info.bipartite);
     report_text(result, "columns", *info.columns ? info.columns : NULL);
+    report_text(result, "paths", *info.paths ? info.paths : NULL);
+    report_text(result, "relationships", *info.relationships ? info.relationships : NULL);
+    report_count(result, "display_names", info.display_names);
     report_model_options(result, model);
     report_count(result, "samples", info.samples);
     report_real(result, "checkpoint_done", info.checkpoint ? info.done : (double)NAN);
@@ -127,6 +131,7 @@ const cli_command info_command = {
     .description = "Describes a graph or a model. A graph is read as train would read it, and a model is "
                    "checked in full. With no file, describes this build and the devices that it can use.",
     .examples = {"data/mammals.tsv --directed", "mammals.safetensors --json", ""},
-    .groups = {&file_options, &direction_options, &reading_options, &thread_options, &common_options},
+    .groups = {&file_options, &direction_options, &reading_options, &naming_options, &thread_options,
+               &common_options},
     .run = run_info,
 };

@@ -76,12 +76,13 @@ static json_t *describe_query(const pair_output *out, const gembed_neighbours *f
         json_t *item = json_pack("{ss so so}", "node", gembed_model_node_name(out->model, found->nodes[i]),
                                  "dissimilarity", json_number(found->dissimilarities[i]), "depth",
                                  json_depth(out, found->nodes[i]));
-        if (json_array_append_new(list, item) == 0) continue;
+        if (json_array_append_new(list, json_with_name(out, item, "name", found->nodes[i])) == 0) continue;
         json_decref(list);
         return NULL;
     }
-    return json_pack("{ss so so}", "node", gembed_model_node_name(out->sources, found->query), "depth",
-                     json_source_depth(out, found->query), "neighbours", list);
+    json_t *query = json_pack("{ss so so}", "node", gembed_model_node_name(out->sources, found->query),
+                              "depth", json_source_depth(out, found->query), "neighbours", list);
+    return json_with_source_name(out, query, "name", found->query);
 }
 
 static bool print_neighbours(void *user, const gembed_neighbours *found) {
@@ -121,8 +122,9 @@ static gembed_status search(const gembed_model *model, const gembed_graph *known
     if (status != GEMBED_OK)
         return self.out.status != GEMBED_OK ? self.out.status : FAILURE(err, status, "%s", cause.message);
     if (!settings->json)
-        monitor_note(monitor, "searched on %s; the columns are query, neighbour, dissimilarity%s",
-                     self.device, self.out.has_depths ? " and the depth of each" : "");
+        monitor_note(monitor, "searched on %s; the columns are query, neighbour, dissimilarity%s%s",
+                     self.device, self.out.has_depths ? " and the depth of each" : "",
+                     pair_output_name_columns(&self.out));
     return pair_output_finish(&self.out, json_pack("{ss}", "device", self.device));
 }
 

@@ -147,6 +147,20 @@ const option_group reading_options = {"Reading the edge list", (const cli_option
      .help = "the table is an adjacency matrix"},
     {"transposed", SETS(OPTION_CONSTANT, read.layout), .constant = GEMBED_LAYOUT_TRANSPOSED,
      .help = "one row has the sources, the next the targets, and a third any weights"},
+    {"paths", SETS(OPTION_TEXT, read.paths), .value_name = "TEXT",
+     .help = "each row is a path with this between its parts, such as ' > '; --columns is then the paths' column",
+     .automatic = "as the model was trained, else edges"},
+    {"relationships", SETS(OPTION_TEXT, read.relationships), .value_name = "LIST",
+     .help = "in an OBO file, the relationships that are edges beside is_a, such as part_of,regulates",
+     .automatic = "as the model was trained, else none"},
+    {0}}};
+
+const option_group naming_options = {"Display names", (const cli_option[]){
+    {"names", SETS(OPTION_TEXT, read.names), .file = FILE_READ, .value_name = "FILE",
+     .help = "what to call the nodes in results and queries: a table of ids and names, or an OBO file",
+     .automatic = "those of an OBO file or of --paths"},
+    {"name-columns", SETS(OPTION_TEXT, read.name_columns), .value_name = "LIST",
+     .help = "ID,NAME in that table, by name or by number from 1", .automatic = "told from the header, else 1,2"},
     {0}}};
 
 #define FEATURE_HEADER_OPTIONS \

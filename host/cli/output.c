@@ -11,7 +11,7 @@
 #include "cli/files.h"
 #include "cli/settings.h"
 
-enum { TSV_FIELD_BYTES = 2 * GEMBED_MAX_NAME_BYTES + 3 };
+enum { TSV_FIELD_BYTES = 2 * GEMBED_MAX_NAME_BYTES + 4 };
 
 /* A node's name as a field of a table. It is quoted only where a reader would otherwise get another name, so
  * that `cut` and `awk` see the rest as given. */
@@ -29,10 +29,12 @@ static inline const char *tsv_field(const char *name, char quoted[TSV_FIELD_BYTE
 pair_output pair_output_start(const gembed_model *model, bool json, const char *list_key, gembed_error *err) {
     gembed_train_options options;
     gembed_model_options(model, &options, sizeof options);
+    gembed_model_info info = {.struct_size = sizeof info};
+    gembed_model_describe(model, &info);
     return (pair_output){model,
                          model,
                          gembed_space_name(options.space),
-                         describe_space(options.space).curvature < 0,
+                         describe_space(options.space).curvature<0, info.display_names> 0,
                          json,
                          list_key,
                          0,
@@ -53,6 +55,20 @@ static void print_name(const char *name) {
     fputs(tsv_field(name, quoted), stdout);
 }
 
+/* It comes from someone else's ontology and is for reading, so a spreadsheet must not run it as a formula. */
+static void print_display_name(const char *name) {
+    char marked[GEMBED_MAX_NAME_BYTES + sizeof "'"];
+    putchar('\t');
+    if (!name) return;
+    const char first = name[strspn(name, " ")];
+    snprintf(marked, sizeof marked, "%s%s", first && strchr("=+-@", first) ? "'" : "", name);
+    print_name(marked);
+}
+
+const char *pair_output_name_columns(const pair_output *out) {
+    return out->has_display_names ? ", then both display names" : "";
+}
+
 void pair_output_row(pair_output *out, named_node source, named_node target, double dissimilarity) {
     print_name(source.name);
     putchar('\t');
@@ -61,6 +77,10 @@ void pair_output_row(pair_output *out, named_node source, named_node target, dou
     if (out->has_depths)
         printf("\t%.6g\t%.6g", gembed_model_depth(out->sources, source.number),
                gembed_model_depth(out->model, target.number));
+    if (out->has_display_names) {
+        print_display_name(gembed_model_display_name(out->sources, source.number));
+        print_display_name(gembed_model_display_name(out->model, target.number));
+    }
     putchar('\n');
     note_failure(out, true);
 }
@@ -75,6 +95,22 @@ json_t *json_source_depth(const pair_output *out, uint64_t node) {
 
 json_t *json_depth(const pair_output *out, uint64_t node) {
     return out->has_depths ? json_number(gembed_model_depth(out->model, node)) : json_null();
+}
+
+static json_t *with_name(const pair_output *out, json_t *item, const char *key, const char *name) {
+    if (!out->has_display_names ||
+        json_object_set_new(item, key, name ? json_string(name) : json_null()) == 0)
+        return item;
+    json_decref(item);
+    return NULL;
+}
+
+json_t *json_with_source_name(const pair_output *out, json_t *item, const char *key, uint64_t node) {
+    return with_name(out, item, key, gembed_model_display_name(out->sources, node));
+}
+
+json_t *json_with_name(const pair_output *out, json_t *item, const char *key, uint64_t node) {
+    return with_name(out, item, key, gembed_model_display_name(out->model, node));
 }
 
 static void print_json(pair_output *out, json_t *value, size_t flags) {

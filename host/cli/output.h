@@ -16,6 +16,7 @@ typedef struct {
     const gembed_model *sources; /* whose nodes come first in a pair: the model, unless it is changed */
     const char *space;
     bool has_depths;
+    bool has_display_names;
     bool json;
     const char *list_key;
     uint64_t items;
@@ -30,13 +31,22 @@ typedef struct {
 
 pair_output pair_output_start(const gembed_model *model, bool json, const char *list_key, gembed_error *err);
 
-/* Both names and the dissimilarity; then, for a hyperbolic model, both depths. */
+/* Both names and the dissimilarity; then, for a hyperbolic model, both depths; then, if the model has
+ * any, both display names. */
 void pair_output_row(pair_output *out, named_node source, named_node target, double dissimilarity);
 
 /* These three are null where there is no such number. */
 json_t *json_number(double value);
 json_t *json_source_depth(const pair_output *out, uint64_t node);
 json_t *json_depth(const pair_output *out, uint64_t node);
+
+/* These two add a node's display name to an object if the model has any, and take over the object. NULL
+ * stands for a lack of memory. */
+json_t *json_with_source_name(const pair_output *out, json_t *item, const char *key, uint64_t node);
+json_t *json_with_name(const pair_output *out, json_t *item, const char *key, uint64_t node);
+
+/* Ends a note that lists the columns. */
+const char *pair_output_name_columns(const pair_output *out);
 
 /* Adds to the list, and frees `item`, which is NULL if memory ran out. */
 void pair_output_item(pair_output *out, json_t *item);

@@ -49,7 +49,9 @@ static gembed_status find_query(const gembed_model *model, bool bipartite, const
     if (!bipartite || strncmp(name, "left:", 5) == 0 || strncmp(name, "right:", 6) == 0)
         return gembed_model_require_node(model, name, node, err);
     snprintf(on_left, sizeof on_left, "left:%s", name);
-    return gembed_model_require_node(model, on_left, node, err);
+    const bool is_display_name = gembed_model_find_node(model, on_left) < 0 &&
+                                 gembed_model_find_display_name(model, name, NULL, 0) > 0;
+    return gembed_model_require_node(model, is_display_name ? name : on_left, node, err);
 }
 
 static gembed_status find_row(const gembed_features *features, const char *name, uint64_t *row,
@@ -116,20 +118,25 @@ static named_node query_of(const printer *self, const gembed_prediction *found) 
 
 static json_t *describe_list(const printer *self, const gembed_prediction *found) {
     const gembed_model *model = self->out.model;
-    const char *query = query_of(self, found).name;
-    if (self->pairs)
-        return json_pack("{ss ss so}", "source", query, "target",
-                         gembed_model_node_name(model, found->nodes[0]), "score",
-                         json_number(found->scores[0]));
+    const named_node query = query_of(self, found);
+    if (self->pairs) {
+        json_t *pair =
+            json_pack("{ss ss so}", "source", query.name, "target",
+                      gembed_model_node_name(model, found->nodes[0]), "score", json_number(found->scores[0]));
+        pair = json_with_name(&self->out, pair, "source_name", query.number);
+        return json_with_name(&self->out, pair, "target_name", found->nodes[0]);
+    }
     json_t *list = json_array();
     for (size_t i = 0; list && i < found->count; i++) {
         json_t *item = json_pack("{ss so}", "node", gembed_model_node_name(model, found->nodes[i]), "score",
                                  json_number(found->scores[i]));
-        if (json_array_append_new(list, item) == 0) continue;
+        if (json_array_append_new(list, json_with_name(&self->out, item, "name", found->nodes[i])) == 0)
+            continue;
         json_decref(list);
         return NULL;
     }
-    return json_pack("{ss so}", "node", query, "candidates", list);
+    return json_with_name(&self->out, json_pack("{ss so}", "node", query.name, "candidates", list), "name",
+                          query.number);
 }
 
 static bool print_list(void *user, const gembed_prediction *found) {
@@ -144,23 +151,24 @@ static bool print_list(void *user, const gembed_prediction *found) {
     return self->out.status == GEMBED_OK;
 }
 
-static void explain(const gembed_model *model, bool by_ranker, bool json, const gembed_monitor *monitor) {
+static void explain(const pair_output *out, bool by_ranker, const gembed_monitor *monitor) {
+    const gembed_model *model = out->model;
     gembed_held_out held = {.struct_size = sizeof held};
     if (gembed_model_held_out(model, &held) && !held.beats_chance)
         monitor_note(monitor, "warning: on held-out edges this model could not be told from chance");
-    if (json) return;
+    if (out->json) return;
     if (gembed_model_has_placer(model)) {
         monitor_note(
             monitor,
-            "the columns are term, likely parent and %s; a term that the model has gets further parents",
-            by_ranker ? "the logarithm of its probability" : "cosine");
+            "the columns are term, likely parent and %s%s; a term that the model has gets further parents",
+            by_ranker ? "the logarithm of its probability" : "cosine", pair_output_name_columns(out));
         return;
     }
-    monitor_note(monitor, "the columns are query, candidate and score, by %s",
-                 by_ranker ? "the model's ranker"
-                 : could_have_ranker(model)
-                     ? "the vectors alone; train --task links adds a ranker, which does better"
-                     : "the vectors alone");
+    monitor_note(
+        monitor, "the columns are query, candidate and score%s, by %s", pair_output_name_columns(out),
+        by_ranker                  ? "the model's ranker"
+        : could_have_ranker(model) ? "the vectors alone; train --task links adds a ranker, which does better"
+                                   : "the vectors alone");
 }
 
 static gembed_status predict(const gembed_model *model, const gembed_features *features,
@@ -187,7 +195,7 @@ static gembed_status predict(const gembed_model *model, const gembed_features *f
             : gembed_predict(model, known, queries, count, &options, &predicting, print_list, &self, &cause);
     if (status != GEMBED_OK)
         return self.out.status != GEMBED_OK ? self.out.status : FAILURE(err, status, "%s", cause.message);
-    explain(model, by_ranker, settings->json, monitor);
+    explain(&self.out, by_ranker, monitor);
     return pair_output_finish(&self.out, json_pack("{ss ss}", "scored_by", by_ranker ? "ranker" : "vectors",
                                                    "device", self.device));
 }

@@ -8,7 +8,19 @@
 
 static named_node look_up(const gembed_model *model, const gembed_name_list *pairs, uint64_t index) {
     const char *name = gembed_name_list_at(pairs, index);
-    return (named_node){name, (uint64_t)gembed_model_find_node(model, name)};
+    uint64_t node = (uint64_t)gembed_model_find_node(model, name), called = 0;
+    if (node == UINT64_MAX && gembed_model_find_display_name(model, name, &called, 1) == 1)
+        return (named_node){gembed_model_node_name(model, called), called};
+    return (named_node){name, node};
+}
+
+static json_t *describe_pair(const pair_output *out, named_node source, named_node target,
+                             double dissimilarity) {
+    json_t *pair = json_pack("{ss ss so so so}", "source", source.name, "target", target.name,
+                             "dissimilarity", json_number(dissimilarity), "source_depth",
+                             json_depth(out, source.number), "target_depth", json_depth(out, target.number));
+    pair = json_with_name(out, pair, "source_name", source.number);
+    return json_with_name(out, pair, "target_name", target.number);
 }
 
 /* Such pairs keep their rows, so that the output lines up with the input. */
@@ -20,8 +32,9 @@ static gembed_status count_unknown_pairs(const gembed_model *model, const gembed
     for (uint64_t pair = 0; pair < count; pair++) {
         named_node node = look_up(model, pairs, 2 * pair);
         if (node.number != UINT64_MAX) node = look_up(model, pairs, 2 * pair + 1);
-        if (node.number == UINT64_MAX && ++*unknown == 1)
-            gembed_model_require_node(model, node.name, &node.number, &first);
+        if (node.number == UINT64_MAX && ++*unknown == 1 &&
+            gembed_model_require_node(model, node.name, &node.number, &first) == GEMBED_OK)
+            error_set(&first, "\"%.200s\" is an id in another case", node.name);
     }
     if (*unknown == 0) return GEMBED_OK;
     if (*unknown == count)
@@ -38,10 +51,7 @@ static gembed_status print_scores(const gembed_model *model, const gembed_name_l
         const named_node source = look_up(model, pairs, index), target = look_up(model, pairs, index + 1);
         const double dissimilarity = gembed_model_dissimilarity(model, source.number, target.number);
         if (json)
-            pair_output_item(&out, json_pack("{ss ss so so so}", "source", source.name, "target", target.name,
-                                             "dissimilarity", json_number(dissimilarity), "source_depth",
-                                             json_depth(&out, source.number), "target_depth",
-                                             json_depth(&out, target.number)));
+            pair_output_item(&out, describe_pair(&out, source, target, dissimilarity));
         else
             pair_output_row(&out, source, target, dissimilarity);
     }
@@ -52,8 +62,10 @@ static gembed_status print_scores(const gembed_model *model, const gembed_name_l
 static gembed_status read_pairs(const gembed_model *model, const cli_settings *settings,
                                 const gembed_monitor *monitor, gembed_name_list **pairs, gembed_error *err) {
     const gembed_read_options as_trained = read_options_for(model, settings);
-    return gembed_name_list_read_pairs(
-        settings->operands[1], as_trained.bipartite ? &as_trained : &settings->read, monitor, pairs, err);
+    gembed_read_options read = as_trained.bipartite ? as_trained : settings->read;
+    read.default_paths = as_trained.default_paths;
+    read.default_relationships = as_trained.default_relationships;
+    return gembed_name_list_read_pairs(settings->operands[1], &read, monitor, pairs, err);
 }
 
 static gembed_status run_score(const cli_settings *settings, const gembed_monitor *monitor, report *result,

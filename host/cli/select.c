@@ -153,7 +153,8 @@ const cli_command select_command = {
     .examples = {"data/lesmis.tsv --dim 2,5 --epochs 100 -o best.safetensors",
                  "data/karate.tsv --space hyperbolic,inner --dim 2 --radius 2,8 --budget 10"},
     .groups = {&task_options, &candidate_options, &comparing_options, &direction_options, &reading_options,
-               &loss_options, &sampling_options, &schedule_options, &device_options, &thread_options,
-               &seed_options, &deterministic_options, &resuming_options, &winner_options, &common_options},
+               &naming_options, &loss_options, &sampling_options, &schedule_options, &device_options,
+               &thread_options, &seed_options, &deterministic_options, &resuming_options, &winner_options,
+               &common_options},
     .run = run_select,
 };

@@ -84,8 +84,10 @@ static gembed_status check_before_reading(const cli_settings *settings, gembed_e
         return FAILURE(err, GEMBED_ERROR_ARGUMENT, "--no-context contradicts --context");
     if (settings->train.propagate && settings->no_propagate)
         return FAILURE(err, GEMBED_ERROR_ARGUMENT, "--no-propagate contradicts --propagate");
-    const named_input inputs[] = {
-        {"EDGES", piped_among(operands_from(settings, 0))}, {"--init", settings->init}, {0}};
+    const named_input inputs[] = {{"EDGES", piped_among(operands_from(settings, 0))},
+                                  {"--init", settings->init},
+                                  {"--names", settings->read.names},
+                                  {0}};
     gembed_status status = check_standard_input_with_features(settings, inputs, err);
     if (status == GEMBED_OK) status = check_feature_options(settings, err);
     if (status == GEMBED_OK) status = gembed_read_options_check(&settings->read, err);
@@ -242,7 +244,7 @@ const cli_command train_command = {
                &embedding_options,     &loss_options,       &sampling_options,  &schedule_options,
                &walk_options,          &init_options,       &feature_options,   &encoder_options,
                &device_options,        &thread_options,     &in_flight_options, &seed_options,
-               &deterministic_options, &checkpoint_options, &scaling_options,   &output_options,
-               &common_options},
+               &deterministic_options, &checkpoint_options, &scaling_options,   &naming_options,
+               &output_options,        &common_options},
     .run = run_train,
 };

@@ -11,8 +11,8 @@ static inline const char *display_name_of(const name_table *names, uint64_t node
     return node < shown->capacity && shown->starts[node] ? shown->bytes + shown->starts[node] : NULL;
 }
 
-/* The text is UTF-8 of up to MAX_NAME_BYTES, and does not lie in `names`. An empty one takes the name away.
- * Tabs and line breaks become spaces, so that a name fits in a row. */
+/* The text is UTF-8 of up to MAX_NAME_BYTES, and is not one of the display names in `names`. An empty one
+ * takes the name away. Tabs and line breaks become spaces, so that a name fits in a row. */
 gembed_status display_name_set(name_table *names, uint32_t node, const char *text, size_t length,
                                gembed_error *err);
 

@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/monitor.h"
+#include "data/display_names.h"
 #include "read/edge_reader.h"
 #include "read/lookalikes.h"
 
@@ -65,6 +66,7 @@ static gembed_status renumber(const edge_reader *reader, uint32_t *numbers, name
         const size_t plain_length = reader->options->integer_ids ? spell_as_integer(name, length, plain) : 0;
         status = name_table_intern(names, plain_length ? plain : name, plain_length ? plain_length : length,
                                    &numbers[node], err);
+        if (status == GEMBED_OK) status = display_name_take(names, numbers[node], &reader->names, node, err);
     }
     return status;
 }

@@ -26,6 +26,8 @@ typedef struct {
     bool header_moves_columns; /* so a later file without it is in doubt */
     size_t checked_width;      /* of the last file whose guess was checked */
     char columns[GEMBED_COLUMNS_BYTES];
+    bool has_ontology;
+    name_table relationships; /* the kinds that its terms have */
 
     /* Of the current file. */
     edge_doubt doubt;
@@ -75,6 +77,22 @@ gembed_status read_edge_table(edge_reader *reader, gembed_error *err);
 gembed_status read_neighbour_lists(edge_reader *reader, gembed_error *err);
 gembed_status read_dense_matrix(edge_reader *reader, gembed_error *err);
 gembed_status read_transposed_edges(edge_reader *reader, gembed_error *err);
+gembed_status read_obo_file(edge_reader *reader, gembed_error *err);
+
+/* The files that `split` makes of a list of paths are edges, and are read with the same options. */
+gembed_status read_paths_or_edges(edge_reader *reader, gembed_error *err);
+
+/* What separates the parts of a path, as given or as a model has it; NULL if nothing valid does. */
+const char *paths_option(const gembed_read_options *options);
+
+/* For options that have `paths`. */
+gembed_status paths_check(const gembed_read_options *options, gembed_error *err);
+
+/* Gives each node without a display name the last part of its path. */
+gembed_status name_by_last_parts(name_table *names, const char *option, gembed_error *err);
+
+/* Once every file is read: refuses a relationship that was asked for and that no term has. */
+gembed_status check_relationships_found(const edge_reader *reader, const char *label, gembed_error *err);
 
 /* Once every file is read: drops the nodes that are missing values and merges integer ids, as the options and
  * the header say, and warns of what is left. `label` names the input. */

@@ -10,8 +10,11 @@
 #include "base/sized.h"
 #include "data/closure.h"
 #include "gembed/train.h"
+#include "read/display_names_read.h"
 #include "read/edge_reader.h"
 #include "read/input_files.h"
+#include "read/obo.h"
+#include "read/path_layout.h"
 #include "text/table.h"
 
 /* As a row of one field, so that quotes and stray spaces mean what they do in any table. */
@@ -78,11 +81,20 @@ void gembed_read_options_init(gembed_read_options *options, size_t size) {
                &(gembed_read_options){.struct_size = sizeof *options, .threads = GEMBED_DEFAULT});
 }
 
+/* A model must be able to record them. */
+static gembed_status check_relationships(const char *list, gembed_error *err) {
+    if (!list ||
+        (strlen(list) < GEMBED_RELATIONSHIPS_BYTES && utf8_valid_prefix(list, strlen(list)) == strlen(list)))
+        return GEMBED_OK;
+    return FAILURE(err, GEMBED_ERROR_ARGUMENT, "--relationships: expected up to %d bytes of UTF-8 text",
+                   GEMBED_RELATIONSHIPS_BYTES - 1);
+}
+
 static gembed_status import_options(gembed_read_options *ours, const gembed_read_options *theirs,
                                     gembed_error *err) {
     gembed_read_options_init(ours, sizeof *ours);
     gembed_status status = sized_import(ours, theirs, err);
-    ours->directed |= ours->closure;
+    ours->directed |= ours->closure || ours->paths;
     if (status == GEMBED_OK && ours->threads < GEMBED_DEFAULT)
         return FAILURE(err, GEMBED_ERROR_ARGUMENT, "--threads must be at least 1, not %d", ours->threads);
     if (status == GEMBED_OK && (unsigned)ours->layout > GEMBED_LAYOUT_TRANSPOSED)
@@ -91,7 +103,10 @@ static gembed_status import_options(gembed_read_options *ours, const gembed_read
         return FAILURE(err, GEMBED_ERROR_ARGUMENT, "--bipartite does not go with %s",
                        ours->closure ? "--closure" : "--no-bipartite");
     if (status == GEMBED_OK) status = table_options_check(ours, err);
-    if (status == GEMBED_OK) status = edge_columns_check(ours, err);
+    if (status == GEMBED_OK) status = (ours->paths ? paths_check : edge_columns_check)(ours, err);
+    if (status == GEMBED_OK) status = check_relationships(ours->relationships, err);
+    if (status == GEMBED_OK) status = check_relationships(ours->default_relationships, err);
+    if (status == GEMBED_OK) status = display_names_check_options(ours, err);
     return status;
 }
 
@@ -103,6 +118,7 @@ gembed_status gembed_read_options_check(const gembed_read_options *options, gemb
 /* What all the files gave. */
 typedef struct {
     edge_reader reader;
+    gembed_read_options *options; /* the reader's, which a hierarchy makes directed */
     const gembed_monitor *monitor;
     char label[sizeof(gembed_error) / 2];
     summary account;         /* of the first file that has a row */
@@ -164,18 +180,71 @@ static gembed_status build_graph(edge_input *input, gembed_graph **graph, gembed
     return GEMBED_OK;
 }
 
+static gembed_status name_nodes(const edge_input *input, gembed_graph *graph, gembed_error *err) {
+    const gembed_read_options *options = input->options;
+    const char *paths = paths_option(options), *relationships = options->relationships
+                                                                    ? options->relationships
+                                                                    : options->default_relationships;
+    snprintf(graph->info.paths, sizeof graph->info.paths, "%s", paths ? paths : "");
+    snprintf(graph->info.relationships, sizeof graph->info.relationships, "%s",
+             relationships ? relationships : "");
+    const gembed_status status = paths ? name_by_last_parts(&graph->names, paths, err) : GEMBED_OK;
+    return status == GEMBED_OK && options->names ? display_names_read(graph, options, input->monitor, err)
+                                                 : status;
+}
+
+static gembed_status read_ontology(edge_input *input, gembed_error *err) {
+    const gembed_read_options *options = input->options;
+    const char *file = input->reader.table.text.bytes.name;
+    if (options->bipartite || options->paths)
+        return FAILURE(err, GEMBED_ERROR_ARGUMENT, "%s: an OBO file does not go with %s", file,
+                       options->paths ? "--paths" : "--bipartite");
+    if (!options->directed && input->files > 1)
+        return FAILURE(err, GEMBED_ERROR_ARGUMENT,
+                       "%s: an OBO file is directed, and the files before it are not; pass --directed", file);
+    input->options->directed = true;
+    input->empty_cause = ": no term in use has a parent by is_a or --relationships";
+    return read_obo_file(&input->reader, err);
+}
+
+/* A list of paths seldom passes for edges, and the reader's own message would be about something else. */
+static gembed_status read_edges_unless_paths(edge_reader *reader, gembed_error *err) {
+    table_reader *table = &reader->table;
+    const char *paths = NULL;
+    gembed_status status = reader->options->columns || reader->options->bipartite
+                               ? GEMBED_OK
+                               : paths_suspect(table, reader->options, &paths, err);
+    const uint64_t line = paths ? table->sample->rows[0].line : 0;
+    if (status == GEMBED_OK) status = read_edge_table(reader, err);
+    if (paths && status == GEMBED_ERROR_INPUT && (*paths == ' ' || reader->edges.count == 0))
+        return BAD_LINE(&table->text, line, err,
+                        "this looks like a list of paths; pass --paths '%s' to read it, or --columns "
+                        "SOURCE,TARGET if it holds edges",
+                        paths);
+    if (paths && status == GEMBED_OK && *paths == ' ')
+        monitor_note(
+            table->monitor,
+            "warning: %s: read as edges, but looks like a list of paths; pass --paths '%s' if it is one",
+            table->text.bytes.name, paths);
+    return status;
+}
+
 static gembed_status read_table(edge_reader *reader, gembed_error *err) {
     static gembed_status (*const by_layout[])(edge_reader *, gembed_error *) = {
-        [GEMBED_LAYOUT_EDGES] = read_edge_table,
+        [GEMBED_LAYOUT_EDGES] = read_edges_unless_paths,
         [GEMBED_LAYOUT_ADJACENCY] = read_neighbour_lists,
         [GEMBED_LAYOUT_MATRIX] = read_dense_matrix,
         [GEMBED_LAYOUT_TRANSPOSED] = read_transposed_edges};
-    const gembed_status status =
-        (is_matrix_file(&reader->table) ? read_matrix_file : by_layout[reader->options->layout])(reader, err);
+    const gembed_read_options *options = reader->options;
+    const bool has_paths =
+        paths_option(options) && options->layout == GEMBED_LAYOUT_EDGES && !options->bipartite;
+    const gembed_status status = is_matrix_file(&reader->table) ? read_matrix_file(reader, err)
+                                 : has_paths                    ? read_paths_or_edges(reader, err)
+                                                                : by_layout[options->layout](reader, err);
     return status == GEMBED_OK ? table_finish(&reader->table, err) : status;
 }
 
-static void take_account(edge_input *input) {
+static void take_account(edge_input *input, bool is_ontology) {
     const edge_reader *reader = &input->reader;
     const table_reader *table = &reader->table;
     input->comment_lines += table->comment_lines;
@@ -183,7 +252,7 @@ static void take_account(edge_input *input) {
         input->empty_cause = ", only comments; pass --comment '' if names start with a comment mark";
     else if (table->header_reason != HEADER_NONE)
         input->empty_cause = " below the header; pass --no-header if that line is an edge";
-    if (table->usual_count == 0) return;
+    if (table->usual_count == 0 && !is_ontology) return;
     if (!*input->account.text)
         input->account = reader->account;
     else if (strcmp(input->account.text, reader->account.text) != 0)
@@ -205,8 +274,9 @@ static gembed_status read_file(void *context, const char *path, gembed_error *er
     reader->first_weighted_line = reader->first_unweighted_line = 0;
     input->files++;
     gembed_status status = table_open(&reader->table, path, reader->options->encoding, input->monitor, err);
-    if (status == GEMBED_OK) status = read_table(reader, err);
-    if (status == GEMBED_OK) take_account(input);
+    const bool is_ontology = status == GEMBED_OK && is_obo_file(&reader->table.text);
+    if (status == GEMBED_OK) status = is_ontology ? read_ontology(input, err) : read_table(reader, err);
+    if (status == GEMBED_OK) take_account(input, is_ontology);
     table_close(&reader->table);
     return status;
 }
@@ -224,12 +294,15 @@ static gembed_status read_files(edge_input *input, const char *path, gembed_erro
     snprintf(input->label, sizeof input->label, "%s%s", strcmp(path, "-") == 0 ? "standard input" : path,
              options->more_file_count ? " and the rest" : "");
     summary_count(&input->account, input->files > 1 ? input->files : 0, "file", "joined");
-    return resolve_names(reader, input->label, input->monitor, &input->account, err);
+    status = check_relationships_found(reader, input->label, err);
+    return status == GEMBED_OK ? resolve_names(reader, input->label, input->monitor, &input->account, err)
+                               : status;
 }
 
 void edge_reader_close(edge_reader *reader) {
     table_close(&reader->table);
     name_table_free(&reader->names);
+    name_table_free(&reader->relationships);
     edge_list_free(&reader->edges);
     edge_list_free(&reader->kept);
     row_free(&reader->known.header);
@@ -240,12 +313,13 @@ gembed_status graph_read_shard(comm *ranks, const char *path, const gembed_read_
                                const gembed_monitor *monitor, gembed_graph **graph, gembed_error *err) {
     *graph = NULL;
     gembed_read_options ours;
-    edge_input input = {{.options = &ours}, .monitor = monitor};
+    edge_input input = {{.options = &ours}, &ours, .monitor = monitor};
     gembed_status status = import_options(&ours, options, err);
     const bool shared = ranks && ranks->place.size > 1;
     if (shared && !ours.closure) input.reader.ranks = ranks;
     if (status == GEMBED_OK) status = read_files(&input, path, err);
     if (status == GEMBED_OK) status = build_graph(&input, graph, err);
+    if (status == GEMBED_OK) status = name_nodes(&input, *graph, err);
     if (status == GEMBED_OK && shared && ours.closure) shard_cut(ranks, *graph);
     if (status != GEMBED_OK) {
         gembed_graph_free(*graph);
@@ -265,7 +339,7 @@ gembed_status gembed_name_list_read_pairs(const char *path, const gembed_read_op
                                           gembed_error *err) {
     *list = NULL;
     gembed_read_options ours;
-    edge_input input = {{.options = &ours}, .monitor = monitor};
+    edge_input input = {{.options = &ours}, &ours, .monitor = monitor};
     edge_reader *reader = &input.reader;
     gembed_status status = import_options(&ours, options, err);
     ours.unweighted = true;

@@ -76,10 +76,9 @@ gembed_status column_choice_parse(const gembed_read_options *options, const char
         at += length;
         if (!*at) break;
     }
-    if (!valid || choice->count < 2 || choice->count > max)
-        return FAILURE(err, GEMBED_ERROR_ARGUMENT,
-                       "--columns: expected %s as different names or numbers from 1, got \"%s\"", form,
-                       options->columns);
+    if (!valid || choice->count < (max > 1 ? 2 : 1) || choice->count > max)
+        return FAILURE(err, GEMBED_ERROR_ARGUMENT, "--columns: expected %s as %s from 1, got \"%s\"", form,
+                       max > 1 ? "different names or numbers" : "a name or a number", options->columns);
     if (choice->by_name && options->header == GEMBED_HEADER_ABSENT)
         return FAILURE(err, GEMBED_ERROR_ARGUMENT, "--columns: with --no-header, give the columns by number");
     return GEMBED_OK;
@@ -122,7 +121,7 @@ gembed_status column_choice_find(const table_reader *table, const column_choice 
                             SHOW_FIELD(choice->names[i]), *names.text ? " among " : "", names.text);
         }
     }
-    if (found[0] == found[1] || found[0] == found[2] || found[1] == found[2])
+    if (found[0] == found[1] || found[0] == found[2] || (choice->count > 1 && found[1] == found[2]))
         return BAD_LINE(&table->text, line, err, "--columns: one column is chosen twice");
     return GEMBED_OK;
 }

@@ -38,7 +38,7 @@ typedef struct {
     bool by_name;
 } column_choice;
 
-/* Takes from two to `max` columns. An error shows `form`, such as "NODE,LABEL". */
+/* Takes from two to `max` columns, or one if `max` is 1. An error shows `form`, such as "NODE,LABEL". */
 gembed_status column_choice_parse(const gembed_read_options *options, const char *form, size_t max,
                                   column_choice *choice, gembed_error *err);
 

@@ -49,15 +49,14 @@ static bool can_separate(char c) {
     return c != '\0' && (unsigned char)c < 0x80 && !strchr("\"\r\n", c);
 }
 
-/* 0 if the option names no separator. */
-static char parse_separator(const char *option) {
+char table_parse_separator(const char *option) {
     for (size_t i = 0; i < sizeof separators / sizeof *separators; i++)
         if (strcmp(option, separators[i].option) == 0) return separators[i].character;
     return (char)(can_separate(option[0]) && option[1] == '\0' ? option[0] : 0);
 }
 
 gembed_status table_options_check(const gembed_read_options *options, gembed_error *err) {
-    if (options->separator && !parse_separator(options->separator))
+    if (options->separator && !table_parse_separator(options->separator))
         return FAILURE(
             err, GEMBED_ERROR_ARGUMENT,
             "--separator: expected tab, space, comma, semicolon, pipe or one ASCII character, got \"%s\"",
@@ -161,7 +160,7 @@ gembed_status table_begin(table_reader *table, const gembed_read_options *option
                           gembed_error *err) {
     table->comment_marks = options->comment ? options->comment : "#%";
     char separator = take_separator_line(&table->text);
-    if (options->separator) separator = parse_separator(options->separator);
+    if (options->separator) separator = table_parse_separator(options->separator);
     table_sample *sample = table->sample;
     table->quotes = sample->quotes = options->no_quotes ? QUOTES_ARE_TEXT : QUOTES_ENCLOSE;
     gembed_status status = load_sample(table, err);

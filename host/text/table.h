@@ -84,6 +84,9 @@ gembed_status table_finish(const table_reader *table, gembed_error *err);
 /* Says how the table was read. */
 void table_summarize(const table_reader *table, summary *line);
 
+/* 0 if the option names no separator. */
+char table_parse_separator(const char *option);
+
 /* "tabs", "commas", ... */
 const char *table_separator_name(char separator);
 

@@ -19,6 +19,9 @@ typedef struct {
 #define MAGIC(bytes) (bytes), sizeof(bytes) - 1
 #define WRITE_EDGES "; write its edges as CSV or TSV"
 
+#define CONVERT_TO_OBO                                                                                       \
+    "; convert an ontology to OBO with: robot convert --input FILE --check false --output FILE.obo"
+
 /* Each is long enough not to match a plausible first name, such as the gene PAR1. */
 static const signature signatures[] = {
     {0, MAGIC("PAR1\x15"), "a Parquet file; write it as CSV or TSV, as with pandas' to_csv(index=False)"},
@@ -36,6 +39,13 @@ static const signature signatures[] = {
     {0, MAGIC("\x93NUMPY"), "a NumPy array; write it as text, as with numpy.savetxt"},
     {0, MAGIC("SQLite format 3\0"), "an SQLite database; export the table as CSV"},
     {0, MAGIC("<?xml "), "XML, such as GraphML or GEXF" WRITE_EDGES},
+    {0, MAGIC("<gexf "), "GEXF" WRITE_EDGES},
+    {0, MAGIC("<rdf:RDF"), "OWL or RDF in XML" CONVERT_TO_OBO},
+    {0, MAGIC("<Ontology "), "OWL in XML" CONVERT_TO_OBO},
+    {0, MAGIC("@prefix "), "OWL or RDF in Turtle" CONVERT_TO_OBO},
+    {0, MAGIC("@base <"), "OWL or RDF in Turtle" CONVERT_TO_OBO},
+    {0, MAGIC("Prefix(:"), "OWL in functional syntax" CONVERT_TO_OBO},
+    {0, MAGIC("Prefix: "), "OWL in Manchester syntax" CONVERT_TO_OBO},
     {0, MAGIC("<graphml"), "GraphML" WRITE_EDGES},
     {0, MAGIC("<!DOCTYPE "), "a web page; download the raw file"},
     {0, MAGIC("<!doctype "), "a web page; download the raw file"},
@@ -47,7 +57,31 @@ static const signature signatures[] = {
     {0, MAGIC("[{\""), "JSON" WRITE_EDGES},
 };
 
+enum { OPENING_BYTES = 4096 };
+
+static bool opens_with(const char *bytes, size_t count, const char *first, const char *later) {
+    return count >= strlen(first) && memcmp(bytes, first, strlen(first)) == 0 &&
+           memmem(bytes, count < OPENING_BYTES ? count : OPENING_BYTES, later, strlen(later));
+}
+
+/* These start as any XML or JSON does. */
+static const char *ontology_format(const char *bytes, size_t count) {
+    if (opens_with(bytes, count, "<?xml ", "rdf:RDF") || opens_with(bytes, count, "<!DOCTYPE ", "rdf:RDF"))
+        return "OWL or RDF in XML" CONVERT_TO_OBO;
+    if (opens_with(bytes, count, "<?xml ", "<Ontology")) return "OWL in XML" CONVERT_TO_OBO;
+    if (opens_with(bytes, count, "{\"", "\"graphs\"") || opens_with(bytes, count, "{\n", "\"graphs\"") ||
+        opens_with(bytes, count, "{\r", "\"graphs\""))
+        return "OBO Graphs JSON" CONVERT_TO_OBO;
+    return NULL;
+}
+
 const char *foreign_format(const char *bytes, size_t count) {
+    const size_t mark =
+        count > 3 && memcmp(bytes, "\xef\xbb\xbf<", 4) == 0 ? 3 : 0; /* as Windows saves XML */
+    bytes += mark;
+    count -= mark;
+    const char *ontology = ontology_format(bytes, count);
+    if (ontology) return ontology;
     for (size_t i = 0; i < sizeof signatures / sizeof *signatures; i++) {
         const signature *known = &signatures[i];
         if (count >= known->offset + known->length &&

@@ -97,6 +97,9 @@ void WriteTables(const ScratchFolder &folder) {
     folder.Write("sparse.txt", sparse.str());
     folder.Write("links.tsv", links.str());
     folder.Write("new.tsv", "name\tC\ta\tb\nnew\t1\t2\t3\n");
+    folder.Write("terms.obo", "[Term]\nid: n1\nname: One\nis_a: n0\nrelationship: part_of n2\n[Term]\nid: "
+                              "n2\nname: Two\nis_a: n0\n");
+    folder.Write("paths.csv", "id,path\n1,A > B\n2,A > B > C\n3,A > D\n");
     folder.Write("graph.mtx", "%%MatrixMarket matrix coordinate pattern general\n3 3 2\n1 2\n2 3\n");
 }
 
@@ -109,6 +112,7 @@ void MakeInputs(const ScratchFolder &folder) {
           "train graph.csv --dim 2 --sampler simple --negatives 1 --epochs 1 --device cpu -o simple",
           "train graph.csv --task links --dim 2 --epochs 1 --guarantee --device cpu -o ranker",
           "train tree.tsv --closure --dim 2 --epochs 2 --device cpu -o taxonomy",
+          "train tree.tsv --names labels.tsv --dim 2 --epochs 1 --device cpu -o named",
           "train graph.csv --features left.tsv --dim 2 --hidden 4 --epochs 1 --device cpu -o encoder",
           ("train links.tsv --features left.tsv --features right.tsv --dim 2 --hidden none --epochs 1 "
            "--device cpu -o views"),

@@ -14,7 +14,7 @@ include_directories(${root}/include ${root}/host ${root}/kernels)
 
 file(GLOB parsers CONFIGURE_DEPENDS ${root}/host/text/*.c ${root}/host/read/*.c ${root}/host/store/*.c ${root}/host/model/*.c)
 list(FILTER parsers EXCLUDE REGEX "/(text_sink|match)\\.c$")
-foreach(name adjacency arc_sort build closure labels names)
+foreach(name adjacency arc_sort build closure display_names labels names)
   list(APPEND parsers ${root}/host/data/${name}.c)
 endforeach()
 add_library(parsers OBJECT ${parsers} harness.c)

@@ -9,6 +9,8 @@
 #include <unistr.h>
 #include <zlib.h>
 
+#include "data/display_names.h"
+
 #define PICK(choices, byte) (choices)[(byte) % (sizeof(choices) / sizeof *(choices))]
 
 static char folder[] = "/dev/shm/gembed-fuzz-XXXXXX";
@@ -24,10 +26,12 @@ text_input choose_options(const uint8_t *data, size_t size) {
     static const char *const comments[] = {NULL, NULL, "", "/\""};
     static const char *const columns[] = {NULL, NULL, NULL, NULL, "2,1", "1,3,2", "a,b", "b,1,w"};
     static const char *const missing[] = {NULL, NULL, "", "0"};
+    static const char *const paths[] = {NULL, " > ", " / ", "::"};
+    static const char *const relationships[] = {NULL, "part_of", "a, is_a,", ""};
     text_input input = {.content = {data, size}};
     gembed_read_options *options = &input.options;
     gembed_read_options_init(options, sizeof *options);
-    if (size < 5 || data[0] > 1) return input;
+    if (size < 5 || data[0] > 2 || size < 4U + data[0]) return input;
     const size_t header = 4 + data[0];
     input.content = (byte_span){data + header, size - header};
     options->separator = PICK(separators, data[1]);
@@ -47,6 +51,12 @@ text_input choose_options(const uint8_t *data, size_t size) {
     options->integer_ids = data[4] & 32;
     options->no_quotes = data[4] & 64;
     options->default_columns = data[4] & 128 ? "b,a,w" : NULL;
+    if (header == 5) return input;
+    *(data[5] & 4 ? &options->default_paths : &options->paths) = PICK(paths, data[5]);
+    *(data[5] & 4 ? &options->default_relationships : &options->relationships) =
+        PICK(relationships, data[5] >> 3);
+    if (data[5] & 96)
+        *(data[5] & 128 ? &options->default_columns : &options->columns) = data[5] & 32 ? "2" : "a";
     return input;
 }
 
@@ -88,6 +98,10 @@ void digest_add(uint32_t *digest, const void *bytes, size_t size) {
 }
 
 void digest_names(uint32_t *digest, const name_table *names) {
+    for (uint32_t node = 0; node < names->count; node++) {
+        const char *shown = display_name_of(names, node);
+        if (shown) digest_add(digest, shown, strlen(shown) + 1);
+    }
     digest_add(digest, names->bytes, names->offsets[names->count]);
 }
 
@@ -120,6 +134,11 @@ void check_names(const name_table *names, const char *forbidden) {
         REQUIRE(length >= 1 && length <= MAX_NAME_BYTES && strcspn(name, forbidden) == length);
         REQUIRE(!u8_check((const uint8_t *)name, length));
         REQUIRE(name_table_find(names, name, length) == node);
+        const char *shown = display_name_of(names, node);
+        if (!shown) continue;
+        REQUIRE(*shown && strlen(shown) <= MAX_NAME_BYTES && !strpbrk(shown, "\t\r\n"));
+        REQUIRE(!u8_check((const uint8_t *)shown, strlen(shown)) &&
+                display_names_find(names, shown, NULL, 0) > 0);
     }
 }
 

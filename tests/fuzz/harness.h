@@ -25,7 +25,7 @@ typedef struct {
 } text_input;
 
 /* An input that starts with NUL, as no text does, spends three more bytes on options, and one that starts
- * with 1 spends four. Any other is read with the defaults, so that ordinary files are seeds. */
+ * with 1 or 2 spends four or five. Any other is read with the defaults, so that ordinary files are seeds. */
 text_input choose_options(const uint8_t *data, size_t size);
 
 typedef struct {

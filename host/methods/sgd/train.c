@@ -376,7 +376,7 @@ static bool reads_standard_input(const char *edges, const gembed_read_options *r
     sized_import(&ours, reading, NULL); /* the reader will report a fault */
     for (size_t i = 0; i < ours.more_file_count; i++)
         if (strcmp(ours.more_files[i], "-") == 0) return true;
-    return strcmp(edges, "-") == 0;
+    return strcmp(edges, "-") == 0 || (ours.names && strcmp(ours.names, "-") == 0);
 }
 
 static gembed_status check_for_ranks(const comm *ranks, bool piped, const gembed_train_options *options,

@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/monitor.h"
+#include "data/display_names.h"
 #include "data/labels.h"
 #include "model/node_names.h"
 #include "text/name_field.h"
@@ -114,16 +115,30 @@ static gembed_status write_labels(const export_plan *plan, int64_t node, output_
     return status;
 }
 
+/* The id stands in for a missing one, so that the column can label every point. */
+static gembed_status write_display_name(const export_plan *plan, const name_table *names, uint32_t node,
+                                        output_file *file, gembed_error *err) {
+    const char *shown = display_name_of(names, node);
+    const gembed_status status = write_text(file, "\t", err);
+    return status == GEMBED_OK
+               ? export_write_name(plan, shown ? shown : name_table_name(names, node), file, err)
+               : status;
+}
+
 gembed_status export_write_names_file(const export_plan *plan, const gembed_model *model, output_file *file,
                                       gembed_error *err) {
     const name_table *names = &model->names;
     const gembed_labels *labels = plan->options.labels;
     /* The projector takes the first line as a header exactly when it holds a tab. */
-    gembed_status status = labels ? write_text(file, "name\tlabel\n", err) : GEMBED_OK;
+    const bool displays = plan->options.format == GEMBED_EXPORT_PROJECTOR && names->shown.count > 0;
+    const char *header =
+        displays ? (labels ? "name\tlabel\tdisplay_name\n" : "name\tdisplay_name\n") : "name\tlabel\n";
+    gembed_status status = labels || displays ? write_text(file, header, err) : GEMBED_OK;
     for (uint32_t node = 0; status == GEMBED_OK && node < names->count; node++) {
         status = export_write_name(plan, name_table_name(names, node), file, err);
         if (status == GEMBED_OK && labels)
             status = write_labels(plan, model_node_among(model, node, &labels->nodes), file, err);
+        if (status == GEMBED_OK && displays) status = write_display_name(plan, names, node, file, err);
         if (status == GEMBED_OK) status = write_text(file, "\n", err);
     }
     return status;
