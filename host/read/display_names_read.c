@@ -225,6 +225,7 @@ static gembed_status read_table(names_reader *self, const gembed_read_options *o
         status = add_row(self, row, err);
     }
     if (status != GEMBED_OK) return status;
+    self->table.rival_separator = 0; /* its advice is --separator, which is the edge list's */
     table_summarize(&self->table, account);
     summary_add(account, "ids in column %zu, names in column %zu", self->id + 1, self->name + 1);
     return table_finish(&self->table, err);

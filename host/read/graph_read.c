@@ -216,7 +216,8 @@ static gembed_status read_edges_unless_paths(edge_reader *reader, gembed_error *
                                : paths_suspect(table, reader->options, &paths, err);
     const uint64_t line = paths ? table->sample->rows[0].line : 0;
     if (status == GEMBED_OK) status = read_edge_table(reader, err);
-    if (paths && status == GEMBED_ERROR_INPUT && (*paths == ' ' || reader->edges.count == 0))
+    if (paths && status == GEMBED_ERROR_INPUT &&
+        (*paths == ' ' || (reader->edges.count == 0 && !*reader->doubt.cause)))
         return BAD_LINE(&table->text, line, err,
                         "this looks like a list of paths; pass --paths '%s' to read it, or --columns "
                         "SOURCE,TARGET if it holds edges",

@@ -4,9 +4,19 @@
 
 enum { INSPECTED_COLUMNS = 64, SUSPECTED_BYTES = 8192 };
 
+/* Paths that are copied from a web page have no-break spaces. These two give a space's bytes, or 0. */
+
+static size_t first_space(const char *start, const char *end) {
+    return end - start >= 2 && memcmp(start, "\xc2\xa0", 2) == 0 ? 2 : start < end && *start == ' ';
+}
+
+static size_t last_space(const char *start, const char *end) {
+    return end - start >= 2 && memcmp(end - 2, "\xc2\xa0", 2) == 0 ? 2 : start < end && end[-1] == ' ';
+}
+
 static table_field trimmed(const char *start, const char *end) {
-    while (start < end && *start == ' ') start++;
-    while (end > start && end[-1] == ' ') end--;
+    while (first_space(start, end)) start += first_space(start, end);
+    while (last_space(start, end)) end -= last_space(start, end);
     return (table_field){start, (uint32_t)(end - start), false};
 }
 
@@ -21,8 +31,7 @@ const char *path_find_mark(path_separator separator, table_field text) {
     for (const char *at = text.text;
          (at = memmem(at, (size_t)(end - at), separator.mark.text, separator.mark.length)); at++) {
         const char *after = at + separator.mark.length;
-        if (!separator.needs_space || (at > text.text && at[-1] == ' ') || (after < end && *after == ' '))
-            return at;
+        if (!separator.needs_space || last_space(text.text, at) || first_space(after, end)) return at;
     }
     return NULL;
 }

@@ -102,7 +102,7 @@ def test_a_bad_ontology_is_refused(gembed: Path, tmp_path: Path, text: str, mess
     [
         (PATHS, ()),
         (["# Version: 1", *(f"{7 * i} - {path}" for i, path in enumerate(PATHS))], ()),
-        ([path.replace(" > ", ">", 1).replace(" > ", "   > ") + " " for path in PATHS], ()),
+        ([path.replace(" > ", ">", 1).replace(" > ", "  \xa0> ") + " " for path in PATHS], ()),
         (["Category", *(f'"{path}"' for path in PATHS)], ()),
         ([f"{path};;" for path in PATHS], ()),
         (["id,Where", *(f'{i},"{path}"' for i, path in enumerate(PATHS))], ("--columns", "where")),
