@@ -124,6 +124,24 @@ def test_only_direct_parents_and_children_are_listed(
     assert (listed(page, "Parents"), listed(page, "Children")) == (["b", "c"], ["e"])
 
 
+def test_search_finds_display_names_and_ids(page: Page, gembed: Path, tmp_path: Path) -> None:
+    studio = Studio(gembed, tmp_path)
+    terms = {"X:1": "Organ", "X:2": AWKWARD_NAMES[1], "X:3": "Heart", "X:4": "Heart"}
+    stanzas = [
+        f"[Term]\nid: {key}\nname: {name}\n" + "is_a: X:1\n" * (key != "X:1") for key, name in terms.items()
+    ]
+    (tmp_path / "terms.obo").write_text("\n".join(["format-version: 1.2\n", *stanzas]))
+    studio.train(tmp_path / "terms.obo", "--closure --epochs 20")
+    studio.run("plot", "model", "-o", "plot.html", "--edges", "terms.obo")
+    visit(page, studio)
+    assert sorted(search(page, "heart")) == ["Heart (X:3)", "Heart (X:4)"]
+    assert search(page, "x:2") == [AWKWARD_NAMES[1]]
+    page.press("#search", "Enter")
+    assert page.locator("#details :is(.name, .id)").all_text_contents() == [AWKWARD_NAMES[1], "X:2"]
+    assert listed(page, "Parents") == ["Organ"]
+    assert page.evaluate("[window.ran, document.images.length]") == [None, 0]
+
+
 def test_dragging_is_an_isometry_that_carries_the_node(page: Page, mammals: Studio) -> None:
     visit(page, mammals)
     vectors = mammals.vectors()

@@ -75,10 +75,12 @@ def test_a_path_shows_its_end_and_what_tells_it_apart(studio: Studio, separator:
         "Arts,Hobbies,Other": "Hobbies,Other",
         "Arts,Other": "Arts,Other",
         "Arts,Kits": "Arts,Kits",
-        "Arts,Kits,Glue": "Arts,…,Glue",
+        "Arts,Kits,Glue": "Arts,Kits,Glue",
         "Toys": "Toys",
         "Toys,Kits": "Toys,Kits",
-        "Toys,Kits,Glue": "Toys,…,Glue",
+        "Toys,Kits,Glue": "Toys,Kits,Glue",
+        "Arts,Kits,Glue,Red": "Arts,…,Glue,Red",
+        "Toys,Kits,Glue,Red": "Toys,…,Glue,Red",
     }
     expected = {
         path.replace(",", separator): short.replace(",", separator) for path, short in expected.items()

@@ -165,7 +165,7 @@ TEST_F(Plot, DisplayNamesAreShownAsTextAndEqualOnesWithTheirIds) {
     shown[gembed_model_find_node(model_, "1")] = "<b>Top";
     shown[gembed_model_find_node(model_, "2")] = shown[gembed_model_find_node(model_, "3")] = "Twin";
     ASSERT_EQ(gembed_model_set_display_names(model_, shown.data(), shown.size(), &err_), GEMBED_OK);
-    EXPECT_THAT(Drawn("a.svg"), HasSubstr("<title>&lt;b&gt;Top</title>"));
+    EXPECT_THAT(Drawn("a.svg"), HasSubstr("<title>&lt;b&gt;Top\n1</title>"));
     EXPECT_THAT(Drawn("a.html"),
                 testing::AllOf(HasSubstr(R"(["\u003cb>Top",)"), HasSubstr(R"x(["Twin (2)"],"2")x"),
                                HasSubstr(R"x(["Twin (3)"],"3")x")));

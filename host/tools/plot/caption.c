@@ -35,8 +35,7 @@ static void describe_disk(const scene *picture, caption *words) {
             "wedge as wide as its share of the leaves. ",
             picture->tree ? " and its order among its siblings" : "");
     if (picture->depth_factor < 1)
-        say(words, "Depths are first multiplied by %.3g, so that the page can hold them. ",
-            picture->depth_factor);
+        say(words, "Depths are first multiplied by %.3g, to suit the page. ", picture->depth_factor);
     if (options->projection != GEMBED_PROJECTION_DEFAULT || picture->depth_factor < 1)
         say(words, "Distances between nodes are not kept. ");
     /* A page's scale can change, so it says this itself. */

@@ -183,8 +183,6 @@ static gembed_status draw(const gembed_model *model, const tree_points *tree, co
                           gembed_plot_report *report, gembed_error *err) {
     scene picture = {.model = model, .tree = tree, .depth_factor = 1};
     gembed_status status = resolve_options(options, path, &picture.options, err);
-    if (tree && picture.options.format == GEMBED_PLOT_HTML)
-        picture.depth_factor = fmin(1, MAX_PAGE_DEPTH / tree->radius);
     if (picture.options.max_names == GEMBED_DEFAULT)
         picture.options.max_names = model->names.count <= SMALL_GRAPH ? SMALL_GRAPH : USUAL_NAMES;
     if (status == GEMBED_OK) status = check_space(&picture, err);

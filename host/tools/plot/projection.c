@@ -374,10 +374,23 @@ static gembed_projection choose_projection(const scene *picture) {
     return picture->branch_source == BRANCHES_NONE ? GEMBED_PROJECTION_CLUSTERS : GEMBED_PROJECTION_BRANCHES;
 }
 
+/* A page holds points of the disk as doubles, and moves them accurately up to this depth. */
+static const double MAX_PAGE_DEPTH = 16;
+
+/* Wedges hold together, when the view leaves the origin, if the leaves are about a unit apart. */
+static void fit_tree_to_page(scene *picture) {
+    const double room = picture->options.projection == GEMBED_PROJECTION_BRANCHES
+                            ? fmin(MAX_PAGE_DEPTH, log(picture->dot_count + 2.0))
+                            : MAX_PAGE_DEPTH;
+    picture->depth_factor = fmin(1, room / picture->tree->radius);
+    for (uint32_t i = 0; i < picture->dot_count; i++) picture->dots[i].depth *= picture->depth_factor;
+}
+
 gembed_status scene_project(scene *picture, const gembed_monitor *monitor, gembed_error *err) {
     gembed_plot_options *options = &picture->options;
     const bool hyperbolic = scene_is_hyperbolic(picture);
     options->projection = choose_projection(picture);
+    if (picture->tree && options->format == GEMBED_PLOT_HTML) fit_tree_to_page(picture);
     gembed_status status = GEMBED_OK;
     if (picture->model->width > 2)
         status = place_by_projection(picture, monitor, err);

@@ -96,8 +96,7 @@ static void thin_out(dot *dots, uint32_t count, uint32_t wanted) {
 }
 
 static double depth_of(const scene *picture, uint32_t node) {
-    return picture->tree ? picture->depth_factor * picture->tree->points[node].depth
-                         : gembed_model_depth(picture->model, node);
+    return picture->tree ? picture->tree->points[node].depth : gembed_model_depth(picture->model, node);
 }
 
 gembed_status scene_choose_nodes(scene *picture, const matched_graph *graph, gembed_error *err) {

@@ -11,9 +11,6 @@
 /* Colours below LABEL_COLOURS stand for one label each. */
 enum { LABEL_COLOURS = 9, COLOUR_OTHER = LABEL_COLOURS, COLOUR_NONE, COLOUR_PLAIN, COLOURS };
 
-/* A page holds points of the disk as doubles, and moves them accurately up to this depth. */
-enum { MAX_PAGE_DEPTH = 16 };
-
 extern const char *const palette[COLOURS];
 
 typedef struct {

@@ -12,7 +12,7 @@
 /* In ems. A name of two lines shows its whole, or else its start and a later part. */
 enum { NAME_WIDTH = 30, START_WIDTH = 10, QUALIFIER_WIDTH = 14 };
 
-enum { ROUNDS = 8, SAMPLED_NAMES = 1000, NAME_BYTES = 4 * MAX_NAME_BYTES };
+enum { ROUNDS = 8, SAMPLED_NAMES = 1000, NAME_BYTES = 5 * MAX_NAME_BYTES };
 
 #define ELLIPSIS "\u2026"
 
@@ -126,12 +126,13 @@ static const char *step_above(const char *path, const char *step, const char *se
 static void compose(const scene *picture, uint32_t node, detail shown, draft *name) {
     const char *last = NULL, *text = text_of(picture, node, &last), *separator = picture->path_separator;
     name->length = 0;
-    if (shown.steps_up) {
+    /* The highest step that is needed, and then the parent. */
+    for (uint32_t up = shown.steps_up; up > 0; up = up > 1) {
         size_t length = 0;
-        const char *step = step_above(text, last, separator, shown.steps_up, &length);
+        const char *step = step_above(text, last, separator, up, &length);
         add_excerpt(name, excerpt_of(step, length, QUALIFIER_WIDTH));
         add_text(name, separator);
-        if (shown.steps_up > 1) add_text(name, ELLIPSIS), add_text(name, separator);
+        if (up > 2) add_text(name, ELLIPSIS), add_text(name, separator);
     }
     add_shortened(name, last, strlen(last), shown.focus);
     if (shown.id) {

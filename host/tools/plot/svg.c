@@ -89,7 +89,8 @@ static bool find_room(const scene *picture, uint32_t owner, name_tag *tags, uint
         if (!is_free(room, tags, count)) continue;
         double hidden = 0;
         for (uint32_t next = owner + 1; next < picture->dot_count && next <= owner + LOOK_AHEAD; next++)
-            hidden += overlap(room, box_round(spot_of(picture, next))) / (double)next;
+            hidden += overlap(room, box_round(spot_of(picture, next))) *
+                      (picture->dots[next].heads_branch ? 1 : 1.0 / next);
         /* A hierarchy has most room toward its root. */
         if (picture->branch_source != BRANCHES_NONE)
             hidden +=
@@ -202,7 +203,13 @@ static void write_dots(const scene *picture, markup *out) {
             continue;
         }
         markup_print(out, "><title>");
-        markup_text(out, fitted(scene_full_name(picture, picture->dots[i].node), HUGE_VAL, 1));
+        const char *name = scene_full_name(picture, picture->dots[i].node),
+                   *id = name_table_name(&picture->model->names, picture->dots[i].node);
+        markup_text(out, fitted(name, HUGE_VAL, 1));
+        if (strcmp(name, id) != 0) {
+            markup_print(out, "\n");
+            markup_text(out, fitted(id, HUGE_VAL, 1));
+        }
         markup_print(out, "</title></circle>\n");
     }
     markup_print(out, "</g>\n");

@@ -130,6 +130,9 @@ const nameWidth = (node) =>
 const overlap = (a, b) =>
   a.x < b.x + b.width && b.x < a.x + a.width && 2 * Math.abs(a.y - b.y) < a.height + b.height;
 
+// A hierarchy has most room toward the middle of the disk.
+const fromMiddle = (room) => norm(minus(complex(room.x + room.width / 2, room.y), diskMiddle()));
+
 function drawNames(nodes, crowd) {
   Object.assign(pen, { textBaseline: "middle", lineJoin: "round", fillStyle: INK });
   const taken = [];
@@ -145,6 +148,7 @@ function drawNames(nodes, crowd) {
     const rise = gap + height / 2 - 2;
     const room = [[gap, 0], [-gap - width, 0], [-width / 2, -rise], [-width / 2, rise]]
       .map(([right, down]) => ({ x: x + right, y: y + down, width, height }))
+      .sort((a, b) => (scene.hasParents ? fromMiddle(a) - fromMiddle(b) : 0))
       .find((place) => place.x >= 0 && place.x + width <= view.width && isFree(place));
     if (!room) continue;
     Object.assign(pen, { strokeStyle: INK, lineWidth: 1 });
@@ -192,7 +196,7 @@ function drawFrame(budget) {
   drawDots(unhidden(nodes, budget.nodes), nodes.length);
   const chosen = selection.node >= 0 ? [selection.node, ...selection.neighbours.slice(0, 200)] : [];
   const main = nodes.subarray(0, 20 * scene.maxNames);
-  const heads = selection.node < 0 ? main.filter((node, i) => i === 0 || scene.bold[node]) : [];
+  const heads = selection.node < 0 ? main.filter((node, i) => i < 2 || scene.bold[node]) : [];
   drawNames([...chosen.filter(isVisible), ...heads, ...main], nodes.length);
   return nodes.length > budget.nodes || edges.length > budget.edges;
 }
