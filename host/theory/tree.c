@@ -8,10 +8,12 @@
 #include "data/graph.h"
 #include "gembed/bound.h"
 #include "gembed/tree.h"
+#include "model/model.h"
 #include "read/feature_layout.h"
 #include "text/name_field.h"
 #include "text/text_sink.h"
 #include "theory/sarkar_numbers.h"
+#include "theory/tree_points.h"
 
 /* The hyperbolic plane against the Euclidean one, on a noisy tree: the paper's Lemma 2 and Proposition 2. */
 
@@ -238,4 +240,11 @@ gembed_status gembed_embed_tree(const gembed_graph *graph, const char *path,
     if (status == GEMBED_OK) status = embed(graph, &tree, path, &imported, monitor, report, err);
     tree_shape_free(&tree);
     return status;
+}
+
+gembed_status tree_blank_model(const name_table *names, gembed_model **model, gembed_error *err) {
+    gembed_train_options plane;
+    gembed_train_options_init(&plane, sizeof plane);
+    plane.space = GEMBED_SPACE_HYPERBOLIC, plane.dim = 2, plane.context = false;
+    return model_create(names, &plane, model, err);
 }

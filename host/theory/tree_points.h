@@ -3,6 +3,7 @@
 #define GEMBED_THEORY_TREE_POINTS_H
 
 #include "data/names.h"
+#include "gembed/model.h"
 
 typedef struct {
     double depth, angle;
@@ -21,5 +22,8 @@ typedef struct {
 gembed_status tree_points_read(const char *path, const gembed_monitor *monitor, tree_points *tree,
                                gembed_error *err);
 void tree_points_free(tree_points *tree);
+
+/* A model of the hyperbolic plane with these names, whose rows stay unset: floats cannot hold the points. */
+gembed_status tree_blank_model(const name_table *names, gembed_model **model, gembed_error *err);
 
 #endif

@@ -161,7 +161,7 @@ def test_the_documented_lines_load_the_exports(
 ) -> None:
     monkeypatch.chdir(tmp_path)
     train(gembed, tmp_path, ["a", "Zoë", "\u2028x"])
-    (commands,) = code_blocks("docs/guides/exports.md", "sh")
+    commands = code_blocks("docs/guides/exports.md", "sh")[0]
     run("bash", "-ec", commands.replace("gembed-gpu ", '"$0" '), gembed)
     loaded = documented("KeyedVectors")
     assert loaded["names"] == loaded["keyed"].index_to_key == ["a", "Zoë", "\u2028x"]

@@ -213,14 +213,11 @@ gembed_status gembed_plot(const gembed_model *model, const char *path, const gem
 
 gembed_status gembed_plot_tree(const char *points_path, const char *path, const gembed_plot_options *options,
                                const gembed_monitor *monitor, gembed_plot_report *report, gembed_error *err) {
-    gembed_train_options plane;
-    gembed_train_options_init(&plane, sizeof plane);
-    plane.space = GEMBED_SPACE_HYPERBOLIC, plane.dim = 2, plane.context = false;
     tree_points tree = {0};
     gembed_model *names = NULL;
     gembed_status status = gembed_plot_options_check(options, path, err);
     if (status == GEMBED_OK) status = tree_points_read(points_path, monitor, &tree, err);
-    if (status == GEMBED_OK) status = model_create(&tree.names, &plane, &names, err);
+    if (status == GEMBED_OK) status = tree_blank_model(&tree.names, &names, err);
     if (status == GEMBED_OK) status = draw(names, &tree, path, options, monitor, report, err);
     gembed_model_free(names);
     tree_points_free(&tree);
