@@ -97,6 +97,9 @@ void WriteTables(const ScratchFolder &folder) {
     folder.Write("sparse.txt", sparse.str());
     folder.Write("links.tsv", links.str());
     folder.Write("new.tsv", "name\tC\ta\tb\nnew\t1\t2\t3\n");
+    folder.Write("terms.obo", "[Term]\nid: n1\nname: One\nis_a: n0\nrelationship: part_of n2\n[Term]\nid: "
+                              "n2\nname: Two\nis_a: n0\n");
+    folder.Write("paths.csv", "id,path\n1,A > B\n2,A > B > C\n3,A > D\n");
     folder.Write("graph.mtx", "%%MatrixMarket matrix coordinate pattern general\n3 3 2\n1 2\n2 3\n");
 }
 
@@ -110,10 +113,13 @@ void MakeInputs(const ScratchFolder &folder) {
           "train graph.csv --task links --dim 2 --epochs 1 --guarantee --device cpu -o ranker",
           "train tree.tsv --task hierarchy --features left.tsv --dim 2 --epochs 1 --device cpu -o placer",
           "train tree.tsv --closure --dim 2 --epochs 2 --device cpu -o taxonomy",
+          "train tree.tsv --names labels.tsv --dim 2 --epochs 1 --device cpu -o named",
           "train graph.csv --features left.tsv --dim 2 --hidden 4 --epochs 1 --device cpu -o encoder",
           ("train links.tsv --features left.tsv --features right.tsv --dim 2 --hidden none --epochs 1 "
            "--device cpu -o views"),
           "generate tree --arity 2 --depth 3 -o tree.gz",
+          "train tree.tsv --task hierarchy --dim 3 --epochs 2 --device cpu -o hierarchy",
+          "tree tree.gz --coords tangent -o points.tsv",
           "generate sbm --nodes 200 --edges 400 --blocks 2 -o blocks.tsv",
           "bench --size quick --device cpu --workload ranking-10 --json"}) {
         const Attempt attempt = Capture(command, {});

@@ -12,6 +12,7 @@
 #include "base/monitor.h"
 #include "base/sized.h"
 #include "comm/comm.h"
+#include "data/display_names.h"
 #include "data/graph.h"
 #include "data/shard.h"
 #include "methods/propagation/propagation.h"
@@ -107,6 +108,7 @@ static gembed_status create_share(const train_state *state, gembed_model **model
          node += state->comm->place.size)
         status = name_table_intern(&own, name_table_name(all, node), name_table_length(all, node), &index,
                                    state->err);
+    if (status == GEMBED_OK) status = display_names_take(&own, all, state->err);
     if (status == GEMBED_OK) status = model_create(&own, &state->plan.options, model, state->err);
     name_table_free(&own);
     return status;
@@ -382,7 +384,7 @@ static bool reads_standard_input(const char *edges, const gembed_read_options *r
     sized_import(&ours, reading, NULL); /* the reader will report a fault */
     for (size_t i = 0; i < ours.more_file_count; i++)
         if (strcmp(ours.more_files[i], "-") == 0) return true;
-    return strcmp(edges, "-") == 0;
+    return strcmp(edges, "-") == 0 || (ours.names && strcmp(ours.names, "-") == 0);
 }
 
 static gembed_status check_for_ranks(const comm *ranks, bool piped, const gembed_train_options *options,
