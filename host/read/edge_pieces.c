@@ -46,7 +46,9 @@ gembed_status edge_batch_add(edge_batch *batch, table_field source, table_field 
                              const edge_weight *weight, gembed_error *err) {
     if (batch->rows == batch->row_capacity && !grow_rows(batch)) return OUT_OF_MEMORY(err, "reading");
     uint32_t *starts = batch->starts + 2 * batch->rows;
-    const size_t max = (size_t)starts[0] + source.length + target.length + (size_t)2 * SIDE_PREFIX_BYTES;
+    const size_t copies = weight ? 1 : 2; /* of a root's name */
+    const size_t max =
+        (size_t)starts[0] + copies * ((size_t)source.length + target.length) + (size_t)2 * SIDE_PREFIX_BYTES;
     if (max > batch->byte_capacity && !grow_bytes(batch, max)) return OUT_OF_MEMORY(err, "reading");
     const graph_side first = source.length > 0 ? SIDE_LEFT : SIDE_RIGHT,
                      second = target.length > 0 ? SIDE_RIGHT : SIDE_LEFT;
