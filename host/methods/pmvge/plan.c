@@ -108,7 +108,8 @@ void pmvge_resolve_defaults(pmvge_options *options, uint64_t edges, bool measure
     /* What the model records for the options that do not apply. */
     o->sampler = GEMBED_SAMPLER_AUTO;
     o->positives = o->window = o->shared_negatives = 1;
-    o->p = o->q = o->negative_weight = 1;
+    o->p = o->q = o->negative_weight = o->direct_weight = 1;
+    o->start = GEMBED_START_RANDOM;
     o->hard_negatives = 0;
     o->noise_positive = o->noise_negative = 0;
 }
