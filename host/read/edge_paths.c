@@ -297,6 +297,7 @@ static column_choice inherited_column(const edge_reader *reader, const path_surv
 gembed_status read_paths_or_edges(edge_reader *reader, gembed_error *err) {
     const gembed_read_options *options = reader->options;
     path_reader self = {reader, &reader->table, .joint = paths_option(options)};
+    if (!self.joint) return read_edge_table(reader, err);
     self.separator = path_separator_of(self.joint);
     path_survey survey;
     column_choice choice;

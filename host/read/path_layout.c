@@ -7,11 +7,13 @@ enum { INSPECTED_COLUMNS = 64, SUSPECTED_BYTES = 8192 };
 /* Paths that are copied from a web page have no-break spaces. These two give a space's bytes, or 0. */
 
 static size_t first_space(const char *start, const char *end) {
-    return end - start >= 2 && memcmp(start, "\xc2\xa0", 2) == 0 ? 2 : start < end && *start == ' ';
+    if (end - start >= 2 && memcmp(start, "\xc2\xa0", 2) == 0) return 2;
+    return end - start >= 1 && memcmp(start, " ", 1) == 0;
 }
 
 static size_t last_space(const char *start, const char *end) {
-    return end - start >= 2 && memcmp(end - 2, "\xc2\xa0", 2) == 0 ? 2 : start < end && end[-1] == ' ';
+    if (end - start >= 2 && memcmp(end - 2, "\xc2\xa0", 2) == 0) return 2;
+    return end - start >= 1 && memcmp(end - 1, " ", 1) == 0;
 }
 
 static table_field trimmed(const char *start, const char *end) {
