@@ -21,7 +21,7 @@ typedef struct {
 
 /* Wider features are hashed into as many numbers as a search takes. */
 static inline uint32_t placer_width(const term_placer *placer) {
-    return placer->columns < GEMBED_MAX_DIM ? (uint32_t)placer->columns : GEMBED_MAX_DIM;
+    return placer->columns < GEMBED_MAX_DIM ? (uint32_t)placer->columns : (uint32_t)GEMBED_MAX_DIM;
 }
 
 /* A row of features as a text. */
