@@ -90,11 +90,10 @@ static const char *format_value(const gembed_option *key, const void *value, cha
 
 static bool is_written(const gembed_option *key, const model_metadata *metadata) {
     if (!applies(key, metadata)) return false;
-    if (key->type == GEMBED_OPTION_CHOICE && key->recording != GEMBED_RECORDED_ALWAYS &&
-        option_value(key, metadata) < 0)
-        return false; /* left to the library, as in the identity of `select` */
     if (key->type == GEMBED_OPTION_TEXT) return *((const char *)metadata + key->offset) != '\0';
-    return key->recording == GEMBED_RECORDED_ALWAYS || option_value(key, metadata) != key->usual;
+    const double value = option_value(key, metadata);
+    const bool unresolved = isnan(value) || (key->type == GEMBED_OPTION_CHOICE && value < 0);
+    return key->recording == GEMBED_RECORDED_ALWAYS || (value != key->usual && !unresolved);
 }
 
 /* Takes over `strings`, which may be NULL. */
