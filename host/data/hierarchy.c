@@ -125,7 +125,7 @@ static bool advise(const gembed_graph *graph, const census *found, hierarchy_rea
     else if (flag)
         monitor_note(monitor,
                      "warning: this looks like a hierarchy that lists %s; pass %s to train it as one",
-                     closed ? "each node's ancestors" : "only each node's parents", flag);
+                     closed ? "each node's ancestors" : "only each node's parent", flag);
     return true;
 }
 

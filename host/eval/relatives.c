@@ -211,7 +211,7 @@ gembed_status gembed_nearest(const gembed_model *model, const uint64_t *queries,
     if (status != GEMBED_OK) return status;
     gembed_search_options wide = *own;
     wide.k = (uint64_t)fmin(model->names.count, own->parents ? fmax(PARENT_CANDIDATES, (double)own->k)
-                                                             : fmax(OTHER_CANDIDATES, 4 * (double)own->k));
+                                                             : fmax(own->candidates ? (double)own->candidates : OTHER_CANDIDATES, 4 * (double)own->k));
     self.list = allocate(wide.k, sizeof *self.list);
     self.nodes = allocate(wide.k, sizeof *self.nodes);
     self.distances = allocate(wide.k, sizeof *self.distances);

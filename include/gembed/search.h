@@ -40,7 +40,7 @@ typedef struct {
      * namesake in its view is left out. */
     const gembed_model *from;
     int32_t view;     /* only this view's nodes, or for 0 those with free vectors; GEMBED_DEFAULT for all */
-    int32_t reserved; /* an earlier release had padding here */
+    uint64_t candidates; /* the nearest nodes among which the next two look; 0 for the usual number */
     bool children, similar; /* like `parents`, and one of the three at most */
 } gembed_search_options;
 
