@@ -164,6 +164,8 @@ static const option_group search_options = {"Searching", (const cli_option[]){
      .help = "in a hyperbolic model of a hierarchy: the likeliest parents, and then other nodes above the query"},
     {"children", SETS(OPTION_FLAG, search.children), .help = "the nodes whose likely parent it is"},
     {"similar", SETS(OPTION_FLAG, search.similar), .help = "its siblings and then its cousins, without its ancestors and descendants"},
+    {"candidates", SETS(OPTION_UINT64, search.candidates), .value_name = "N", .min = 1, .automatic = "2048",
+     .help = "the nearest nodes among which --children and --similar look; at least four times -k"},
     {"known", SETS(OPTION_TEXT_LIST, known), .file = FILE_READ, .value_name = "EDGES",
      .help = "suggest links: leave out a query's neighbours in this graph, and score the rest as score does"},
     {0}}};

@@ -56,8 +56,9 @@ static gembed_status find_query(const gembed_model *model, bool bipartite, const
 
 static gembed_status find_row(const gembed_features *features, const char *name, uint64_t *row,
                               gembed_error *err) {
-    for (*row = 0; gembed_features_row_name(features, *row); ++*row)
-        if (strcmp(gembed_features_row_name(features, *row), name) == 0) return GEMBED_OK;
+    const int64_t found = gembed_features_find_row(features, name);
+    *row = (uint64_t)found;
+    if (found >= 0) return GEMBED_OK;
     return FAILURE(err, GEMBED_ERROR_INPUT, "--features has no row \"%.200s\"", name);
 }
 

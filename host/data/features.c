@@ -49,6 +49,10 @@ const char *gembed_features_row_name(const gembed_features *features, uint64_t r
     return row < features->names.count ? name_table_name(&features->names, (uint32_t)row) : NULL;
 }
 
+int64_t gembed_features_find_row(const gembed_features *features, const char *name) {
+    return name_table_find(&features->names, name, strlen(name));
+}
+
 void gembed_features_free(gembed_features *features) {
     if (!features) return;
     name_table_free(&features->names);

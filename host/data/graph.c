@@ -50,8 +50,19 @@ void graph_copy_reading(gembed_graph *copy, const gembed_graph *graph) {
 }
 
 gembed_status graph_give_display_names(const gembed_graph *graph, name_table *names, gembed_error *err) {
-    const gembed_status status = display_names_take(names, &graph->offered, err);
-    return status == GEMBED_OK ? display_names_take(names, &graph->names, err) : status;
+    gembed_status status = display_names_take(names, &graph->offered, err);
+    for (uint32_t node = 0; status == GEMBED_OK && node < graph->names.count; node++) {
+        const char *id = name_table_name(&graph->names, node), *given = display_name_of(&graph->names, node);
+        const size_t length = name_table_length(&graph->names, node);
+        const int64_t own = given ? name_table_find(names, id, length) : -1;
+        if (own < 0) continue;
+        /* The end of a path is only a name for want of a better one. */
+        const bool ends_path =
+            *graph->info.paths && strlen(given) <= length && strcmp(id + length - strlen(given), given) == 0;
+        if (!ends_path || !display_name_of(names, (uint64_t)own))
+            status = display_name_take(names, (uint32_t)own, &graph->names, node, err);
+    }
+    return status;
 }
 
 void gembed_graph_describe(const gembed_graph *graph, gembed_graph_info *info) {

@@ -17,7 +17,8 @@ static void mark_row(const adjacency *arcs, uint32_t node, uint32_t *order, uint
     memcpy(order, targets, degree * sizeof *order);
     qsort_r(order, degree, sizeof *order, compare_depths, (void *)arcs);
     for (const uint32_t *parent = order; parent < order + degree; parent++) {
-        if (implied_for[*parent] == node + 1) continue;
+        /* The nodes of a cycle would imply each other's ways out of it. */
+        if (implied_for[*parent] == node + 1 || adjacency_has_arc(arcs, *parent, node)) continue;
         for (uint64_t arc = arcs->offsets[*parent]; arc < arcs->offsets[*parent + 1]; arc++)
             if (arcs->targets[arc] != *order) implied_for[arcs->targets[arc]] = node + 1;
     }
@@ -44,6 +45,43 @@ gembed_status graph_of_parents(const gembed_graph *graph, gembed_graph **parents
     const gembed_status status =
         direct ? graph_of_marked(graph, direct, true, parents, err) : OUT_OF_MEMORY(err, "the parents");
     free(direct);
+    return status;
+}
+
+static gembed_status join_graphs(const gembed_graph *larger, const gembed_graph *other, gembed_graph **both,
+                                 gembed_error *err) {
+    name_table names = {0};
+    edge_list edges = {0};
+    gembed_status status = name_table_copy(&larger->names, &names, err);
+    for (int i = 0; i < 2; i++)
+        for (listed_edge edge = {.graph = i ? other : larger};
+             status == GEMBED_OK && listed_edge_next(&edge);)
+            status = edge_list_add(&edges, edge.ends.source, edge.ends.target, err);
+    if (status == GEMBED_OK) status = graph_from_edges(&names, &edges, true, both, err);
+    name_table_free(&names);
+    edge_list_free(&edges);
+    return status;
+}
+
+gembed_status graph_of_new_parents(const gembed_graph *graph, const gembed_graph *known,
+                                   gembed_graph **parents, gembed_error *err) {
+    name_table names = {0};
+    gembed_graph *own = NULL, *both = NULL;
+    gembed_status status = name_table_copy(&known->names, &names, err);
+    if (status == GEMBED_OK) status = graph_renumber(graph, &names, &own, err);
+    if (status == GEMBED_OK) status = join_graphs(own, known, &both, err);
+    uint8_t *direct = status == GEMBED_OK ? mark_direct_arcs(&both->arcs) : NULL;
+    uint8_t *marks = direct ? allocate_bits(both->info.edges) : NULL;
+    if (status == GEMBED_OK && !marks) status = OUT_OF_MEMORY(err, "the parents");
+    for (listed_edge edge = {.graph = both}; status == GEMBED_OK && listed_edge_next(&edge);)
+        bit_set_if(marks, edge.number,
+                   bit_is_set(direct, edge.number) &&
+                       adjacency_has_arc(&own->arcs, edge.ends.source, edge.ends.target));
+    if (status == GEMBED_OK) status = graph_of_marked(both, marks, true, parents, err);
+    free(direct);
+    free(marks);
+    gembed_graph_free(own);
+    gembed_graph_free(both);
     return status;
 }
 

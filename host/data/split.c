@@ -161,12 +161,25 @@ static uint32_t hold_out_nodes(splitter *self, const gembed_split_options *optio
     return count;
 }
 
+/* A hierarchy that is too small or too deep to be plainly one still has a root, and one parent for most
+ * nodes. */
+static bool has_single_parents(const gembed_graph *graph) {
+    uint64_t with_one = 0, with_none = 0;
+    for (uint32_t node = 0; graph->info.directed && !graph->info.bipartite && node < graph->names.count;
+         node++) {
+        with_one += adjacency_degree(&graph->arcs, node) == 1;
+        with_none += adjacency_degree(&graph->arcs, node) == 0;
+    }
+    return with_none > graph->info.isolated_nodes && 2 * with_one > graph->names.count - with_none &&
+           graph->info.edges < 2 * (uint64_t)graph->names.count;
+}
+
 /* Nodes that have children left, and had a parent, are cut off from the root with all below them. */
 static gembed_status count_orphans(const gembed_graph *graph, const gembed_graph *train,
                                    const gembed_monitor *monitor, uint64_t *count, gembed_error *err) {
     enum { HAD_PARENT = 1, HAS_CHILD = 2, HAS_PARENT = 4 };
     const hierarchy_reading way = hierarchy_reading_of(graph, NULL);
-    if (way == NO_HIERARCHY) return GEMBED_OK;
+    if (way == NO_HIERARCHY && !has_single_parents(graph)) return GEMBED_OK;
     uint8_t *roles = allocate_zeroed(graph->names.count, 1);
     if (!roles) return OUT_OF_MEMORY(err, "the split");
     const bool turned = way == SOURCE_IS_PARENT;
@@ -280,6 +293,14 @@ static gembed_status direct_edges(const gembed_graph *graph, gembed_split_unit b
     gembed_graph *closure = NULL;
     gembed_status status = graph_of_parents(graph, &closure, err);
     if (status == GEMBED_OK) status = graph_close(closure, memory_limit(), NULL, err);
+    for (listed_edge edge = {.graph = closure}; status == GEMBED_OK && listed_edge_next(&edge);)
+        if (adjacency_has_arc(&closure->arcs, edge.ends.target, edge.ends.source))
+            status =
+                FAILURE(err, GEMBED_ERROR_INPUT,
+                        "--by %s needs a hierarchy with no cycle, and \"%.100s\" and \"%.100s\" are each "
+                        "other's ancestors",
+                        gembed_split_unit_name((int32_t)by), name_table_name(&graph->names, edge.ends.source),
+                        name_table_name(&graph->names, edge.ends.target));
     if (status == GEMBED_OK) status = graph_of_parents(closure, parents, err);
     gembed_graph_free(closure);
     if (status != GEMBED_OK) return status;

@@ -141,7 +141,9 @@ gembed_status gembed_evaluate_parents(const gembed_model *model, const gembed_gr
     gembed_parent_ranking result = {
         .struct_size = sizeof result, .cosine_hits_at_1 = (double)NAN, .cosine_hits_at_10 = (double)NAN};
     if (status == GEMBED_OK && edges->info.directed && (places || shows_parents(model, edges, &settings)))
-        status = graph_of_parents(edges, &parents, err);
+        status = settings.known && settings.known->info.directed
+                     ? graph_of_new_parents(edges, settings.known, &parents, err)
+                     : graph_of_parents(edges, &parents, err);
     if (status == GEMBED_OK && parents &&
         !(self.queries = allocate(parents->names.count, sizeof *self.queries)))
         status = OUT_OF_MEMORY(err, "the queries");

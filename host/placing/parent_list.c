@@ -95,11 +95,11 @@ static void mark_kin(parent_list *self) {
     mark(self, self->query.term, DESCENDANT);
     uint32_t done = 0;
     for (; done < self->kin_count; done++)
-        FOR_EACH(child, targets_of(&self->terms->children, self->kin[done])) mark(self, *child, DESCENDANT);
-    FOR_EACH(parent, parents_of(self, self->query.term))
-    if (!is_hidden(self, *parent)) mark(self, *parent, ANCESTOR);
+        FOR_EACH (child, targets_of(&self->terms->children, self->kin[done])) mark(self, *child, DESCENDANT);
+    FOR_EACH (parent, parents_of(self, self->query.term))
+        if (!is_hidden(self, *parent)) mark(self, *parent, ANCESTOR);
     for (; done < self->kin_count; done++)
-        FOR_EACH(parent, parents_of(self, self->kin[done])) mark(self, *parent, ANCESTOR);
+        FOR_EACH (parent, parents_of(self, self->kin[done])) mark(self, *parent, ANCESTOR);
 }
 
 bool could_be_parent(const parent_list *self, uint32_t term) {
@@ -142,23 +142,23 @@ static voters voters_among(const parent_list *self, const gembed_neighbours *nea
 static void propose_by_texts(parent_list *self, const voters *near) {
     for (uint32_t i = 0; i < near->count; i++) {
         if (i < PROPOSED_TEXTS) propose(self, near->terms[i], i);
-        FOR_EACH(parent, parents_of(self, near->terms[i])) {
+        FOR_EACH (parent, parents_of(self, near->terms[i])) {
             propose(self, *parent, i);
             if (i < PROPOSING_GRANDCHILDREN)
-                FOR_EACH(grandparent, parents_of(self, *parent)) propose(self, *grandparent, 2 * i + 2);
+                FOR_EACH (grandparent, parents_of(self, *parent)) propose(self, *grandparent, 2 * i + 2);
         }
     }
 }
 
 /* The other parents of the query's siblings. */
 static void count_shared_children(parent_list *self) {
-    FOR_EACH(known, parents_of(self, self->query.term)) {
+    FOR_EACH (known, parents_of(self, self->query.term)) {
         if (is_hidden(self, *known)) continue;
         term_span siblings = targets_of(&self->terms->children, *known);
         if (siblings.end - siblings.first > MAX_SIBLINGS) siblings.end = siblings.first + MAX_SIBLINGS;
-        FOR_EACH(sibling, siblings) {
+        FOR_EACH (sibling, siblings) {
             if (self->kinship[*sibling] == DESCENDANT) continue;
-            FOR_EACH(parent, parents_of(self, *sibling)) {
+            FOR_EACH (parent, parents_of(self, *sibling)) {
                 propose(self, *parent, PROPOSING_GRANDCHILDREN);
                 add_to(self, *parent, SHARED_CHILDREN, 1);
                 add_to(self, *parent, SHARED_CHILDREN_SHARE, 1 / (float)(siblings.end - siblings.first));
@@ -172,13 +172,13 @@ static void count_votes(const parent_list *self, const voters *near) {
         const float behind = near->cosines[0] - near->cosines[i], vote = expf(-behind / broad);
         float *own = signals_of(self, near->terms[i]);
         if (own) own[NEARER_TEXTS] = logf(NEAREST_TEXTS / (1 + (float)i));
-        FOR_EACH(parent, parents_of(self, near->terms[i])) {
+        FOR_EACH (parent, parents_of(self, near->terms[i])) {
             float *signals = signals_of(self, *parent);
             if (signals) signals[BEST_CHILD] = vote;
             add_to(self, *parent, SHARP_VOTES, expf(-behind / sharp));
             add_to(self, *parent, BROAD_VOTES, vote);
-            FOR_EACH(grandparent, parents_of(self, *parent))
-            add_to(self, *grandparent, GRANDCHILD_VOTES, vote);
+            FOR_EACH (grandparent, parents_of(self, *parent))
+                add_to(self, *grandparent, GRANDCHILD_VOTES, vote);
         }
     }
 }
@@ -190,7 +190,7 @@ static void solve_analogy(const parent_list *self, const voters *near, float *ta
     float total = 0;
     memset(target, 0, terms->width * sizeof *target);
     for (uint32_t i = 0; i < near->count && i < ANALOGIES; i++)
-        FOR_EACH(parent, parents_of(self, near->terms[i])) {
+        FOR_EACH (parent, parents_of(self, near->terms[i])) {
             const float weight = expf((near->cosines[i] - near->cosines[0]) / broad);
             total += weight;
             for (uint32_t k = 0; k < terms->width; k++)
@@ -222,7 +222,7 @@ static void measure_parents(const parent_list *self, const voters *near, parent_
     const float parents = (float)adjacency_degree(&terms->graph->arcs, each->term);
     float *signals = each->signals, grandparents = 0, shared = 0;
     signals[PARENTS] = logf(1 + parents);
-    FOR_EACH(parent, parents_of(self, each->term)) {
+    FOR_EACH (parent, parents_of(self, each->term)) {
         signals[PARENT_COSINE] = fmaxf(signals[PARENT_COSINE],
                                        text_product(text_of(terms, *parent), self->query.text, terms->width));
         signals[SHARED_PARENTS] += (float)(self->kinship[*parent] == ANCESTOR) / parents;
@@ -230,7 +230,7 @@ static void measure_parents(const parent_list *self, const voters *near, parent_
             if (near->terms[i] != each->term &&
                 adjacency_has_arc(&terms->graph->arcs, near->terms[i], *parent))
                 signals[SIBLING_VOTES] += expf((near->cosines[i] - near->cosines[0]) / broad);
-        FOR_EACH(grandparent, parents_of(self, *parent)) {
+        FOR_EACH (grandparent, parents_of(self, *parent)) {
             grandparents++;
             shared += (float)(self->kinship[*grandparent] == ANCESTOR);
         }
@@ -242,7 +242,7 @@ static void measure_parents(const parent_list *self, const voters *near, parent_
 static void measure_known_parents(const parent_list *self, parent_candidate *each) {
     const taxonomy *terms = self->terms;
     float *signals = each->signals;
-    FOR_EACH(known, parents_of(self, self->query.term)) {
+    FOR_EACH (known, parents_of(self, self->query.term)) {
         if (is_hidden(self, *known)) continue;
         const float alike = text_product(text_of(terms, *known), text_of(terms, each->term), terms->width);
         const float explained = text_product(text_of(terms, *known), self->query.text, terms->width);

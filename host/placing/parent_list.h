@@ -19,7 +19,7 @@ typedef struct {
 
 typedef struct {
     uint32_t term;
-    uint32_t place; /* its best in any of the lists that proposed it, from 0 */
+    uint32_t place; /* that of the nearest text that proposed it, from 0 */
     float signals[PLACER_SIGNALS];
 } parent_candidate;
 

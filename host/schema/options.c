@@ -224,7 +224,7 @@ const gembed_option train_schema[] = {
      .help = "with --task links, never train on the edges that measure the model, which makes its statement a theorem"},
     {TRAIN(propagate, BOOL), "propagate", .methods = FREE, .has_effect = propagates, .section = "task_steps",
      .help = "end with spectral propagation, which helps classification; --task classes does"},
-    {TRAIN(direct_weight, REAL), "direct-weight", AUTO, 1, 1e6, .methods = FREE, .usual = 1, THEORY(IGNORES),
+    {TRAIN(direct_weight, REAL), "direct-weight", AUTO, 1, 1e6, .methods = FREE, .usual = 1,
      .has_effect = weighs_parents, INHERITED(ON(POSITIVES)), .section = "task_steps", .value_name = "W", .automatic = "1; with --task hierarchy, 60, or 3 in under 16 dimensions",
      .help = "with --closure, the weight of the edge to a parent; those to other ancestors weigh 1"},
     {TRAIN(start, CHOICE), "start", AUTO, .choice_name = gembed_start_name, .methods = FREE, .usual = GEMBED_START_RANDOM,

@@ -38,9 +38,7 @@ gembed_status gembed_train_placer(const gembed_graph *graph, const gembed_featur
     if (status == GEMBED_OK) status = task_check_graph(imported.task, graph, err);
     if (status == GEMBED_OK) status = placer_fit(graph, features, &imported, monitor, &placer, err);
     if (status == GEMBED_OK) status = hierarchy_train(graph, &imported, monitor, model, report, err);
-    if (status == GEMBED_OK)
-        (*model)->placer = placer;
-    else
-        placer_free(placer);
+    placer_free(status == GEMBED_OK ? (*model)->placer : placer);
+    if (status == GEMBED_OK) (*model)->placer = placer;
     return status;
 }

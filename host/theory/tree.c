@@ -228,17 +228,20 @@ static gembed_status embed(const gembed_graph *graph, const tree_shape *tree, co
 gembed_status gembed_embed_tree(const gembed_graph *graph, const char *path,
                                 const gembed_tree_options *options, const gembed_monitor *monitor,
                                 gembed_tree_report *report, gembed_error *err) {
-    if (graph->info.directed)
-        return FAILURE(err, GEMBED_ERROR_ARGUMENT,
-                       "a tree must be read as undirected, and without its closure");
+    if (graph->info.closure)
+        return FAILURE(err, GEMBED_ERROR_ARGUMENT, "a tree must be read without its closure");
+    gembed_graph *undirected = NULL;
     gembed_tree_options imported;
     tree_shape tree = {0};
     gembed_status status = import_options(options, &imported, err);
+    if (status == GEMBED_OK && graph->info.directed) status = graph_undirected(graph, 1, &undirected, err);
+    if (undirected) graph = undirected;
     if (status == GEMBED_OK) status = tree_shape_find(graph, &tree, err);
     if (status == GEMBED_OK && graph->info.weighted)
         monitor_note(monitor, "the weights are ignored: every edge of the tree gets the same length");
     if (status == GEMBED_OK) status = embed(graph, &tree, path, &imported, monitor, report, err);
     tree_shape_free(&tree);
+    gembed_graph_free(undirected);
     return status;
 }
 

@@ -28,6 +28,9 @@ GEMBED_API void gembed_features_describe(const gembed_features *features, gembed
 /* NULL past the last row. */
 GEMBED_API const char *gembed_features_row_name(const gembed_features *features, uint64_t row);
 
+/* The row with this name, or -1. */
+GEMBED_API int64_t gembed_features_find_row(const gembed_features *features, const char *name);
+
 GEMBED_API void gembed_features_free(gembed_features *features);
 
 #endif

@@ -26,8 +26,7 @@ GEMBED_API gembed_status gembed_place(const gembed_model *model, const gembed_fe
 typedef struct {
     size_t struct_size;
     uint64_t queries;
-    uint64_t
-        skipped; /* terms of the edges that lack a vector or features, or whose parents the model lacks */
+    uint64_t skipped; /* terms that lack a vector or features, or a parent in the model */
     double hits_at_1, hits_at_10;
     double cosine_hits_at_1, cosine_hits_at_10; /* NaN, unless the answers are those of gembed_place() */
 } gembed_parent_ranking;

@@ -99,6 +99,86 @@ def test_children_and_similar_terms(gembed, mammals):
         assert lists_of(alone)["big_cat.n.01"] == whole["big_cat.n.01"][:3]
 
 
+def test_children_are_sought_among_the_candidates(gembed, mammals):
+    def children(*options):
+        return run(gembed, "nearest", mammals, "dog.n.01", "--children", "-k", 1, *options).stdout.count("\n")
+
+    assert (children(), children("--candidates", 1200)) == (1, 1)
+    near = lists_of(run(gembed, "nearest", mammals, "--all", "-k", 4).stdout)
+    few = lists_of(run(gembed, "nearest", mammals, "--all", "--children", "-k", 1, "--candidates", 4).stdout)
+    assert few and all(set(own) <= set(near[term]) for term, own in few.items())
+
+
+def test_held_out_ancestors_are_no_parents(gembed, tmp_path):
+    run(gembed, "split", MAMMALS, "--closure", "--train", "kept", "--test", "out", cwd=tmp_path)
+    run(gembed, "train", "kept", "--directed", "--epochs", 100, *STEADY, "-o", "m", cwd=tmp_path)
+    parents, out = parents_in(MAMMALS), parents_in(tmp_path / "out")
+    lists = lists_of(
+        run(gembed, "nearest", "m", "--all", "--parents", "--known", "kept", cwd=tmp_path).stdout
+    )
+    hits = [bool(parents[term] & set(lists[term][:1])) for term in out if parents[term] & out[term]]
+    assert result_of(gembed, "eval", "m", "out", "--known", "kept", cwd=tmp_path)[
+        "parent_hits_at_1"
+    ] == pytest.approx(np.mean(hits))
+
+
+def test_a_cycle_keeps_its_way_up_and_is_not_split(gembed, tmp_path):
+    edges, features = ontology(100, 0, 1)
+    write_rows(tmp_path / "all", [*edges, ("a", "b"), ("b", "a"), ("a", "t7")])
+    write_rows(tmp_path / "features", [(term, *row) for term, row in features.items()])
+    run(gembed, "train", "all", "--features", "features", *PLACING, "-o", "m", cwd=tmp_path)
+    names = [line.split("\t")[0] for line in run(gembed, "export", "m", cwd=tmp_path).stdout.splitlines()]
+    assert ("a", "t7") in {(names[a], names[b]) for a, b in load_file(tmp_path / "m")["placer.edges"]}
+    assert (
+        "no cycle"
+        in run(
+            gembed, "split", "all", "--by", "leaf", "--train", "a", "--test", "b", cwd=tmp_path, status=2
+        ).stderr
+    )
+
+
+def test_a_list_of_ancestors_goes_on_from_the_tasks_model(gembed, mammals, tmp_path):
+    closure = SOURCE_DIR / "data/mammals.tsv"
+    updated = result_of(
+        gembed, "train", closure, "--init", mammals, "--directed", "--epochs", 1, "-o", tmp_path / "m"
+    )
+    assert updated["direct_weight"] == 60
+
+
+def test_a_small_deep_tree_is_not_cut_quietly(gembed, tmp_path):
+    write_rows(tmp_path / "all", [(i, max(0, i - 2)) for i in range(1, 25)])
+    assert (
+        result_of(gembed, "split", "all", "--directed", "--train", "a", "--test", "b", cwd=tmp_path)[
+            "orphaned_nodes"
+        ]
+        > 0
+    )
+
+
+def test_paths_make_an_exact_tree_and_keep_their_given_names(gembed, tmp_path):
+    (tmp_path / "paths").write_text("A > B\nA > B > C\nA > D\n")
+    write_rows(tmp_path / "names", [("id", "name"), ("A > B > C", "Cee")])
+    run(gembed, "tree", "paths", "--paths", " > ", "-o", "points.tsv", cwd=tmp_path)
+    assert "A > B > C" in (tmp_path / "points.tsv").read_text()
+    run(
+        gembed,
+        "train",
+        "paths",
+        "--paths",
+        " > ",
+        "--closure",
+        "--names",
+        "names",
+        "--epochs",
+        5,
+        "-o",
+        "m",
+        cwd=tmp_path,
+    )
+    run(gembed, "train", "paths", "--init", "m", "--epochs", 5, "-o", "m", cwd=tmp_path)
+    assert run(gembed, "nearest", "m", "Cee", "-k", 1, cwd=tmp_path).stdout.startswith("A > B > C\t")
+
+
 def test_direct_edges_are_weighted_as_a_file_would_weigh_them(gembed, tmp_path):
     edges, _ = ontology(300, 0.3, 1)
     parents = parents_in(write_rows(tmp_path / "direct", edges))
@@ -138,6 +218,8 @@ def test_the_radial_start_is_a_default_only_where_it_helps(gembed, tmp_path):
     tangled = write_rows(tmp_path / "edges", ontology(300, 0.3, 1)[0] + [("a", "b"), ("b", "a")])
     assert start(tangled, "--closure", "--dim", 2) == start(MAMMALS, "--closure", "--dim", 5) == "radial"
     assert start(tangled, "--closure", "--dim", 3) is start(MAMMALS, "--closure") is None
+    assert start(MAMMALS, "--closure", "--dim", 5, "--radius", 7) is None
+    assert start(MAMMALS, "--closure", "--dim", 5, "--loss", "hinge") is None
     assert start(MAMMALS, "--closure", "--dim", 2, "--space", "euclidean") is None
 
 
@@ -286,7 +368,7 @@ def test_the_golden_placer_gives_the_same_lists(gembed):
 @pytest.mark.parametrize(
     ("command", "message"),
     [
-        ("train data/mammals.tsv --directed --direct-weight 5 -o m", "needs --closure"),
+        ("train data/lesmis.tsv --directed --direct-weight 5 -o m", "needs --closure"),
         ("train data/lesmis.tsv --start radial -o m", "pass --closure"),
         ("train data/mammals.tsv --closure --start radial --space sphere -o m", "needs hyperbolic"),
         (

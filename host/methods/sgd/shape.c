@@ -21,8 +21,9 @@ void hierarchy_resolve(gembed_train_options *options, const gembed_graph_info *g
     const double edges = (double)graph->edges;
     const double enough = fmax(large_graph_steps, steps_per_node * (double)graph->nodes);
     const double usual = fmax(usual_epochs, fmin(max_epochs, ceil(small_graph_steps / edges)));
-    fill_real(&options->direct_weight,
-              options->dim >= MIN_DIM_FOR_PARENTS ? direct_weight : direct_weight_in_few_dims);
+    if (graph->closure)
+        fill_real(&options->direct_weight,
+                  options->dim >= MIN_DIM_FOR_PARENTS ? direct_weight : direct_weight_in_few_dims);
     if (curves_negatively(options->space) && options->loss == GEMBED_LOSS_SOFTMAX && options->power != 2 &&
         !options->init && isnan(options->radius) && train_options_sampler(options) == GEMBED_SAMPLER_AUTO) {
         fill_real(&options->temperature, temperature);
@@ -32,6 +33,8 @@ void hierarchy_resolve(gembed_train_options *options, const gembed_graph_info *g
         fill_real(&options->epochs, fmax(min_epochs, fmin(usual, ceil(enough / edges))));
 }
 
+static const double min_radius_beyond_plane = 13;
+
 static bool is_nearly_a_tree(const adjacency *arcs) {
     uint8_t *direct = mark_direct_arcs(arcs);
     uint64_t count = 0;
@@ -40,24 +43,30 @@ static bool is_nearly_a_tree(const adjacency *arcs) {
     return count > 0 && 100 * count <= 101 * (uint64_t)arcs->node_count;
 }
 
-/* Beyond the plane it holds a node apart from its second parent, and in many dimensions it gains nothing. */
 static bool suits_radial_start(const gembed_graph *graph, const gembed_train_options *o) {
-    return curves_negatively(o->space) && o->dim >= 2 && o->dim <= MAX_RADIAL_DIM && !o->init &&
-           !o->context && o->window <= 1 && train_options_sampler(o) == GEMBED_SAMPLER_AUTO &&
-           (o->dim == 2 || is_nearly_a_tree(&graph->arcs));
+    if (!curves_negatively(o->space) || o->dim < 2 || o->dim > MAX_RADIAL_DIM || o->init || o->context ||
+        o->window > 1 || train_options_sampler(o) != GEMBED_SAMPLER_AUTO)
+        return false;
+    /* Beyond the plane it gains only with room, with the default loss, and where no second parent pulls. */
+    return o->dim == 2 || (!(o->radius < min_radius_beyond_plane) && o->loss == GEMBED_LOSS_SOFTMAX && o->power != 2 && is_nearly_a_tree(&graph->arcs));
 }
 
 gembed_status shape_defaults(const gembed_graph *graph, bool share, const gembed_monitor *monitor,
                              gembed_train_options *options, gembed_error *err) {
     const gembed_graph_info *info = &graph->info;
-    if (options->direct_weight > 1 && !info->closure)
-        return FAILURE(err, GEMBED_ERROR_ARGUMENT, "--direct-weight above 1 needs --closure");
     if (options->start == GEMBED_START_RADIAL && share)
         return FAILURE(err, GEMBED_ERROR_ARGUMENT, "--start radial does not work with --mpi");
-    if (share) return GEMBED_OK;
+    if (share)
+        return options->direct_weight > 1 && !info->closure
+                   ? FAILURE(err, GEMBED_ERROR_ARGUMENT, "--direct-weight above 1 needs --closure")
+                   : GEMBED_OK;
     const bool may_be_one = options->task != GEMBED_TASK_LINKS;
     const bool plainly = may_be_one && looks_like_hierarchy(graph, monitor);
     const bool closed = info->closure || (may_be_one && info->directed && is_nearly_transitive(graph));
+    if (options->direct_weight > 1 && !info->closure && (!closed || graph->arcs.weights))
+        return FAILURE(err, GEMBED_ERROR_ARGUMENT,
+                       "--direct-weight %g%s needs --closure, or else give --direct-weight 1",
+                       options->direct_weight, options->init ? ", which follows the --init model," : "");
     if (options->start == GEMBED_START_RADIAL && !closed)
         return FAILURE(err, GEMBED_ERROR_ARGUMENT,
                        "--start radial needs every ancestor of a node: pass --closure");
@@ -76,7 +85,7 @@ void shape_as_first_released(gembed_train_options *options, const gembed_graph_i
 }
 
 gembed_status shape_weigh(gembed_graph *graph, const gembed_train_options *options, gembed_error *err) {
-    if (!graph->info.closure || !(options->direct_weight > 1)) return GEMBED_OK;
+    if (graph->arcs.weights || !graph->info.directed || !(options->direct_weight > 1)) return GEMBED_OK;
     graph->arcs.weights = weigh_direct_arcs(&graph->arcs, options->direct_weight, &graph->info.total_weight);
     graph->info.weighted = true;
     return graph->arcs.weights ? GEMBED_OK : OUT_OF_MEMORY(err, "the weights");
