@@ -98,6 +98,18 @@ static bool print_neighbours(void *user, const gembed_neighbours *found) {
     return self->out.status == GEMBED_OK;
 }
 
+static void warn_of_weak_relatives(const gembed_model *model, const gembed_search_options *search,
+                                   const gembed_monitor *monitor) {
+    gembed_train_options trained, suited;
+    gembed_model_options(model, &trained, sizeof trained);
+    suited = trained;
+    gembed_train_options_task(&suited, GEMBED_TASK_HIERARCHY, NULL);
+    if ((search->parents || search->children || search->similar) &&
+        (trained.direct_weight <= 1 || 2 * trained.dim < suited.dim))
+        monitor_note(monitor, "this model often mistakes another ancestor for a parent; one of --task "
+                              "hierarchy, in its default dimensions, seldom does");
+}
+
 static gembed_status search(const gembed_model *model, const gembed_graph *known, named_nodes named,
                             const cli_settings *settings, const gembed_monitor *monitor, gembed_error *err) {
     const bool every = takes_every_query(settings);
@@ -121,6 +133,7 @@ static gembed_status search(const gembed_model *model, const gembed_graph *known
                                           &options, &searching, print_neighbours, &self, &cause);
     if (status != GEMBED_OK)
         return self.out.status != GEMBED_OK ? self.out.status : FAILURE(err, status, "%s", cause.message);
+    warn_of_weak_relatives(model, &options, monitor);
     if (!settings->json)
         monitor_note(monitor, "searched on %s; the columns are query, neighbour, dissimilarity%s%s",
                      self.device, self.out.has_depths ? " and the depth of each" : "",
@@ -163,7 +176,7 @@ static const option_group search_options = {"Searching", (const cli_option[]){
     {"parents", SETS(OPTION_FLAG, search.parents),
      .help = "in a hyperbolic model of a hierarchy: the likeliest parents, and then other nodes above the query"},
     {"children", SETS(OPTION_FLAG, search.children), .help = "the nodes whose likely parent it is"},
-    {"similar", SETS(OPTION_FLAG, search.similar), .help = "its siblings and then its cousins, without its ancestors and descendants"},
+    {"similar", SETS(OPTION_FLAG, search.similar), .help = "its siblings and then its cousins, without its likely ancestors and descendants"},
     {"candidates", SETS(OPTION_UINT64, search.candidates), .value_name = "N", .min = 1, .automatic = "2048",
      .help = "the nearest nodes among which --children and --similar look; at least four times -k"},
     {"known", SETS(OPTION_TEXT_LIST, known), .file = FILE_READ, .value_name = "EDGES",

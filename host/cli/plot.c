@@ -58,6 +58,10 @@ static gembed_status run_plot(const cli_settings *settings, const gembed_monitor
     gembed_status status = check_before_reading(settings, err);
     if (status == GEMBED_OK && !may_hold_points(settings->operands[0]))
         status = open_mapped_model(settings->operands[0], &model, err);
+    if (status == GEMBED_OK && settings->read.names && (model || settings->edges.count == 0))
+        status =
+            FAILURE(err, GEMBED_ERROR_ARGUMENT,
+                    "--names is for the points of tree, with --edges; a model gets its names from train");
     if (status == GEMBED_OK && settings->labels) status = read_plot_labels(settings, monitor, &labels, err);
     if (status == GEMBED_OK && settings->edges.count) {
         gembed_read_options read = model ? read_options_for(model, settings) : settings->read;
@@ -125,7 +129,7 @@ const cli_command plot_command = {
     .examples =
         {"mammals.safetensors -o mammals.svg --edges data/mammals.tsv --labels data/mammals-labels.tsv",
          "mammals.safetensors -o mammals.html --edges data/mammals.tsv"},
-    .groups = {&picture_options, &overrule_options, &reading_options, &thread_options, &output_options,
-               &common_options},
+    .groups = {&picture_options, &overrule_options, &reading_options, &naming_options, &thread_options,
+               &output_options, &common_options},
     .run = run_plot,
 };

@@ -76,9 +76,8 @@ void advise_task(const gembed_train_options *options, const gembed_graph *graph,
         monitor_note(monitor, "warning: the ranker of --init suits only its own vectors, so this model has "
                               "none; --task links fits one");
     if (options->init && gembed_model_has_placer(options->init))
-        monitor_note(
-            monitor,
-            "warning: this model does not keep the placer of --init; --task hierarchy --features fits one");
+        monitor_note(monitor, "warning: this model does not keep the placer of --init; for one, train anew "
+                              "with --task hierarchy --features");
     if (options->task != GEMBED_TASK_NONE || options->init || options->propagate) return;
     gembed_graph_info info = {.struct_size = sizeof info};
     gembed_graph_describe(graph, &info);

@@ -202,7 +202,7 @@ const cli_command tree_command = {
         "Weights and directions are ignored.",
     .examples = {"data/mammals-tree.tsv -o mammals-points.tsv",
                  "data/mammals-tree.tsv --noise-pos 0 --noise-neg 0 --json"},
-    .groups = {&construction_options, &comparison_options, &reading_options, &naming_options, &thread_options,
-               &output_options, &common_options},
+    .groups = {&construction_options, &comparison_options, &reading_options, &thread_options, &output_options,
+               &common_options},
     .run = run_tree,
 };

@@ -72,15 +72,21 @@ static void order_parents(const family_search *self, const gembed_neighbours *fo
           compare_relatives);
 }
 
+static size_t count_parents(const family_search *self, const gembed_neighbours *found) {
+    const bool moved = self->options.from || self->options.plus_count || self->options.minus_count;
+    return !moved && is_known_root(self->model, found->query) ? 0 : found->count;
+}
+
 static bool list_parents(void *user, const gembed_neighbours *found) {
     order_parents(user, found);
-    return hand_on(user, found, found->count);
+    return hand_on(user, found, count_parents(user, found));
 }
 
 static bool keep_parent(void *user, const gembed_neighbours *found) {
     const family_search *self = user;
     order_parents(self, found);
-    self->parents[found->query] = found->count ? self->list[0] : (relative){.score = (double)INFINITY};
+    self->parents[found->query] =
+        count_parents(self, found) ? self->list[0] : (relative){.score = (double)INFINITY};
     return true;
 }
 
@@ -101,7 +107,7 @@ static bool list_children(void *user, const gembed_neighbours *found) {
         const double behind =
             parent_score(self, distance, depth, self->depths[node]) - self->parents[node].score;
         /* The sure ones come first, and the nearest of those. */
-        if (self->depths[node] > depth && behind <= child_margin)
+        if (self->depths[node] > depth && isfinite(behind) && behind <= child_margin)
             self->list[count++] = (relative){behind > 1e-9 ? behind : -1 / (1 + distance), node, distance};
     }
     qsort(self->list, count, sizeof *self->list, compare_relatives);
@@ -124,8 +130,9 @@ static bool list_similar(void *user, const gembed_neighbours *found) {
         if (descends_from(self, node, found->query) || descends_from(self, found->query, node)) continue;
         /* Twice the depth at which their paths from the origin part. */
         const double shared = self->depths[found->query] + self->depths[node] - found->dissimilarities[i];
-        const bool sibling = isfinite(own.score) && isfinite(self->parents[node].score) &&
-                             self->parents[node].node == own.node;
+        const relative other = self->parents[node];
+        const bool sibling = isfinite(own.score) ? isfinite(other.score) && other.node == own.node
+                                                 : is_known_root(self->model, node);
         self->list[count++] = (relative){-shared - (sibling ? 1e3 : 0), node, found->dissimilarities[i]};
     }
     qsort(self->list, count, sizeof *self->list, compare_relatives);
@@ -196,10 +203,8 @@ static gembed_status check_question(const gembed_model *model, const gembed_sear
 gembed_status gembed_nearest(const gembed_model *model, const uint64_t *queries, size_t query_count,
                              const gembed_search_options *options, const gembed_monitor *monitor,
                              gembed_neighbours_callback found, void *user, gembed_error *err) {
-    family_search self = {model,
-                          .depth_weight = model->options.direct_weight >= enough_weight
-                                              ? weighted_depth_weight
-                                              : plain_depth_weight,
+    const bool weighted = model->options.direct_weight >= enough_weight;
+    family_search self = {model, .depth_weight = weighted ? weighted_depth_weight : plain_depth_weight,
                           .found = found, .user = user};
     gembed_search_options *own = &self.options;
     gembed_search_options_init(own, sizeof *own);
@@ -210,9 +215,11 @@ gembed_status gembed_nearest(const gembed_model *model, const uint64_t *queries,
     status = check_question(model, own, err);
     if (status != GEMBED_OK) return status;
     gembed_search_options wide = *own;
-    wide.k = (uint64_t)fmin(model->names.count, own->parents ? fmax(PARENT_CANDIDATES, (double)own->k)
-                                                             : fmax(own->candidates ? (double)own->candidates : OTHER_CANDIDATES, 4 * (double)own->k));
-    self.list = allocate(wide.k, sizeof *self.list);
+    wide.k = (uint64_t)fmin(model->names.count,
+                            own->parents ? fmax(PARENT_CANDIDATES, (double)own->k)
+                                         : fmax(own->candidates ? (double)own->candidates : OTHER_CANDIDATES,
+                                                4 * (double)own->k));
+    self.list = allocate(wide.k + PARENT_CANDIDATES, sizeof *self.list);
     self.nodes = allocate(wide.k, sizeof *self.nodes);
     self.distances = allocate(wide.k, sizeof *self.distances);
     self.depths = allocate(own->parents ? 0 : model->names.count, sizeof *self.depths);

@@ -127,6 +127,7 @@ void gembed_model_free(gembed_model *model) {
     mapped_file_close(&model->file);
     ranker_free(model->ranker);
     placer_free(model->placer);
+    free(model->roots);
     free(model->lambda);
     free(model->eigenvalues);
     free(model->node_views);

@@ -2,6 +2,7 @@
 #define GEMBED_MODEL_MODEL_H
 
 #include "base/mapped_file.h"
+#include "base/memory.h"
 #include "data/names.h"
 #include "gembed/graph.h"
 #include "gembed/links.h"
@@ -26,7 +27,8 @@ struct gembed_model {
     double *eigenvalues;          /* of CDMCA, one for each coordinate; else NULL */
     double gamma;                 /* with the eigenvalues */
     link_ranker *ranker;          /* NULL without one */
-    term_placer *placer;          /* likewise */
+    uint8_t *roots;               /* NULL, or after a closure a bit for each node that had no parent */
+    term_placer *placer;          /* NULL without one */
     gembed_held_out held_out;     /* of the ranker; zeroed if it has not been measured */
     gembed_train_options options; /* every default resolved; those on how the work is run are left default */
     gembed_model_info info;
@@ -104,6 +106,10 @@ gembed_status model_check_finite_rows(const gembed_model *model, const char *lab
 /* Whether links join only left-hand nodes to right-hand ones. Views have their own rule. */
 static inline bool model_has_two_sides(const gembed_model *model) {
     return model->info.bipartite && model->info.views == 0;
+}
+
+static inline bool is_known_root(const gembed_model *model, uint64_t node) {
+    return model->roots && bit_is_set(model->roots, node);
 }
 
 #endif

@@ -68,6 +68,10 @@ static tensor lambda_tensor(const gembed_model *model) {
         .name = LAMBDA, .dtype = "F32", .rank = 1, .shape = {model->width}, .data = model->lambda};
 }
 
+static tensor roots_tensor(const gembed_model *model) {
+    return (tensor){"roots", "U8", 1, {((uint64_t)model->names.count + 7) / 8}, .data = model->roots};
+}
+
 /* Takes over `set->tensors`. */
 static gembed_status write_with(tensor_set *set, const tensor_set *added, const char *path,
                                 gembed_error *err) {
@@ -95,7 +99,7 @@ static gembed_status write_model(const gembed_model *model, json_t *metadata, co
     tensor names, offsets, shown = {0};
     status = pack_names(&model->names, &names, &offsets, err);
     if (status == GEMBED_OK) status = pack_display_names(&model->names, &shown, err);
-    tensor tensors[6 + RANKER_TENSORS + PLACER_TENSORS] = {names, offsets};
+    tensor tensors[7 + RANKER_TENSORS + PLACER_TENSORS] = {names, offsets};
     size_t count = 2;
     if (shown.data) tensors[count++] = shown;
     if (model->rows)
@@ -103,6 +107,7 @@ static gembed_status write_model(const gembed_model *model, json_t *metadata, co
     if (model->context)
         tensors[count++] = node_table_tensor(TABLE_CONTEXT, model->names.count, model->width, model->context);
     if (model->lambda) tensors[count++] = lambda_tensor(model);
+    if (model->roots) tensors[count++] = roots_tensor(model);
     count += list_ranker(model, tensors + count);
     count += list_placer(model, tensors + count);
     tensor_set all = {metadata, NULL, 0};
@@ -230,6 +235,16 @@ static gembed_status unpack_lambda(safetensors_reader *reader, gembed_model *mod
     return GEMBED_OK;
 }
 
+static gembed_status unpack_roots(safetensors_reader *reader, gembed_model *model, gembed_error *err) {
+    const tensor wanted = roots_tensor(model);
+    tensor *roots = tensor_set_find(&reader->content, wanted.name);
+    const gembed_status status = roots ? check_shape(reader, roots, &wanted, err) : GEMBED_OK;
+    if (!roots || status != GEMBED_OK) return status;
+    model->roots = roots->data;
+    roots->data = NULL;
+    return GEMBED_OK;
+}
+
 /* The checksum's pass has looked at every number, which spares another. */
 static gembed_status check_rows(const safetensors_reader *reader, const gembed_model *model,
                                 gembed_error *err) {
@@ -267,6 +282,7 @@ static gembed_status read_model(safetensors_reader *reader, bool maps, gembed_mo
     if (status == GEMBED_OK) status = unpack_names(reader, model, err);
     if (status == GEMBED_OK) status = unpack_display_names(reader, &model->names, err);
     if (status == GEMBED_OK) status = unpack_views(reader, model, err);
+    if (status == GEMBED_OK) status = unpack_roots(reader, model, err);
     if (status == GEMBED_OK) status = unpack_ranker(reader, model, err);
     if (status == GEMBED_OK) status = unpack_placer(reader, model, err);
     return status == GEMBED_OK ? check_rows(reader, model, err) : status;

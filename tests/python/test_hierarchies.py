@@ -145,6 +145,37 @@ def test_a_list_of_ancestors_goes_on_from_the_tasks_model(gembed, mammals, tmp_p
     assert updated["direct_weight"] == 60
 
 
+def test_each_of_several_roots_has_no_parent(gembed, tmp_path):
+    write_rows(tmp_path / "all", [(f"t{i}", f"t{i // 4 - 1}") for i in range(4, 200)])
+    run(gembed, "train", "all", "--task", "hierarchy", "--epochs", 300, *STEADY, "-o", "m", cwd=tmp_path)
+    roots = {"t0", "t1", "t2", "t3"}
+
+    def relatives(flag):
+        return lists_of(run(gembed, "nearest", "m", "--all", flag, "-k", 3, cwd=tmp_path).stdout)
+
+    assert not roots & set(relatives("--parents")) and set(relatives("--similar")["t0"]) == roots - {"t0"}
+    assert not roots & set().union(*relatives("--children").values())
+
+
+def test_new_rows_that_stop_short_of_the_root_get_a_warning(gembed, mammals, tmp_path):
+    update = (
+        gembed,
+        "train",
+        tmp_path / "new",
+        "--init",
+        mammals,
+        "--freeze",
+        "--epochs",
+        1,
+        "-o",
+        tmp_path / "m",
+    )
+    write_rows(tmp_path / "new", [("sabretooth", "big_cat.n.01")])
+    assert 'the edges stop at "big_cat.n.01"' in run(*update).stderr
+    write_rows(tmp_path / "new", [("yeti", "mammal.n.01")])
+    assert "the edges stop" not in run(*update).stderr
+
+
 def test_a_small_deep_tree_is_not_cut_quietly(gembed, tmp_path):
     write_rows(tmp_path / "all", [(i, max(0, i - 2)) for i in range(1, 25)])
     assert (
@@ -159,7 +190,21 @@ def test_paths_make_an_exact_tree_and_keep_their_given_names(gembed, tmp_path):
     (tmp_path / "paths").write_text("A > B\nA > B > C\nA > D\n")
     write_rows(tmp_path / "names", [("id", "name"), ("A > B > C", "Cee")])
     run(gembed, "tree", "paths", "--paths", " > ", "-o", "points.tsv", cwd=tmp_path)
-    assert "A > B > C" in (tmp_path / "points.tsv").read_text()
+    run(
+        gembed,
+        "plot",
+        "points.tsv",
+        "--edges",
+        "paths",
+        "--paths",
+        " > ",
+        "--names",
+        "names",
+        "-o",
+        "p.svg",
+        cwd=tmp_path,
+    )
+    assert "Cee" in (tmp_path / "p.svg").read_text()
     run(
         gembed,
         "train",

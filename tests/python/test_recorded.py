@@ -47,7 +47,7 @@ def test_every_option_survives_a_further_run(gembed, tmp_path, options, freeze):
     run(gembed, "train", "grown", "--init", "first", *["--freeze"] * freeze, "--epochs", 0.2, "-o", "second")
     run(gembed, "train", "grown", "--init", "second", "--epochs", 0.2, "-o", "third")
     run(gembed, "train", "grown", *options.split(), "--epochs", 0.2, "-o", "direct")
-    but = OF_ONE_RUN | {"graph_checksum"}
+    but = OF_ONE_RUN | {"graph_checksum", "start"}
     assert recorded("second", but) == recorded("third", but) == recorded("direct", but)
 
 

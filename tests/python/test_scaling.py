@@ -145,6 +145,7 @@ def test_ranks_read_the_graph_that_one_process_reads(on_ranks, gembed, source_di
     assert alone.stderr.splitlines()[0] == together.stderr.splitlines()[0]
     assert metadata_of("alone") == metadata_of("together")
     expected, actual = load_file("alone"), load_file("together")
+    expected.pop("roots", None)  # no rank sees them all
     assert expected.keys() == actual.keys()
     assert all(np.allclose(expected[name], actual[name], rtol=0, atol=1e-6) for name in expected)
 

@@ -19,7 +19,9 @@ static const double usual_margin = 0.009;
 
 typedef struct {
     uint32_t parent; /* for a root, the node count */
-    double share; /* summed over its leaves. A deep one counts less, so that a shallow one can stay shallow */
+    /* Of the nodes in its branch, and of those below it. A deep one counts less, so that shallow ones have
+     * room. */
+    double share, share_below;
     double free_angle, wedge; /* of its wedge: where the next child's begins, and its width */
     double depth;
 } branch;
@@ -59,10 +61,10 @@ static void divide_wedges(const uint32_t *order, branch *branches, gembed_model 
     const uint32_t count = model->names.count;
     for (uint32_t i = 0; i < count; i++) {
         branch *own = &branches[order[i]], *parent = &branches[own->parent];
-        own->wedge = parent->wedge * own->share / parent->share;
+        own->wedge = parent->wedge * own->share / parent->share_below;
         own->free_angle = parent->free_angle;
         parent->free_angle += own->wedge;
-        const bool only_root = own->parent == count && own->share == parent->share;
+        const bool only_root = own->parent == count && own->share == parent->share_below;
         own->depth =
             only_root
                 ? 0
@@ -87,8 +89,8 @@ gembed_status radial_start(const adjacency *arcs, gembed_model *model, gembed_er
         for (uint32_t i = count; i-- > 0;) {
             branch *own = &branches[order[i]];
             own->parent = main_parent(arcs, order[i]);
-            if (own->share == 0) own->share = 1 / (1.0 + adjacency_degree(arcs, order[i]));
-            branches[own->parent].share += own->share;
+            own->share = own->share_below + 1 / (1.0 + adjacency_degree(arcs, order[i]));
+            branches[own->parent].share_below += own->share;
         }
         branches[count].wedge = 2 * M_PI;
         divide_wedges(order, branches, model);

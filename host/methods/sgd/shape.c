@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/error.h"
+#include "base/monitor.h"
 #include "data/hierarchy.h"
 #include "data/parents.h"
 #include "methods/sgd/defaults.h"
@@ -48,7 +49,8 @@ static bool suits_radial_start(const gembed_graph *graph, const gembed_train_opt
         o->window > 1 || train_options_sampler(o) != GEMBED_SAMPLER_AUTO)
         return false;
     /* Beyond the plane it gains only with room, with the default loss, and where no second parent pulls. */
-    return o->dim == 2 || (!(o->radius < min_radius_beyond_plane) && o->loss == GEMBED_LOSS_SOFTMAX && o->power != 2 && is_nearly_a_tree(&graph->arcs));
+    return o->dim == 2 || (!(o->radius < min_radius_beyond_plane) && o->loss == GEMBED_LOSS_SOFTMAX &&
+                           o->power != 2 && is_nearly_a_tree(&graph->arcs));
 }
 
 gembed_status shape_defaults(const gembed_graph *graph, bool share, const gembed_monitor *monitor,
@@ -89,4 +91,28 @@ gembed_status shape_weigh(gembed_graph *graph, const gembed_train_options *optio
     graph->arcs.weights = weigh_direct_arcs(&graph->arcs, options->direct_weight, &graph->info.total_weight);
     graph->info.weighted = true;
     return graph->arcs.weights ? GEMBED_OK : OUT_OF_MEMORY(err, "the weights");
+}
+
+gembed_status shape_mark_roots(const gembed_graph *graph, const gembed_model *earlier,
+                               const gembed_monitor *monitor, gembed_model *model, gembed_error *err) {
+    if (!graph->info.closure || (earlier && !earlier->roots)) return GEMBED_OK;
+    const adjacency *arcs = &graph->arcs;
+    const uint32_t old = earlier ? earlier->names.count : 0;
+    model->roots = allocate_bits(arcs->node_count);
+    if (!model->roots) return OUT_OF_MEMORY(err, "the roots");
+    for (uint32_t node = 0; node < arcs->node_count; node++)
+        bit_set_if(model->roots, node,
+                   adjacency_degree(arcs, node) == 0 && (node >= old || is_known_root(earlier, node)));
+    for (uint64_t arc = 0; earlier && arc < adjacency_arc_count(arcs); arc++) {
+        const uint32_t top = arcs->targets[arc];
+        if (adjacency_degree(arcs, top) > 0 || is_known_root(model, top)) continue;
+        monitor_note(monitor,
+                     "warning: the edges stop at \"%.100s\", which has a parent in the --init model, so the "
+                     "nodes below it will be "
+                     "misplaced, and can be taken for parents; give the whole hierarchy, or at least every "
+                     "edge up to the root",
+                     name_table_name(&graph->names, top));
+        break;
+    }
+    return GEMBED_OK;
 }

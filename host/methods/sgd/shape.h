@@ -3,7 +3,7 @@
 #define GEMBED_METHODS_SGD_SHAPE_H
 
 #include "data/graph.h"
-#include "gembed/train.h"
+#include "model/model.h"
 
 enum { MAX_RADIAL_DIM = 5 }; /* by default */
 
@@ -18,6 +18,11 @@ gembed_status shape_defaults(const gembed_graph *graph, bool share, const gembed
 /* Those of release 0.1.0, whose runs go on as they began: hard negatives on any directed graph, and a random
  * start. */
 void shape_as_first_released(gembed_train_options *options, const gembed_graph_info *graph);
+
+/* After a closure, the model records its roots, which the vectors cannot show. `earlier` may be NULL. Warns
+ * of a new node whose ancestors stop short of one. */
+gembed_status shape_mark_roots(const gembed_graph *graph, const gembed_model *earlier,
+                               const gembed_monitor *monitor, gembed_model *model, gembed_error *err);
 
 /* Gives a closure the weights of `direct_weight`, which the graph then holds. */
 gembed_status shape_weigh(gembed_graph *graph, const gembed_train_options *options, gembed_error *err);

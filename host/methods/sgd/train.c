@@ -124,6 +124,9 @@ static gembed_status start_state(training *self) {
     model_record_graph(state->model, &self->setting.graph->info, self->checksum);
     const gembed_model *earlier = state->plan.options.init;
     if (earlier && model_edges_seen(earlier) > info->edges) info->earlier_edges = model_edges_seen(earlier);
+    if (state->comm->place.size == 1)
+        status = shape_mark_roots(self->setting.graph, earlier, state->monitor, share, state->err);
+    if (status != GEMBED_OK) return status;
     const gembed_model *fitted = self->setting.fitted;
     if (fitted && fitted->ranker) {
         share->held_out = fitted->held_out;

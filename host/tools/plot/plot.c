@@ -218,6 +218,10 @@ gembed_status gembed_plot_tree(const char *points_path, const char *path, const 
     gembed_status status = gembed_plot_options_check(options, path, err);
     if (status == GEMBED_OK) status = tree_points_read(points_path, monitor, &tree, err);
     if (status == GEMBED_OK) status = tree_blank_model(&tree.names, &names, err);
+    gembed_plot_options own;
+    gembed_plot_options_init(&own, sizeof own);
+    if (status == GEMBED_OK) status = sized_import(&own, options, err);
+    if (status == GEMBED_OK && own.edges) status = graph_give_display_names(own.edges, &names->names, err);
     if (status == GEMBED_OK) status = draw(names, &tree, path, options, monitor, report, err);
     gembed_model_free(names);
     tree_points_free(&tree);
