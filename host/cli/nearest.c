@@ -30,6 +30,8 @@ static bool reads_names(const cli_settings *settings) {
 }
 
 static gembed_status check_before_reading(const cli_settings *settings, gembed_error *err) {
+    if (settings->search.candidates && !settings->search.children && !settings->search.similar)
+        return FAILURE(err, GEMBED_ERROR_ARGUMENT, "--candidates needs --children or --similar");
     if (settings->all && settings->operand_count > 1)
         return FAILURE(err, GEMBED_ERROR_ARGUMENT, "--all takes every node, so name none");
     if (reads_names(settings) && settings->operand_count == 1 && isatty(STDIN_FILENO))

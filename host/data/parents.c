@@ -3,6 +3,8 @@
 #include <stdlib.h>
 
 #include "base/error.h"
+#include "base/memory_limit.h"
+#include "data/closure.h"
 
 /* The node with more ancestors comes first, so in a closure a node comes before its own. */
 static int compare_depths(const void *first, const void *second, void *arcs) {
@@ -70,6 +72,7 @@ gembed_status graph_of_new_parents(const gembed_graph *graph, const gembed_graph
     gembed_status status = name_table_copy(&known->names, &names, err);
     if (status == GEMBED_OK) status = graph_renumber(graph, &names, &own, err);
     if (status == GEMBED_OK) status = join_graphs(own, known, &both, err);
+    if (status == GEMBED_OK) status = graph_close(both, memory_limit(), NULL, err);
     uint8_t *direct = status == GEMBED_OK ? mark_direct_arcs(&both->arcs) : NULL;
     uint8_t *marks = direct ? allocate_bits(both->info.edges) : NULL;
     if (status == GEMBED_OK && !marks) status = OUT_OF_MEMORY(err, "the parents");

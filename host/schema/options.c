@@ -226,7 +226,7 @@ const gembed_option train_schema[] = {
      .help = "end with spectral propagation, which helps classification; --task classes does"},
     {TRAIN(direct_weight, REAL), "direct-weight", AUTO, 1, 1e6, .methods = FREE, .usual = 1,
      .has_effect = weighs_parents, INHERITED(ON(POSITIVES)), .section = "task_steps", .value_name = "W", .automatic = "1; with --task hierarchy, 60, or 3 in under 16 dimensions",
-     .help = "with --closure, the weight of the edge to a parent; those to other ancestors weigh 1"},
+     .help = "in a closure, the weight of the edge to a parent; those to other ancestors weigh 1"},
     {TRAIN(start, CHOICE), "start", AUTO, .choice_name = gembed_start_name, .methods = FREE, .usual = GEMBED_START_RANDOM,
      THEORY(IGNORES), .has_effect = starts_radially, .section = "task_steps", .value_name = "NAME",
      .automatic = "radial for a hierarchy in 2 hyperbolic dimensions, and for a tree in up to 5", .help = "where the vectors begin"},

@@ -39,8 +39,8 @@ typedef struct {
     /* NULL, or a model in the same space whose nodes are the queries, such as gembed_embed makes. A query's
      * namesake in its view is left out. */
     const gembed_model *from;
-    int32_t view;     /* only this view's nodes, or for 0 those with free vectors; GEMBED_DEFAULT for all */
-    uint64_t candidates; /* the nearest nodes among which the next two look; 0 for the usual number */
+    int32_t view; /* only this view's nodes, or for 0 those with free vectors; GEMBED_DEFAULT for all */
+    uint64_t candidates;    /* the nearest nodes among which the next two look; 0 for the usual number */
     bool children, similar; /* like `parents`, and one of the three at most */
 } gembed_search_options;
 

@@ -52,9 +52,9 @@ GEMBED_API void gembed_tree_options_init(gembed_tree_options *options, size_t si
 
 GEMBED_API gembed_status gembed_tree_options_check(const gembed_tree_options *options, gembed_error *err);
 
-/* Takes an undirected graph, and ignores its weights. Unless `path` is NULL, it builds the points, verifies
- * the margin on their decimal text, and writes that text; "-" is standard output, and a name that ends in .gz
- * is gzipped. `options` and `report` may be NULL. */
+/* Takes a graph of any direction, and ignores its weights. Unless `path` is NULL, it builds the points,
+ * verifies the margin on their decimal text, and writes that text; "-" is standard output, and a name that
+ * ends in .gz is gzipped. `options` and `report` may be NULL. */
 GEMBED_API gembed_status gembed_embed_tree(const gembed_graph *graph, const char *path,
                                            const gembed_tree_options *options, const gembed_monitor *monitor,
                                            gembed_tree_report *report, gembed_error *err);

@@ -122,6 +122,15 @@ def test_held_out_ancestors_are_no_parents(gembed, tmp_path):
     ] == pytest.approx(np.mean(hits))
 
 
+def test_a_held_out_edge_that_a_long_path_implies_is_no_parent(gembed, mammals, tmp_path):
+    missing = "canine.n.02\tcarnivore.n.01\n"
+    (tmp_path / "known").write_text(MAMMALS.read_text().replace(missing, ""))
+    (tmp_path / "out").write_text(missing + "dog.n.01\tplacental.n.01\n")
+    assert (
+        result_of(gembed, "eval", mammals, "out", "--known", "known", cwd=tmp_path)["parent_hits_at_1"] == 1
+    )
+
+
 def test_a_cycle_keeps_its_way_up_and_is_not_split(gembed, tmp_path):
     edges, features = ontology(100, 0, 1)
     write_rows(tmp_path / "all", [*edges, ("a", "b"), ("b", "a"), ("a", "t7")])

@@ -120,6 +120,16 @@ def test_every_edge_gets_its_share_and_negatives_cross_the_parts(
     assert sum(a == busiest for a, _ in negatives) > 0.6 * (300 - sum(a == busiest for a, _ in arcs))
 
 
+@pytest.mark.parametrize("dim", [2, 32])
+def test_a_lone_rank_trains_a_hierarchy_in_parts_as_a_process_does(on_ranks, gembed, source_dir, dim):
+    options = source_dir / "data/mammals-tree.tsv", "--task", "hierarchy", "--dim", dim, "--epochs", 3
+    options += "--memory", "100K", "--deterministic", "--device", "cpu", "-o"
+    assert result_of(gembed, "train", *options, "alone")["parts"] > 1
+    run(*on_ranks(1), *options, "together")
+    expected, actual = load_file("alone"), load_file("together")
+    assert all((expected[name] == actual[name]).all() for name in ("vectors", "roots"))
+
+
 def metadata_of(path):
     with safe_open(path, "np") as model:
         return {key: value for key, value in model.metadata().items() if key != "checksum"}

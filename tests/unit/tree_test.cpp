@@ -39,7 +39,7 @@ TEST(Tree, TheDefaultsAreThePapersExample) {
     EXPECT_NEAR(report.edge_length, 2 * std::acosh(2.0), 1e-9);
     EXPECT_THAT(ReadFile(points), HasSubstr("\n0\t1\t0\t0\n"));
     EXPECT_EQ(gembed_embed_tree(Read(edges, true).get(), nullptr, nullptr, nullptr, nullptr, nullptr),
-              GEMBED_ERROR_ARGUMENT);
+              GEMBED_OK);
 
     const gembed_monitor impatient = {
         sizeof impatient, nullptr, nullptr,

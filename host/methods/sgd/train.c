@@ -423,6 +423,7 @@ static gembed_status read_share(comm *ranks, const char *edges, const gembed_rea
     gembed_status status = gembed_graph_read(edges, reading, monitor, graph, err);
     if (status != GEMBED_OK) return status;
     if (is_task) hierarchy_resolve(options, &(*graph)->info);
+    if (ranks->place.size == 1) return GEMBED_OK;
     status = shape_weigh(*graph, options, err);
     if (status == GEMBED_OK) shard_cut(ranks, *graph);
     return status;
@@ -443,9 +444,13 @@ gembed_status gembed_cluster_train(gembed_cluster *cluster, const char *edges, c
     phase_clock phases = phase_clock_start();
     if (status == GEMBED_OK) status = read_share(cluster, edges, reading, &imported, monitor, &graph, err);
     phase_end(&phases, GEMBED_PHASE_READING);
+    /* A lone rank reads its arcs again for what a hierarchy needs. */
     if (status == GEMBED_OK)
-        status = train_run(&(train_setting){cluster, graph, &graph->arcs, output, monitor, phases, NULL},
-                           &imported, share, report, err);
+        status =
+            train_run(&(train_setting){cluster, graph,
+                                       cluster->place.size == 1 && graph->info.directed ? NULL : &graph->arcs,
+                                       output, monitor, phases, NULL},
+                      &imported, share, report, err);
     gembed_graph_free(graph);
     status = gembed_cluster_agree(cluster, status, err);
     if (status == GEMBED_OK) return GEMBED_OK;
