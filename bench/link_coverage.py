@@ -86,14 +86,11 @@ def main() -> None:
         covered = [100 * each["covered"][percent] for each in trials]
         error = statistics.stdev(covered) / len(covered) ** 0.5
         length = statistics.median(each["lengths"][percent] for each in trials)
-        print(
-            f"{percent}%: a list of {length:g} (the median) held {statistics.mean(covered):.2f} +/- {error:.2f}%"
-        )
+        held = f"{statistics.mean(covered):.2f} +/- {error:.2f}%"
+        print(f"{percent}%: a list of {length:g} (the median) held {held}")
     bound, hits = (statistics.mean(each[key] for each in trials) for key in ("bound", "hits_at_10"))
     failures = sum(each["hits_at_10"] < each["bound"] for each in trials)
-    print(
-        f"hits@10: bound {bound:.3f}, truth {hits:.3f}; the bound failed in {failures} of {len(trials)} trials"
-    )
+    print(f"hits@10: bound {bound:.3f}, truth {hits:.3f}; it failed in {failures} of {len(trials)} trials")
     save_report(arguments.json, report)
 
 

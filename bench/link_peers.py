@@ -52,7 +52,7 @@ def read_split(train: Path, test: Path, directed: bool, bipartite: bool) -> Spli
     return Split(matrix(known), matrix(held_out), bipartite)
 
 
-def scaled_rows(links: sparse.csr_array, by: Callable[[Scores], Scores]) -> sparse.csr_array:
+def scaled_rows(links: sparse.csr_array, by: Callable[[Scores], NDArray[np.floating]]) -> sparse.csr_array:
     degrees = np.maximum(links.sum(axis=1), 1)
     return sparse.csr_array(sparse.diags_array(by(degrees).astype(np.float32)) @ links)
 

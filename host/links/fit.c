@@ -10,7 +10,8 @@
 #include "common/random.h"
 
 enum { BATCH = 16, STEPS_PER_REPORT = 64 };
-static const double epochs = 8, max_epochs = 100, min_steps = 1500, peak_rate = 0.01;
+/* Few queries get more steps than that, but no more epochs than there are queries. */
+static const double epochs = 8, min_steps = 1500, peak_rate = 0.01;
 /* Few queries come from a small graph's divisions, which repeat its edges and so say less than they seem
  * to. */
 static const double max_ridge = 12, queries_for_unit_ridge = 3000;
@@ -138,10 +139,10 @@ static gembed_status descend(fit_state *state, const ranker_examples *examples, 
     const size_t count = examples->query_count;
     const shuffle order = shuffle_of(count);
     const double batches = (double)count / BATCH, started = clock_seconds();
-    gembed_progress progress = {.stage = "fitting the ranker",
-                                .unit = "steps",
-                                .total =
-                                    (uint64_t)fmax(fmin(min_steps, max_epochs * batches), epochs * batches)};
+    gembed_progress progress = {
+        .stage = "fitting the ranker",
+        .unit = "steps",
+        .total = (uint64_t)fmax(fmin(min_steps, (double)count * batches), epochs * batches)};
     gembed_status status = GEMBED_OK;
     const double ridge = fmax(1, fmin(max_ridge, queries_for_unit_ridge / (double)count));
     double loss = 0;

@@ -68,9 +68,10 @@ static term_span targets_of(const adjacency *arcs, uint32_t term) {
     return (term_span){arcs->targets + arcs->offsets[term], arcs->targets + arcs->offsets[term + 1]};
 }
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): `each` is declared here */
 #define FOR_EACH(each, span)                                                                                 \
-    for (const uint32_t *each = (span).first, *each##_end = (span).end; each != each##_end;                  \
-         each++) /* NOLINT(bugprone-macro-parentheses) */
+    for (const uint32_t *each = (span).first, *each##_end = (span).end; each != each##_end; each++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static term_span parents_of(const parent_list *self, uint32_t term) {
     return targets_of(&self->terms->graph->arcs, term);

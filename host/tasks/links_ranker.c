@@ -96,7 +96,7 @@ static gembed_status validate(const trials *self, const gembed_model *model, con
 static gembed_status choose_radius(trials *self, const edge_division *parts, gembed_model **best) {
     gembed_status status = GEMBED_OK;
     const gembed_train_options given = self->options;
-    double best_map = -1;
+    double best_map = 0;
     bool improves = true;
     for (size_t i = 0; improves && i < sizeof radii / sizeof *radii; i++) {
         char doing[32];
@@ -108,7 +108,7 @@ static gembed_status choose_radius(trials *self, const edge_division *parts, gem
         double map = 0;
         status = embed(self, parts->kept, doing, &model);
         if (status == GEMBED_OK) status = validate(self, model, parts, &map);
-        improves = status == GEMBED_OK && map > best_map;
+        improves = status == GEMBED_OK && (i == 0 || map > best_map);
         gembed_model_free(improves ? *best : model);
         if (improves) {
             *best = model;

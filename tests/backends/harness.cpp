@@ -106,8 +106,8 @@ static gembed_train_options WithHardNegatives(const Graph &graph, gembed_train_o
     return options;
 }
 
-Attempt TryTraining(const Graph &graph, const gembed_train_options &given, uint64_t steps) {
-    const gembed_train_options options = WithHardNegatives(graph, given);
+Attempt TryTraining(const Graph &graph, const gembed_train_options &options, uint64_t steps) {
+    const gembed_train_options filled = WithHardNegatives(graph, options);
     struct Watch {
         uint64_t end;
         std::string notes;
@@ -120,7 +120,7 @@ Attempt TryTraining(const Graph &graph, const gembed_train_options &given, uint6
     gembed_train_report report = {};
     report.struct_size = sizeof report;
     gembed_error err = {};
-    const gembed_status status = gembed_train(graph.get(), &options, &monitor, &model, &report, &err);
+    const gembed_status status = gembed_train(graph.get(), &filled, &monitor, &model, &report, &err);
     return {status, err.message, watch.notes, {model, gembed_model_free}, report};
 }
 

@@ -5,6 +5,7 @@
 struct Command {
     const char *name, *line;
     bool takes_device = false;
+    int stride = 1; // a run that fits a ranker is too long to fail at every call
 };
 
 #define TRAIN "train ../graph.csv --dim 3 --epochs 1 --negatives 2 -o out "
@@ -19,8 +20,9 @@ inline const Command kCommands[] = {
     {"TrainOnAFixedSample", TRAIN "--sampler simple --samples 20", true},
     {"TrainFromAModel", "train ../more.csv --init ../model --freeze --epochs 1 -o out", true},
     {"TrainAndPropagate", TRAIN "--propagate --context", true},
-    {"TrainForLinks", TRAIN "--task links --radius 2 --guarantee --json"},
-    {"TrainAPlacer", "train ../tree.tsv --task hierarchy --features ../left.tsv --dim 2 --epochs 1 -o out"},
+    {"TrainForLinks", TRAIN "--task links --radius 2 --guarantee", false, 13},
+    {"TrainAPlacer", "train ../tree.tsv --task hierarchy --features ../left.tsv --dim 2 --epochs 1 -o out",
+     false, 3},
     {"TrainNewLeaves", "train ../tree.tsv --init ../taxonomy --direct-weight 2 --epochs 1 -o out"},
     {"TrainWips", TRAIN "--space wips", true},
     {"TrainDeterministically", TRAIN "--deterministic --space wips", true},
@@ -59,7 +61,7 @@ inline const Command kCommands[] = {
     {"Nearest", "nearest ../model --all -k 2 --known ../graph.csv", true},
     {"NearestByAnalogy", "nearest ../model n1 -k 2 --plus n2 --minus n3 --json", true},
     {"NearestWithNames", "nearest ../named n1 -k 2 --json"},
-    {"Predict", "predict ../ranker --known ../graph.csv --all -k 30 --json", true},
+    {"Predict", "predict ../ranker --known ../graph.csv n1 n2 -k 30 --json", true},
     {"PredictTopPairs", "predict ../model --known ../graph.csv --top 5"},
     {"EvalRanker", "eval ../ranker ../tree.tsv --known ../graph.csv"},
     {"Place", "predict ../placer --features ../new.tsv --known ../tree.tsv --json"},

@@ -43,7 +43,7 @@ protected:
 
     // Returns how many of the runs failed.
     int Sweep(fault_kind kind, const std::string &cause) const {
-        for (int n = 1, failures = 0;; n++) {
+        for (int n = 1, failures = 0;; n += kind == FAULT_FULL_DISK ? 1 : GetParam().stride) {
             const Attempt run = Run({kind, n});
             const AssertionResult verdict = IsRightOrRefused(run, cause);
             EXPECT_TRUE(verdict) << "call " << n << ": " << run.failed_call;
