@@ -1,3 +1,4 @@
+#include <errno.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -32,11 +33,13 @@ static gembed_status read_plot_labels(const cli_settings *settings, const gembed
     return gembed_labels_read(settings->labels, &options, monitor, labels, err);
 }
 
-/* The reader of a tree's points refuses every other file that is no model. A pipe holds a model. */
+/* The reader of a tree's points refuses every other file that is no model. A pipe holds a model, and so
+ * does a file that cannot be read. */
 static bool may_hold_points(const char *path) {
     struct stat file;
+    errno = 0;
     return strcmp(path, "-") != 0 && stat(path, &file) == 0 && S_ISREG(file.st_mode) &&
-           !gembed_is_model_file(path);
+           !gembed_is_model_file(path) && errno == 0;
 }
 
 static void describe_plot(const gembed_plot_report *drawn, report *result) {
