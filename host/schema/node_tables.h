@@ -7,12 +7,11 @@
 
 #include "common/train_job.h"
 
-typedef enum { TABLE_VECTORS, TABLE_CONTEXT, TABLE_NEGATIVE_CACHE, TABLE_FROZEN, NODE_TABLES } node_table;
+typedef enum { TABLE_VECTORS, TABLE_CONTEXT, TABLE_NEGATIVE_CACHE, TABLE_FROZEN, TABLE_BIASES, NODE_TABLES } node_table;
 
 typedef struct {
-    /* Its rows are points of the space. A back end pads them, they move with their part, and the model file
-     * has them. */
-    bool holds_points;
+    bool holds_points; /* of the space, which a back end pads */
+    bool is_in_model;  /* so it also moves with its part */
     bool is_trained;           /* the kernels write it, so it is read back, and a checkpoint has it */
     const char *tensor, *type; /* in that file */
     size_t item_bytes;
@@ -20,10 +19,11 @@ typedef struct {
 
 static inline node_table_traits node_table_at(int table) {
     static const node_table_traits traits[NODE_TABLES] = {
-        {true, true, "vectors", "F32", sizeof(float)},
-        {true, true, "context", "F32", sizeof(float)},
-        {false, true, "checkpoint.negative_cache", "U32", sizeof(uint32_t)},
-        {false, false, NULL, NULL, 1}};
+        {true, true, true, "vectors", "F32", sizeof(float)},
+        {true, true, true, "context", "F32", sizeof(float)},
+        {false, false, true, "checkpoint.negative_cache", "U32", sizeof(uint32_t)},
+        {false, false, false, NULL, NULL, 1},
+        {false, true, true, "biases", "F32", sizeof(float)}};
     return traits[table];
 }
 
@@ -35,7 +35,7 @@ typedef struct {
 /* Of the rows, it gives only the job's frozen ones. */
 static inline node_tables node_tables_of(const train_job *job, bool context) {
     const size_t items[NODE_TABLES] = {job->width, context ? job->width : 0, job->cached_negatives,
-                                       job->fixed != NULL};
+                                       job->fixed != NULL, job->relations.maps > 0};
     node_tables tables = {{0}, {NULL}};
     for (int table = 0; table < NODE_TABLES; table++)
         tables.row_bytes[table] = items[table] * node_table_at(table).item_bytes;

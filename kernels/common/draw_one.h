@@ -21,17 +21,17 @@ FORMULA uint32_t draw_shared_negative(const train_job *job, uint64_t step, uint3
     return draw_skipgram_negative(&job->tables, exact_block(job, step_of_negatives(job, step), slot));
 }
 
+FORMULA uint64_t draw_auto_arc(const train_job *job, const negative_mix *mix, uint64_t step) {
+    const sampling_tables *tables = &job->tables;
+    const uint64_t pass = step / tables->arc_order.count, place = step - pass * tables->arc_order.count;
+    return auto_arc(tables, mix, pass, shuffle_at(tables->arc_order, shuffle_key(job->seed, pass), place));
+}
+
 /* The pair of slot 0, with its walk. */
 FORMULA node_pair draw_first_pair(const train_job *job, const negative_mix *mix, uint64_t step) {
     const sampling_tables *tables = &job->tables;
-    node_pair pair;
-    if (job->sampler == GEMBED_SAMPLER_AUTO) {
-        const uint64_t pass = step / tables->arc_order.count, place = step - pass * tables->arc_order.count;
-        const uint64_t bucket = shuffle_at(tables->arc_order, shuffle_key(job->seed, pass), place);
-        pair = arc_ends(tables, auto_arc(tables, mix, pass, bucket));
-    } else {
-        pair = draw_exact_slot(job, 0, 0, exact_block(job, step, 0));
-    }
+    node_pair pair = job->sampler == GEMBED_SAMPLER_AUTO ? arc_ends(tables, draw_auto_arc(job, mix, step))
+                                                         : draw_exact_slot(job, 0, 0, exact_block(job, step, 0));
     if (job->walks.window == 1) return pair;
     walk path =
         walk_start(&job->walks, job->seed, sequence_of_step(job->fixed_sample, job->seed, step), pair);
@@ -54,7 +54,9 @@ FORMULA node_pair draw_later_pair(const train_job *job, const negative_mix *mix,
     if (job->sampler == GEMBED_SAMPLER_SIMPLE)
         return draw_exact_slot(job, slot, 0, exact_block(job, step, slot));
     node_pair pair = {anchor, 0};
-    if (job->sampler == GEMBED_SAMPLER_SKIPGRAM)
+    if (job->relations.maps)
+        pair.target = slot == ANCHOR_SLOT ? anchor : triple_negative(job, triple_key(job, step), slot);
+    else if (job->sampler == GEMBED_SAMPLER_SKIPGRAM)
         pair.target = draw_shared_negative(job, step, slot);
     else if (slot_is_cached(job, mix, slot))
         pair.target = cache[cache_entry(job, mix, anchor, slot)];

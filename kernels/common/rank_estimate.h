@@ -62,4 +62,23 @@ FORMULA key_bounds bounds_from_gaps(float rounding, real gaps, real scale) {
     return scaled_bounds(gaps, rounding * gaps + RANK_FLOOR, scale);
 }
 
+FORMULA real biased_estimate(gembed_space space, real key, real query_scale, real bias) {
+    key = real_select(key < 0.0f, real_of(0.0f), key);
+    if (space != GEMBED_SPACE_HYPERBOLIC) return real_sqrt(key) + bias;
+    const real versine = 0.5f * key * query_scale;
+    return (1.0f + versine + real_sqrt(versine * (versine + 2.0f))) * bias;
+}
+
+/* From bounds on the key without a bias to those on biased_key(). Its steps err by under 32u of its terms, even
+ * with a GPU's quick division and root. `query_scale` is the query's rank_scale(). */
+FORMULA key_bounds biased_bounds(gembed_space space, key_bounds plain, real query_scale, double node_bias) {
+    const float rounded = (float)node_bias;
+    const real bias = real_of(space == GEMBED_SPACE_HYPERBOLIC && rounded < 0x1p-60f ? NAN : rounded);
+    const real low = biased_estimate(space, plain.low, query_scale, bias),
+               high = biased_estimate(space, plain.high, query_scale, bias);
+    const real error = 0x1p-19f * (real_abs(high) + 2.0f * real_abs(bias)) + RANK_FLOOR;
+    const key_bounds bounds = {low - error, high + error};
+    return bounds;
+}
+
 #endif

@@ -6,6 +6,7 @@
 #ifndef GEMBED_COMMON_RANK_JOB_H
 #define GEMBED_COMMON_RANK_JOB_H
 
+#include <math.h>
 #include <stddef.h>
 
 #include "common/formula.h"
@@ -19,6 +20,7 @@ typedef struct {
     const float *rows;
     const float *weights;    /* NULL, or one for each term of an inner product */
     const uint32_t *members; /* NULL, or which of the rows each node has */
+    const double *biases;    /* NULL, or rank_bias() of each node; not with `members` */
 } rank_job;
 
 FORMULA const float *rank_row(const rank_job *job, uint32_t node) {
@@ -48,7 +50,19 @@ FORMULA bool rank_is_estimated(gembed_space space) {
            space == GEMBED_SPACE_SPHERE || space == GEMBED_SPACE_INNER;
 }
 
-/* For one query, this grows with the distance to the node. */
+/* What stands in a key for a length that is taken off a node's distances. A hyperbolic key is then e^distance,
+ * since a logarithm would not give the same bits everywhere. */
+FORMULA double rank_bias(gembed_space space, double length) {
+    return space == GEMBED_SPACE_HYPERBOLIC ? exp(-length) : -length;
+}
+
+FORMULA double biased_key(gembed_space space, double squared_chord, double heads, double bias) {
+    if (space != GEMBED_SPACE_HYPERBOLIC) return sqrt(squared_chord) + bias;
+    const double versine = squared_chord / (2.0 * heads);
+    return (1.0 + versine + sqrt(versine * (versine + 2.0))) * bias;
+}
+
+/* For one query, this grows with the distance to the node, less any bias. */
 FORMULA double rank_key(const rank_job *job, const float *x, uint32_t node) {
     const float *y = rank_row(job, node);
     double sum = 0.0;
@@ -60,6 +74,7 @@ FORMULA double rank_key(const rank_job *job, const float *x, uint32_t node) {
         const double gap = (double)y[i] - (double)x[i];
         sum += gap * gap;
     }
+    if (job->biases) return biased_key(job->space, sum, (double)x[0] * (double)y[0], job->biases[node]);
     return job->space == GEMBED_SPACE_HYPERBOLIC ? sum / (double)y[0] : sum;
 }
 

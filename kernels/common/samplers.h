@@ -31,6 +31,7 @@ typedef struct {
     alias_table late_arcs;      /* the same, favouring rare targets, once hard negatives are drawn */
     alias_table popular;        /* nodes, by a power of how often they are a target */
     alias_table nonarc_sources; /* nodes, by the number of nodes that they have no arc to */
+    const uint32_t *maps;       /* with relations, of each arc that is drawn */
 } sampling_tables;
 
 typedef struct {

@@ -25,11 +25,7 @@ FORMULA uint32_t row_place(uint32_t row, uint32_t count) {
 
 /* The steps from `first` to the end of its synchronous batch, or of the range. */
 FORMULA train_range sync_batch_from(const train_job *job, train_range range, uint64_t first) {
-    const uint64_t left = range.first + range.count - first,
-                   to_next = job->sync_batch - first % job->sync_batch;
-    range.first = first;
-    range.count = left < to_next ? left : to_next;
-    return range;
+    return range_up_to_multiple(range, first, job->sync_batch);
 }
 
 /* Multiples of 2^-32, which add up to the same in any order. They wrap round, and NaN becomes a number. */

@@ -17,6 +17,13 @@ typedef struct {
     float versine;
 } ball;
 
+/* Zeroed for a job without relations; see triples.h. */
+typedef struct {
+    uint32_t maps;
+    uint32_t fixed_maps; /* the first ones, which stay as they are */
+    uint32_t period;     /* the steps from one move of the maps to the next, a power of 2 */
+} relation_rule;
+
 /* The settings that hold for a whole run. */
 typedef struct {
     gembed_space space;
@@ -34,7 +41,7 @@ typedef struct {
     shuffle fixed_sample; /* of count 0 when every step draws a fresh sequence */
     float min_strength;
     float load_weight;         /* how much a load counts in damping; see contention.h */
-    float negative_weight;     /* with `skipgram` */
+    float negative_weight;     /* with `skipgram` or relations */
     uint32_t shared_negatives; /* the samples that have the same ones; a power of 2 */
     float weight_decay;
     walk_rule walks;
@@ -43,6 +50,7 @@ typedef struct {
     rate_schedule schedule;
     const uint8_t *fixed; /* NULL, or for each node whether its row is never written */
     sampling_tables tables;
+    relation_rule relations;
 } train_job;
 
 FORMULA uint32_t rows_in_a_sample(const train_job *job) {
@@ -68,6 +76,30 @@ FORMULA float exact_weight(const train_job *job, uint32_t slot) {
     return slot < job->positives ? 1.0f : job->negative_weight;
 }
 
+/* With relations, a sample's random choices are hashes of this, which is cheaper than a block for every four. */
+FORMULA uint64_t triple_key(const train_job *job, uint64_t step) {
+    const random_block random = philox(job->seed, STREAM_TRAINING, step_of_negatives(job, step), 0);
+    return join_words(random.word[0], random.word[1]);
+}
+
+enum { ANCHOR_SLOT = 1 };
+
+/* For a slot after the anchor's. */
+FORMULA uint32_t triple_negative(const train_job *job, uint64_t key, uint32_t slot) {
+    return (uint32_t)random_below(scramble(key + slot * GOLDEN_STRIDE), job->tables.node_count);
+}
+
+/* A negative that is the positive is masked. */
+FORMULA float triple_weight(const train_job *job, uint32_t slot, uint32_t node, uint32_t positive) {
+    if (slot > 0 && node == positive) return 0.0f;
+    return slot > ANCHOR_SLOT ? job->negative_weight : 1.0f;
+}
+
+/* For thinning. */
+FORMULA uint32_t triple_word(uint64_t key, uint64_t step) {
+    return (uint32_t)(scramble(~key + step * GOLDEN_STRIDE) >> 32);
+}
+
 /* Weight decay: a pair that pulls takes this share off both its rows. */
 FORMULA float pair_decay(const train_job *job, schedule_values now, float strength) {
     return now.rate * job->weight_decay * (strength > 0.0f ? 1.0f : job->negative_weight);
@@ -87,6 +119,14 @@ typedef struct {
     gembed_loss loss;
     negative_mix mix;
 } train_range;
+
+/* The steps from `first` up to the next multiple of `unit`, or to the end of the range. */
+FORMULA train_range range_up_to_multiple(train_range range, uint64_t first, uint32_t unit) {
+    const uint64_t left = range.first + range.count - first, to_next = unit - first % unit;
+    range.first = first;
+    range.count = left < to_next ? left : to_next;
+    return range;
+}
 
 /* Sums over the steps of a range. */
 typedef struct {

@@ -16,7 +16,7 @@ enum { CPU_MAX_IN_FLIGHT = 8 };
 typedef struct {
     uint32_t count;
     uint32_t *rows; /* nodes, some with CONTEXT_ROW */
-    float *decays;
+    float *decays;   /* with relations, the steps of the biases */
     float *tangents; /* laid out as rows are */
     uint32_t change_count;
     cache_change *changes;
@@ -38,6 +38,14 @@ typedef struct {
     uint32_t *places;
 } sync_batch_share;
 
+/* One thread's pulls on the maps of the relations. */
+typedef struct {
+    float *numbers; /* map_numbers() for each map */
+    uint8_t *is_used;
+    uint32_t *used; /* the maps that have any */
+    uint32_t count;
+} map_pulls;
+
 /* What training changes. Threads share it without locks. */
 typedef struct {
     float *rows;        /* aligned to a cache line, each padded with zeros to a multiple of `lanes` */
@@ -47,6 +55,9 @@ typedef struct {
     float *coefficients;       /* a row of weights and one of biases */
     fixed_point *weight_pulls; /* a row that is this thread's own, and is added to */
     step_log *log;             /* NULL, or where the steps go in place of being taken */
+    float *biases;             /* these three are NULL without relations */
+    const float *map_records;
+    map_pulls *pulls;
 } cpu_train_state;
 
 typedef struct {
@@ -60,6 +71,9 @@ typedef struct {
     /* Takes the logged steps of the rows that the thread owns. It overwrites their tangents. */
     void (*apply)(const train_job *job, cpu_train_state state, const sync_batch_share *share,
                   void *workspace);
+    /* Both empty what they take: a thread's pulls, and a map's sums at the end of a period. */
+    void (*hand_in)(float *pulls, size_t count, fixed_point *sums);
+    void (*move_map)(const train_job *job, uint64_t end, fixed_point *sums, float *record);
     const cpu_scanner *scanner;
     cpu_sparse_multiplier *multiply_sparse;
     /* The roofline's loops, over memory that is aligned to a vector. The first returns the sum of what it

@@ -32,7 +32,7 @@ enum {
 static const float widest_bounds = 0x1p-9f;
 
 typedef struct {
-    real sizes[TILE_VECTORS], cutoffs[TILE_VECTORS];
+    real sizes[TILE_VECTORS], scales[TILE_VECTORS], cutoffs[TILE_VECTORS];
     uint32_t first_query, query_count;
     int32_t credit; /* when negative, minus the tiles that are still to subtract */
     scan_hits hits[PANEL_QUERIES];
@@ -136,6 +136,7 @@ static void fill_panel(const rank_job *job, const cpu_scan *scan, uint32_t first
             squares += value * value;
         }
         panel->sizes[vector][lane] = rank_size(job->space, squares);
+        panel->scales[vector][lane] = rank_scale(job->space, row[0]);
         panel->cutoffs[vector][lane] = -INFINITY;
         panel->hits[place] = (scan_hits){0};
         if (place < left) visit_hits(scan, panel, place);
@@ -184,7 +185,7 @@ FORMULA void keep_hits(bool may_cancel, uint32_t vectors, const rank_job *job, c
 }
 
 /* `space` is inner, or Euclidean for any chord. `form` is the space whose terms are summed. */
-FORMULA void scan_tile(gembed_space space, gembed_space form, uint32_t vectors, const rank_job *job,
+FORMULA void scan_tile(gembed_space space, gembed_space form, uint32_t vectors, bool biased, const rank_job *job,
                        const cpu_scan *scan, const node_group *group, query_panel *panel) {
     real sums[TILE_NODES][TILE_VECTORS];
     UNROLLED for (uint32_t n = 0; n < TILE_NODES; n++) UNROLLED for (uint32_t v = 0; v < vectors; v++)
@@ -202,10 +203,12 @@ FORMULA void scan_tile(gembed_space space, gembed_space form, uint32_t vectors, 
     real_mask beyond = ~(real_mask){0};
     UNROLLED for (uint32_t n = 0; n < TILE_NODES; n++) UNROLLED for (uint32_t v = 0; v < vectors; v++) {
         const real scale = real_of(group->scales[n]);
-        const key_bounds key = form == GEMBED_SPACE_INNER
+        key_bounds key = form == GEMBED_SPACE_INNER
                                    ? bounds_from_product(space, rounding, sums[n][v], panel->sizes[v],
                                                          real_of(group->sizes[n]), scale)
                                    : bounds_from_gaps(rounding, sums[n][v], scale);
+        if (biased)
+            key = biased_bounds(job->space, key, panel->scales[v], job->biases[group->first + (n < group->count ? n : 0)]);
         bounds.low[n][v] = key.low;
         bounds.high[n][v] = key.high;
         beyond &= key.low > panel->cutoffs[v];
@@ -214,20 +217,23 @@ FORMULA void scan_tile(gembed_space space, gembed_space form, uint32_t vectors, 
 }
 
 /* A function for each, so that nothing else competes for the registers. */
-#define TILE(name, space, form, vectors)                                                                     \
+#define TILE(name, space, form, vectors, biased)                                                                     \
     static __attribute__((noinline)) void name(const rank_job *job, const cpu_scan *scan,                    \
                                                const node_group *group, query_panel *panel) {                \
-        scan_tile(GEMBED_SPACE_##space, GEMBED_SPACE_##form, vectors, job, scan, group, panel);              \
+        scan_tile(GEMBED_SPACE_##space, GEMBED_SPACE_##form, vectors, biased, job, scan, group, panel);              \
     }
-TILE(inner_products, INNER, INNER, TILE_VECTORS)
-TILE(narrow_inner_products, INNER, INNER, 1)
-TILE(chords_by_products, EUCLIDEAN, INNER, TILE_VECTORS)
-TILE(chords_by_gaps, EUCLIDEAN, EUCLIDEAN, TILE_VECTORS)
-TILE(narrow_chords_by_gaps, EUCLIDEAN, EUCLIDEAN, 1)
+TILE(inner_products, INNER, INNER, TILE_VECTORS, false)
+TILE(narrow_inner_products, INNER, INNER, 1, false)
+TILE(chords_by_products, EUCLIDEAN, INNER, TILE_VECTORS, false)
+TILE(chords_by_gaps, EUCLIDEAN, EUCLIDEAN, TILE_VECTORS, false)
+TILE(narrow_chords_by_gaps, EUCLIDEAN, EUCLIDEAN, 1, false)
+TILE(biased_distances, EUCLIDEAN, EUCLIDEAN, TILE_VECTORS, true)
 
 FORMULA void scan_chords(bool multiplies, const rank_job *job, const cpu_scan *scan, const node_group *group,
                          query_panel *panel) {
-    if (panel->query_count <= REAL_LANES) {
+    if (job->biases) {
+        biased_distances(job, scan, group, panel);
+    } else if (panel->query_count <= REAL_LANES) {
         narrow_chords_by_gaps(job, scan, group, panel);
     } else if (!multiplies) {
         chords_by_gaps(job, scan, group, panel);
@@ -243,7 +249,7 @@ FORMULA void scan_chords(bool multiplies, const rank_job *job, const cpu_scan *s
 
 /* One or two queries would leave most of a tile's lanes empty, so the lanes go along wide rows instead. */
 static bool suits_rows(const rank_job *job, const cpu_scan *scan) {
-    return scan->query_count <= 2 && job->width >= 4 * REAL_LANES && !job->weights &&
+    return scan->query_count <= 2 && job->width >= 4 * REAL_LANES && !job->weights && !job->biases &&
            rank_is_estimated(job->space);
 }
 

@@ -3,6 +3,7 @@
 #define GEMBED_CPU_TRAIN_H
 
 #include "cpu/microbatch.h"
+#include "cpu/triples.h"
 
 /* `count` 4-byte items, a multiple of REAL_LANES. With no memory it only counts. */
 static void *carve(char *memory, size_t *used, size_t count) {
@@ -70,11 +71,15 @@ STEPS(bilinear_any_chunks, take_steps(BILINEAR_SPACES, row_chunks(work->job), ST
 STEPS(linear_any_chunks, take_steps(GEMBED_SPACE_INNER, row_chunks(work->job), STEP_LINEAR, work))
 STEPS(skipgram_any_chunks, take_skipgram_steps(row_chunks(work->job), work))
 STEPS(skipgram_usual_chunks, take_skipgram_steps(USUAL_CHUNKS, work))
+STEPS(flat_triples, take_triples(GEMBED_SPACE_EUCLIDEAN, work))
+STEPS(curved_triples, take_triples(GEMBED_SPACE_HYPERBOLIC, work))
 
 static train_totals take_batch(const batch_work *work) {
     static train_totals (*const steps[][5])(const batch_work *) = {EACH_KERNEL_SPACE(STEPS_OF)};
     const train_job *job = work->job;
     const uint32_t chunks = row_chunks(job);
+    if (job->relations.maps)
+        return job->space == GEMBED_SPACE_HYPERBOLIC ? curved_triples(work) : flat_triples(work);
     if (space_is_bilinear(job->space))
         return job->sampler == GEMBED_SAMPLER_SIMPLE ? bilinear_pairs(work) : bilinear_any_chunks(work);
     if (job->sampler == GEMBED_SAMPLER_SIMPLE) return steps[job->space][0](work);
@@ -109,10 +114,21 @@ static uint32_t swap_float_mode(uint32_t set, uint32_t keep) {
 
 enum { FLUSH_SUBNORMALS = 0x8040 };
 
-/* Batch by batch, so that the sum does not depend on which thread took which. */
-static void hand_in_pulls(const train_job *job, real *pulls, fixed_point *sums) {
-    for (uint32_t i = 0; i < job->width; i++) sums[i] += fixed_of(((const float *)pulls)[i]);
-    memset(pulls, 0, row_chunks(job) * sizeof *pulls);
+static void hand_in(float *restrict pulls, size_t count, fixed_point *restrict sums) {
+    for (size_t i = 0; i < count; i++) sums[i] += fixed_of(pulls[i]);
+    memset(pulls, 0, count * sizeof *pulls);
+}
+
+static void move_map(const train_job *shared_job, uint64_t end, fixed_point *restrict sums, float *restrict record) {
+    const uint32_t callers_mode = swap_float_mode(FLUSH_SUBNORMALS, ~0U);
+    const train_job job = *shared_job;
+    const map_step step = map_step_of(&job, end, record);
+    for (uint32_t row = 0; row < MAP_ROWS; row++)
+        for (uint32_t i = 0; i < job.width; i++)
+            map_step_number(&job, step, record, row, i, float_of(sums[(size_t)row * map_stride(job.width) + i]));
+    map_step_end(&job, step, record);
+    memset(sums, 0, map_numbers(job.width) * sizeof *sums);
+    swap_float_mode(callers_mode, 0);
 }
 
 static train_totals train(const train_job *job, const train_range *range, cpu_train_state state, void *memory,
@@ -128,7 +144,9 @@ static train_totals train(const train_job *job, const train_range *range, cpu_tr
     train_totals totals = {0};
     for (uint64_t left = range->count; left > 0; left -= work.count, work.first += work.count) {
         work.count = left < BATCH ? (uint32_t)left : BATCH;
-        if (job->sampler == GEMBED_SAMPLER_AUTO) {
+        if (job->relations.maps) {
+            draw_triples(job, &range->mix, work.first, work.count, &workspace.batch);
+        } else if (job->sampler == GEMBED_SAMPLER_AUTO) {
             draw_auto(job, &range->mix, state.negative_cache, work.first, work.count, &workspace.batch);
         } else {
             if (left == range->count) prepare_exact(job, work.first, &workspace.batch);
@@ -138,7 +156,8 @@ static train_totals train(const train_job *job, const train_range *range, cpu_tr
         const train_totals taken = take_batch(&work);
         totals.loss += taken.loss;
         totals.rows_written += taken.rows_written;
-        if (space_is_bilinear(job->space)) hand_in_pulls(job, workspace.weight_pulls, state.weight_pulls);
+        /* Batch by batch, so that the sum does not depend on which thread took which. */
+        if (space_is_bilinear(job->space)) hand_in((float *)workspace.weight_pulls, job->width, state.weight_pulls);
         if (trace) trace = trace_batch(job, &workspace.batch, work.count, trace);
     }
     swap_float_mode(callers_mode, 0);
@@ -151,7 +170,7 @@ static void apply(const train_job *job, cpu_train_state state, const sync_batch_
     const batch_work work = {.job = job, .state = state, .workspace = &workspace};
     apply_to_rows(
         table_of(space_is_bilinear(job->space) ? BILINEAR_SPACES : job->space, row_chunks(job), &work), job,
-        share);
+        share, state.biases);
     apply_to_cache(job, share, state.negative_cache);
     swap_float_mode(callers_mode, 0);
 }

@@ -1,7 +1,6 @@
 // ApplyBatch: moves each row by the sum of its steps in the synchronous batch, and empties the table of sums.
 // Mapping: a group of 4 to 32 lanes for every four places of the table, most of which are empty. It takes
-// them
-//          in turn, and lane i takes coordinates i, i + size, ...
+//          them in turn, and lane i takes coordinates i, i + size, ...
 // Traffic: a word for each place. A place in use has its sums and its row read three times, twice from cache,
 //          and written once.
 // Races:   none: a row has one place.
@@ -34,9 +33,10 @@ DEVICE void ApplyPlace(const train_job &job, const cuda_train_state &state, cons
     fixed_point *sums = SumsAt(state, place);
     const fixed_point *extras = sums + state.stride;
     const uint32_t steps = (uint32_t)extras[kStepCount];
-    const float damping = sync_batch_damping(&job, steps);
+    const float damping = sync_batch_damping(&job, steps), decay = damping * float_of(extras[kDecay]);
+    if (state.biases && group.lane == 0) state.biases[node] += decay;
     if (steps > 0)
-        TakeSum(job, state.stride, group, sums, damping, kept_after(damping * float_of(extras[kDecay])),
+        TakeSum(job, state.stride, group, sums, damping, state.biases ? 1.0f : kept_after(decay),
                 (row & CONTEXT_ROW ? state.target_rows : state.rows) + (size_t)node * state.stride);
     static_assert(MAX_CACHED_NEGATIVES <= kMinGroupSize, "a lane for each entry");
     if (group.lane < job.cached_negatives && extras[kCacheChanges + group.lane])

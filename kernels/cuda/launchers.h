@@ -7,6 +7,7 @@
 
 #include "common/algebra_job.h"
 #include "common/encoder_job.h"
+#include "common/relation_maps.h"
 #include "common/risk_job.h"
 #include "common/roofline_job.h"
 #include "common/search_job.h"
@@ -31,6 +32,18 @@ typedef struct {
     fixed_point *numbers; /* `stride` and STEP_SUM_EXTRAS for each place */
 } cuda_step_sums;
 
+/* The maps of relations. A common one has several copies of its sums, so that groups of lanes seldom meet at one.
+ * A copy is map_numbers() sums and a count of its samples, all zeros between periods. */
+typedef struct {
+    float *records;
+    const uint32_t *first_copies; /* of each map, and then their number */
+    fixed_point *sums;
+} cuda_maps;
+
+FORMULA size_t map_copy_numbers(uint32_t width) {
+    return map_numbers(width) + 4; /* whole sectors */
+}
+
 typedef struct {
     float *rows;        /* padded with zeros to `stride` */
     float *target_rows; /* the context table, or `rows` again */
@@ -45,6 +58,8 @@ typedef struct {
     float *target_loads; /* those of the context table, or `loads` again */
     bool prefetches;
     bool general; /* no specialised kernel is to be used */
+    float *biases;
+    cuda_maps maps;
 } cuda_train_state;
 
 /* How many samples of this job the current device can hold at once. */
@@ -59,6 +74,9 @@ cudaError_t cuda_launch_train(const train_job *job, const train_range *range, co
 
 /* Ends a synchronous batch. */
 cudaError_t cuda_launch_apply(const train_job *job, const cuda_train_state *state);
+
+/* Ends a period of a job with relations. `end` is the next step. */
+cudaError_t cuda_launch_move_maps(const train_job *job, const cuda_maps *maps, uint64_t end);
 
 cudaError_t cuda_launch_stage(const encoder_stage *stage);
 

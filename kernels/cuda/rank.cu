@@ -53,8 +53,8 @@ struct Estimator {
         if (!rank_is_estimated(job.space)) return {-INFINITY, INFINITY};
         node = node < tile.node_count ? node : tile.node_count - 1;
         const row_summary row = nodes[node];
-        return bounds_from_product(job.space, rank_rounding(job.width), products[node], size, row.size,
-                                   row.scale);
+        return Biased(node, bounds_from_product(job.space, rank_rounding(job.width), products[node], size, row.size,
+                                   row.scale));
     }
 
     // Calls `visit` with each lane's node, in those runs where some key may be within `cutoff`, which it may
@@ -66,7 +66,7 @@ struct Estimator {
              first += blockDim.x * kRuns) {
             const uint32_t node = first + warp.lane;
             uint32_t near = (1U << kRuns) - 1;
-            if (first + kRuns * kWarpSize <= tile.node_count && rank_is_estimated(job.space))
+            if (first + kRuns * kWarpSize <= tile.node_count && rank_is_estimated(job.space) && !job.biases)
                 near = job.space == GEMBED_SPACE_INNER ? NearRuns<GEMBED_SPACE_INNER>(node, cutoff)
                                                        : NearRuns<GEMBED_SPACE_EUCLIDEAN>(node, cutoff);
             if (!warp.Ballot(near != 0)) continue;
@@ -100,10 +100,15 @@ struct Estimator {
         const row_summary row = nodes[node];
         bounds = job.space == GEMBED_SPACE_INNER
                      ? bounds_from_product(GEMBED_SPACE_INNER, rounding, sum, size, row.size, row.scale)
-                     : bounds_from_gaps(rounding, sum, row.scale);
+                     : Biased(node, bounds_from_gaps(rounding, sum, row.scale));
     }
 
 private:
+    DEVICE key_bounds Biased(uint32_t node, key_bounds plain) const {
+        if (!job.biases) return plain;
+        return biased_bounds(job.space, plain, tile.queries[query].scale, job.biases[tile.first_node + node]);
+    }
+
     // A bit for each run in which this lane's node may be within the cutoff. Every chord has Euclid's bounds.
     template <gembed_space kSpace>
     DEVICE uint32_t NearRuns(uint32_t node, float cutoff) const {
@@ -130,8 +135,8 @@ private:
 };
 
 // Mapping: a block for each query of the tile; its warps stride over the nodes.
-// Traffic: 4 bytes of product for each pair, and a row for one in doubt. Keys and summaries stay in the
-// caches. Races:   integer atomics, so the result is the same on every run.
+// Traffic: 4 bytes of product for each pair, and a row for one in doubt. Keys and summaries stay in cache.
+// Races:   integer atomics, so the result is the same on every run.
 __global__ void TallyTile(const rank_job job, const rank_block block, const product_tile tile) {
     const Estimator estimator(job, tile);
     const uint32_t query = estimator.query, count = rank_target_count(&block, query);

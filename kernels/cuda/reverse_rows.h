@@ -9,7 +9,7 @@
 extern "C" {
 #endif
 
-/* `stride` is in bytes, and a multiple of 16. */
+/* `stride` is in bytes, and a multiple of 4. */
 cudaError_t cuda_launch_reverse_rows(void *rows, size_t stride, uint32_t count);
 
 #ifdef __cplusplus

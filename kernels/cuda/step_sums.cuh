@@ -6,7 +6,7 @@
 #include "cuda/lanes.cuh"
 #include "cuda/launchers.h"
 
-// A place holds a tangent vector, and then these.
+// A place holds a tangent vector, and then these. With relations, the step of the bias stands for the decay.
 enum : uint32_t { kStepCount, kDecay, kCacheChanges, kSumExtras = STEP_SUM_EXTRAS };
 static_assert(kCacheChanges + uint32_t{MAX_CACHED_NEGATIVES} <= kSumExtras, "there is room for each entry");
 

@@ -6,6 +6,7 @@ namespace {
 // The specialised kernels have no synchronous batches, bilinear spaces or fixed rows, and a warp holds a row
 // in one float4 a lane.
 Layout LayoutOf(const train_job &job, bool general) {
+    if (job.relations.maps) return TripleLayout(job);
     if (job.bf16) return Bf16Layout(job);
     const bool common = !general && !job.sync_batch && !job.fixed && !space_is_bilinear(job.space) &&
                         job.width <= 4 * kWarpSize;

@@ -33,6 +33,44 @@ struct Sample {
     }
 };
 
+extern __shared__ float4 dynamic_shared[];
+
+DEVICE Sample SampleOf(const train_job &job, const LaneGroup &group) {
+    return {(uint32_t *)dynamic_shared + (size_t)(threadIdx.x / group.size) * Sample::kArrays * job.slots, job.slots};
+}
+
+// Gives each group of a block the room for a sample.
+inline Layout WithSamples(const train_job &job, Layout layout) {
+    constexpr size_t kSharedBytesLimit = 48 << 10;
+    const size_t sample_bytes = sizeof(float) * Sample::kArrays * job.slots;
+    if (sample_bytes * (kBlockThreads / layout.group_size) > kSharedBytesLimit) layout.block_threads = kWarpSize;
+    layout.shared_bytes = sample_bytes * (layout.block_threads / layout.group_size);
+    return layout;
+}
+
+DEVICE void Trace(const train_job &job, const LaneGroup &group, const Sample &sample, node_pair *trace) {
+    for (uint32_t slot = group.lane; slot < job.slots; slot += group.size)
+        trace[slot] = {sample.sources[job.sampler == GEMBED_SAMPLER_SIMPLE ? slot : 0],
+                       sample.weights[slot] > 0.0f ? sample.targets[slot] : MASKED_NODE};
+}
+
+// How many pairs from `first` on can move at once, with kLanes lanes for each: up to the first that shares a row
+// with an earlier one.
+template <uint32_t kLanes, bool kAnchored>
+DEVICE uint32_t PairsWithoutClash(const LaneGroup &group, const Sample &sample, uint32_t first, uint32_t count) {
+    if (kLanes == kWarpSize) return 1;
+    const uint32_t mine = first + group.lane / kLanes;
+    bool stops = mine >= count;
+    for (uint32_t earlier = first; earlier < mine && !stops; earlier++) {
+        const uint32_t source = sample.sources[earlier], target = sample.targets[earlier];
+        stops = target == sample.targets[mine] ||
+                (!kAnchored && (target == sample.sources[mine] || source == sample.targets[mine] ||
+                                source == sample.sources[mine]));
+    }
+    const uint32_t stopped = group.Ballot(stops);
+    return (stopped ? (uint32_t)(__ffs((int)stopped) - 1) : group.size) / kLanes;
+}
+
 // The start of an anchored sample. It is a chain of dependent look-ups that one lane can do alone, so a group
 // draws one in each lane, for as many samples ahead.
 struct Opening {

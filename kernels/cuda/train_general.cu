@@ -4,24 +4,14 @@
 // Traffic: every slot's row is read once. Those that move are read again, from L2, and written. Nothing else
 //          goes through global memory but look-ups in the sampling tables. Offsets are 64-bit.
 // Races:   as common/contention.h describes, so two runs agree in quality and not in bits. In a synchronous
-// batch, groups
-//          write no row, and add their steps to the sums that ApplyBatch takes.
+//          batch, groups write no row, and add their steps to the sums that ApplyBatch takes.
 #include "cuda/train_launch.cuh"
 #include "cuda/train_rows.cuh"
 #include "cuda/train_score.cuh"
 
-extern __shared__ float4 dynamic_shared[];
-
 namespace {
 
-constexpr size_t kSharedBytesLimit = 48 << 10;
 constexpr uint32_t kMaxQuads = 9; // for each lane: the sphere of dimension 1,024 has 1,025 numbers
-
-DEVICE void Trace(const train_job &job, const LaneGroup &group, const Sample &sample, node_pair *trace) {
-    for (uint32_t slot = group.lane; slot < job.slots; slot += group.size)
-        trace[slot] = {sample.sources[job.sampler == GEMBED_SAMPLER_SIMPLE ? slot : 0],
-                       sample.weights[slot] > 0.0f ? sample.targets[slot] : MASKED_NODE};
-}
 
 // The blocks that a multiprocessor is to hold at least, which sets the registers that a thread may use.
 constexpr int ResidentBlocks(gembed_space space, uint32_t quads) {
@@ -37,9 +27,7 @@ __global__ void __launch_bounds__(kBlockThreads, ResidentBlocks(kSpace, kQuads))
     const LaneGroup group(kLanes == kWarpSize ? kWarpSize : arguments.group_size);
     const uint32_t group_number = (blockIdx.x * blockDim.x + threadIdx.x) / group.size;
     if (group_number >= arguments.groups) return;
-    const Sample sample((uint32_t *)dynamic_shared +
-                            (size_t)(threadIdx.x / group.size) * Sample::kArrays * job.slots,
-                        job.slots);
+    const Sample sample = SampleOf(job, group);
     const bool tuned = kAnchored && job.sampler == GEMBED_SAMPLER_AUTO;
     Totals totals;
     BilinearWork<kLanes, kQuads> coefficients(job, arguments.state);
@@ -88,11 +76,7 @@ template <gembed_space kSpace, uint32_t kLanes, uint32_t kQuads, bool kAnchored 
 Layout LayoutWith(const train_job &job) {
     Layout layout = {TrainSamples<kSpace, kLanes, kQuads, kAnchored>, kLanes, kBlockThreads, 0};
     while (layout.group_size < kWarpSize && layout.group_size < kLanes * job.slots) layout.group_size *= 2;
-    const size_t sample_bytes = sizeof(float) * Sample::kArrays * job.slots;
-    if (sample_bytes * (kBlockThreads / layout.group_size) > kSharedBytesLimit)
-        layout.block_threads = kWarpSize;
-    layout.shared_bytes = sample_bytes * (layout.block_threads / layout.group_size);
-    return layout;
+    return WithSamples(job, layout);
 }
 
 // For the rarer jobs, since each layout takes seconds to compile.

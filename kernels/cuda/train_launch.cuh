@@ -26,6 +26,7 @@ struct Layout {
 };
 
 Layout GeneralLayout(const train_job &job);
+Layout TripleLayout(const train_job &job);
 Layout Bf16Layout(const train_job &job); // the host has refused the jobs that it lacks
 
 // Without a kernel where there is none for the job.

@@ -37,7 +37,7 @@ public:
         Row offsets = {};
         float bend = 0.0f;
         for (uint32_t first = 0; first < count;) {
-            const uint32_t together = PairsWithoutClash(first, count);
+            const uint32_t together = PairsWithoutClash<kLanes, kAnchored>(group_, sample_, first, count);
             if (pair_ < together && kAnchored) MoveTarget(first + pair_, now, offsets, bend);
             if (pair_ < together && !kAnchored) MoveBothEnds(first + pair_);
             first += together;
@@ -110,21 +110,6 @@ private:
             sample_.deltas[slot] =
                 sample_.weights[slot] > 0.0f ? dissimilarity(job_.squared, distance) : FAR_AWAY;
         }
-    }
-
-    // How many pairs from `first` on can move at once: up to the first that shares a row with an earlier one.
-    DEVICE uint32_t PairsWithoutClash(uint32_t first, uint32_t count) const {
-        if (kLanes == kWarpSize) return 1;
-        const uint32_t mine = first + pair_;
-        bool stops = mine >= count;
-        for (uint32_t earlier = first; earlier < mine && !stops; earlier++) {
-            const uint32_t source = sample_.sources[earlier], target = sample_.targets[earlier];
-            stops = target == sample_.targets[mine] ||
-                    (!kAnchored && (target == sample_.sources[mine] || source == sample_.targets[mine] ||
-                                    source == sample_.sources[mine]));
-        }
-        const uint32_t stopped = group_.Ballot(stops);
-        return stopped ? (uint32_t)(__ffs((int)stopped) - 1) / kLanes : pairs_;
     }
 
     // In a synchronous batch it only notes the step.

@@ -61,6 +61,7 @@ DEVICE void CacheNearestNegative(const train_job &job, const negative_mix &mix, 
 }
 
 // Packs the pairs that move, with their final strengths, into the front of the sample. Returns their number.
+template <bool kKeepsPositive = false>
 DEVICE uint32_t PackMovingPairs(const train_job &job, schedule_values now, float chance,
                                 const LaneGroup &group, const Sample &sample) {
     uint32_t count = 0;
@@ -68,12 +69,13 @@ DEVICE uint32_t PackMovingPairs(const train_job &job, schedule_values now, float
         const uint32_t slot = first + group.lane;
         node_pair pair = {0, 0};
         float strength = 0.0f;
+        const bool kept = kKeepsPositive && slot == 0;
         if (slot < job.slots) {
             pair = {sample.sources[slot], sample.targets[slot]};
-            strength = now.rate * thin_strength(sample.weights[slot], job.min_strength, chance) *
+            strength = now.rate * thin_strength(sample.weights[slot], kept ? 0.0f : job.min_strength, chance) *
                        dissimilarity_slope(job.squared, sample.distances[slot]);
         }
-        const bool moves = strength != 0.0f;
+        const bool moves = kept || strength != 0.0f;
         const uint32_t movers = group.Ballot(moves);
         group.Sync();
         if (moves) sample.Set(count + __popc(movers & ((1U << group.lane) - 1)), pair, strength);

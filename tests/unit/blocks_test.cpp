@@ -46,13 +46,13 @@ TEST(Forecast, SaysNothingOfAShortJobEvenAfterASlowStart) {
 }
 
 TEST(Blocks, AFewQueriesStayOnTheCpuHoweverLargeTheModel) {
-    const rank_job job = {GEMBED_SPACE_INNER, 1024, 2000000000, nullptr, nullptr, nullptr};
+    const rank_job job = {GEMBED_SPACE_INNER, 1024, 2000000000, nullptr, nullptr, nullptr, nullptr};
     EXPECT_FALSE(ranking_gains_from_gpu(&job, 20));
     EXPECT_TRUE(ranking_gains_from_gpu(&job, 1000));
 }
 
 TEST(Blocks, StartSmallOnALargeModelAndStayWithinTheirBuffers) {
-    const rank_job job = {GEMBED_SPACE_INNER, 128, 10000000, nullptr, nullptr, nullptr};
+    const rank_job job = {GEMBED_SPACE_INNER, 128, 10000000, nullptr, nullptr, nullptr, nullptr};
     device gpu = {};
     gpu.is_gpu = true;
     pace blocks = pace_of_blocks(&job, &gpu, 5000);

@@ -83,11 +83,7 @@ static train_totals score_part(const sync_batch_worker *worker, uint64_t sync_ba
                     .decays = whole.decays + step,
                     .tangents = whole.tangents + step * self->stride,
                     .changes = whole.changes + before};
-    cpu_train_state state = self->state;
-    state.weight_pulls = cpu_weight_pulls(self, worker->thread);
-    state.log = &log;
-    const train_totals taken = self->kernels->train(
-        &self->job, &part, state, cpu_workspace(self, worker->thread),
+    const train_totals taken = cpu_take_steps(self, &part, worker->thread, &log,
         worker->trace ? worker->trace + (part.first - range->first) * self->job.slots : NULL);
     worker->layout->logs[task] = log;
     return taken;

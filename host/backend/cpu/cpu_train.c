@@ -41,6 +41,7 @@ static char *padded_rows(const cpu_trainer *self, int table) {
 /* In a synchronous batch no sample sees another's step, so there it only sets how far a thread looks
  * ahead. */
 static uint32_t in_flight_for_each_thread(const cpu_trainer *self, uint32_t in_all) {
+    if (self->job.relations.maps) return 1;
     const double fitting =
         (double)BYTES_IN_FLIGHT / (double)((self->job.slots + 1) * self->stride * sizeof(float));
     const double share = self->job.sync_batch ? CPU_MAX_IN_FLIGHT : (double)in_all / self->threads;
@@ -67,7 +68,7 @@ train_footprint cpu_train_bytes(const device_settings *settings, const train_job
     const cpu_kernels *kernels = NULL;
     cpu_choose_kernels(&kernels, NULL); /* a device that was chosen has them */
     const cpu_trainer self = sized_trainer(kernels, settings, job, memory);
-    train_footprint needs = {0, self.threads * self.workspace_bytes + cpu_sync_batch_bytes(&self)};
+    train_footprint needs = {0, self.threads * self.workspace_bytes + cpu_sync_batch_bytes(&self) + cpu_relation_bytes(&self)};
     for (int table = 0; table < NODE_TABLES; table++) {
         const uint64_t bytes = job->tables.node_count * table_stride(&self, table);
         needs.resident += bytes;
@@ -108,10 +109,13 @@ gembed_status cpu_train_open(device_settings *settings, const train_job *job, co
     self->state.target_rows =
         self->tables[TABLE_CONTEXT] ? (float *)self->tables[TABLE_CONTEXT] : self->state.rows;
     self->state.negative_cache = (uint32_t *)self->tables[TABLE_NEGATIVE_CACHE];
+    self->state.biases = (float *)self->tables[TABLE_BIASES];
+    self->state.map_records = memory->map_records;
+    self->relation_memory = allocate_table(cpu_relation_bytes(self), 1);
     self->state.coefficients = allocate_table(2, self->stride * sizeof(float));
     self->workspaces = allocate_table(self->threads, self->workspace_bytes);
     self->sync_batch_memory = allocate_table(cpu_sync_batch_bytes(self), 1);
-    if (!has_room || !self->state.coefficients || !self->workspaces || !self->sync_batch_memory)
+    if (!has_room || !self->state.coefficients || !self->workspaces || !self->sync_batch_memory || !self->relation_memory)
         return OUT_OF_MEMORY(err, "the vectors being trained");
     self->job.fixed = (const uint8_t *)self->tables[TABLE_FROZEN];
     return GEMBED_OK;
@@ -176,11 +180,8 @@ static train_totals take_turns(const cpu_trainer *self, const train_range *range
         train_range turn = *range;
         turn.first += done;
         turn.count = range->count - done < STEPS_PER_TURN ? range->count - done : STEPS_PER_TURN;
-        const size_t thread = (size_t)omp_get_thread_num();
-        cpu_train_state state = self->state;
-        state.weight_pulls = cpu_weight_pulls(self, thread);
-        const train_totals taken = self->kernels->train(&self->job, &turn, state, cpu_workspace(self, thread),
-                                                        trace ? trace + done * self->job.slots : NULL);
+        const train_totals taken = cpu_take_steps(self, &turn, (uint32_t)omp_get_thread_num(), NULL,
+trace ? trace + done * self->job.slots : NULL);
         loss += taken.loss;
         written += taken.rows_written;
     }
@@ -194,7 +195,7 @@ gembed_status cpu_train_start(void *trainer, const train_range *range, node_pair
         memcpy(self->state.coefficients + row * self->stride,
                self->given.coefficients + row * self->job.width, self->job.width * sizeof(float));
     self->totals =
-        self->job.sync_batch ? cpu_take_sync_batches(self, range, trace) : take_turns(self, range, trace);
+        self->job.relations.maps ? cpu_take_periods(self, range, trace) : self->job.sync_batch ? cpu_take_sync_batches(self, range, trace) : take_turns(self, range, trace);
     if (self->given.weight_pulls) collect_weight_pulls(self, self->given.weight_pulls);
     return GEMBED_OK;
 }
@@ -212,6 +213,7 @@ void cpu_train_close(void *trainer) {
         if (self->tables[table] != self->given.tables.rows[table]) free(self->tables[table]);
     free(self->pinned);
     free(self->sync_batch_memory);
+    free(self->relation_memory);
     free(self->state.coefficients);
     free(self->workspaces);
     free(self);

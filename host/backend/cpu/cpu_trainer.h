@@ -18,6 +18,7 @@ typedef struct {
     size_t workspace_bytes; /* for each thread, with its row of weight pulls first */
     size_t pull_bytes;
     char *sync_batch_memory;
+    char *relation_memory;
 } cpu_trainer;
 
 static inline void *cpu_workspace(const cpu_trainer *self, size_t thread) {
@@ -32,5 +33,15 @@ static inline fixed_point *cpu_weight_pulls(const cpu_trainer *self, size_t thre
 size_t cpu_sync_batch_bytes(const cpu_trainer *self);
 
 train_totals cpu_take_sync_batches(const cpu_trainer *self, const train_range *range, node_pair *trace);
+
+/* 0 for a job without relations. The memory must start zeroed. */
+size_t cpu_relation_bytes(const cpu_trainer *self);
+
+/* For a job with relations, with or without synchronous batches. */
+train_totals cpu_take_periods(const cpu_trainer *self, const train_range *range, node_pair *trace);
+
+/* One thread takes these steps, of any job. `log` may be NULL. */
+train_totals cpu_take_steps(const cpu_trainer *self, const train_range *range, uint32_t thread, step_log *log,
+                            node_pair *trace);
 
 #endif

@@ -1,5 +1,5 @@
 /* Launches a trainer's ranges of steps, on the default stream. */
-#include "backend/cuda/cuda_trainer.h"
+#include "backend/cuda/cuda_maps.h"
 
 /* It also clears the weight pulls. */
 static cudaError_t send_coefficients(const cuda_trainer *self) {
@@ -10,15 +10,18 @@ static cudaError_t send_coefficients(const cuda_trainer *self) {
                         cudaMemcpyHostToDevice);
 }
 
+static uint32_t in_flight_in(const cuda_trainer *self, const train_range *range) {
+    return range->count < self->in_flight ? (uint32_t)range->count : self->in_flight;
+}
+
 /* Loads are counted for each range, since they follow the phase of the run, the cache and the resident
  * parts. */
-static cudaError_t launch_at_once(const cuda_trainer *self, const train_range *range,
-                                  cuda_train_state state) {
-    const uint32_t in_flight = range->count < self->in_flight ? (uint32_t)range->count : self->in_flight;
-    if (in_flight <= 1) return cuda_launch_train(&self->job, range, &state, 1);
-    cudaError_t status = cudaMemset(state.loads, 0, self->load_count * sizeof *state.loads);
-    if (status == cudaSuccess) status = cuda_launch_count_loads(&self->job, range, &state, in_flight);
-    return status == cudaSuccess ? cuda_launch_train(&self->job, range, &state, in_flight) : status;
+static cudaError_t count_loads(const cuda_trainer *self, const train_range *range) {
+    const cuda_train_state *state = &self->state;
+    if (self->job.sync_batch || in_flight_in(self, range) <= 1) return cudaSuccess;
+    const cudaError_t status = cudaMemset(state->loads, 0, self->load_count * sizeof *state->loads);
+    return status == cudaSuccess ? cuda_launch_count_loads(&self->job, range, state, in_flight_in(self, range))
+                                 : status;
 }
 
 static cudaError_t launch_sync_batches(const cuda_trainer *self, const train_range *range,
@@ -27,8 +30,7 @@ static cudaError_t launch_sync_batches(const cuda_trainer *self, const train_ran
     for (uint64_t first = range->first; status == cudaSuccess && first < range->first + range->count;) {
         const train_range sync_batch = sync_batch_from(&self->job, *range, first);
         status = cuda_launch_train(&self->job, &sync_batch, &state,
-                                   sync_batch.count < self->in_flight ? (uint32_t)sync_batch.count
-                                                                      : self->in_flight);
+                                   in_flight_in(self, &sync_batch));
         if (status == cudaSuccess) status = cuda_launch_apply(&self->job, &state);
         if (state.trace) state.trace += sync_batch.count * self->job.slots;
         first += sync_batch.count;
@@ -44,14 +46,31 @@ static cudaError_t read_weight_pulls(const cuda_trainer *self) {
     return status;
 }
 
+static cudaError_t launch_steps(const cuda_trainer *self, const train_range *range, cuda_train_state state) {
+    return self->job.sync_batch ? launch_sync_batches(self, range, state)
+                                : cuda_launch_train(&self->job, range, &state, in_flight_in(self, range));
+}
+
+static cudaError_t launch_periods(const cuda_trainer *self, const train_range *range, cuda_train_state state) {
+    cudaError_t status = cuda_maps_copy(self, COPY_TO_DEVICE);
+    for (uint64_t first = range->first; status == cudaSuccess && first < range->first + range->count;) {
+        const train_range period = period_from(&self->job, *range, first);
+        first += period.count;
+        status = launch_steps(self, &period, state);
+        if (status == cudaSuccess) status = cuda_launch_move_maps(&self->job, &state.maps, first);
+        if (state.trace) state.trace += period.count * self->job.slots;
+    }
+    return status;
+}
+
 static cudaError_t launch(const cuda_trainer *self, const train_range *range) {
     cuda_train_state state = self->state;
     state.trace = self->trace ? self->device_trace : NULL;
     cudaError_t status = cudaMemset(state.totals, 0, sizeof *state.totals);
     if (status == cudaSuccess && state.coefficients) status = send_coefficients(self);
+    if (status == cudaSuccess) status = count_loads(self, range);
     if (status != cudaSuccess) return status;
-    return self->job.sync_batch ? launch_sync_batches(self, range, state)
-                                : launch_at_once(self, range, state);
+    return (self->job.relations.maps ? launch_periods : launch_steps)(self, range, state);
 }
 
 gembed_status cuda_train_start(void *trainer, const train_range *range, node_pair *trace, gembed_error *err) {
@@ -69,6 +88,7 @@ gembed_status cuda_train_finish(void *trainer, train_totals *totals, gembed_erro
     cuda_totals sums = {0};
     cudaError_t status = cudaMemcpy(&sums, self->state.totals, sizeof sums, cudaMemcpyDeviceToHost);
     if (status == cudaSuccess && self->state.weight_pulls) status = read_weight_pulls(self);
+    if (status == cudaSuccess) status = cuda_maps_copy(self, COPY_TO_HOST);
     if (status == cudaSuccess && self->trace)
         status =
             cudaMemcpy(self->trace, self->device_trace, staging_bytes(&self->traced), cudaMemcpyDeviceToHost);

@@ -41,6 +41,7 @@ static gembed_status stage_nodes(cuda_ranker *self, gembed_error *err) {
                     (size_t)TILE_QUERIES * lesser(job->node_count, TILE_NODES) * sizeof *self->products);
     staging_reserve(&self->memory, &self->summaries, nodes * sizeof *self->summaries);
     staging_copy(&self->memory, &job->weights, job->width * sizeof(float));
+    staging_copy(&self->memory, &job->biases, nodes * sizeof *job->biases);
     staging_copy(&self->memory, &job->rows, nodes * job->width * sizeof(float));
     const gembed_status status = staging_commit(&self->memory, err);
     free(gathered);

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "backend/cuda/cuda_trainer.h"
+#include "backend/cuda/cuda_maps.h"
 #include "base/error.h"
 #include "base/memory.h"
 #include "cuda/set_up.h"
@@ -52,6 +52,7 @@ static void reserve_state(cuda_trainer *self) {
     staging_reserve(list, &state->totals, sizeof *state->totals);
     staging_reserve(list, &state->sums.rows, state->sums.places * sizeof *state->sums.rows);
     staging_reserve(list, &state->sums.numbers, sum_bytes(state));
+    cuda_maps_reserve(self);
 }
 
 train_footprint cuda_train_bytes(const device_settings *settings, const train_job *job,
@@ -74,25 +75,29 @@ static gembed_status choose_kernels(cuda_trainer *self, device_settings *setting
     uint32_t capacity = 0;
     cudaError_t started = cudaSetDevice(settings->ordinal);
     if (started == cudaSuccess) started = cuda_train_capacity(&self->job, self->state.general, &capacity);
+    /* A launch is one period, and a warp takes the samples that share their negatives. */
+    if (self->job.relations.maps && !self->job.sync_batch)
+        capacity = lesser(capacity, self->job.relations.period / self->job.shared_negatives);
     self->in_flight = lesser(settings->in_flight, capacity);
     settings->in_flight = self->job.sync_batch ? self->job.sync_batch : self->in_flight;
     return cuda_check(started, "loading the training kernel", err);
 }
 
-/* Points the kernels' state at the memory, and zeroes the rows' padding and the sums. */
+/* Points the kernels' state at the memory, and zeroes the rows' padding, the biases and the sums. */
 static cudaError_t start_state(cuda_trainer *self) {
     cuda_train_state *state = &self->state;
     const size_t nodes = self->job.tables.node_count;
     state->rows = (float *)self->tables[TABLE_VECTORS];
     state->target_rows = self->tables[TABLE_CONTEXT] ? (float *)self->tables[TABLE_CONTEXT] : state->rows;
     state->negative_cache = (uint32_t *)self->tables[TABLE_NEGATIVE_CACHE];
+    state->biases = (float *)self->tables[TABLE_BIASES];
     self->job.fixed = (const uint8_t *)self->tables[TABLE_FROZEN];
     if (state->loads) state->target_loads = state->loads + self->load_count - nodes;
     if (self->given.weight_pulls)
         state->weight_pulls = (fixed_point *)(state->coefficients + (size_t)2 * state->stride);
     cudaError_t status = cudaSuccess;
     for (int table = 0; status == cudaSuccess && table < NODE_TABLES; table++)
-        if (is_padded(self, table))
+        if (is_padded(self, table) || (table == TABLE_BIASES && state->biases))
             status = cudaMemset(self->tables[table], 0, nodes * table_stride(self, table));
     if (status == cudaSuccess && state->sums.places)
         status = cudaMemset(state->sums.rows, 0, state->sums.places * sizeof *state->sums.rows);
@@ -123,6 +128,7 @@ gembed_status cuda_train_open(device_settings *settings, const train_job *job, c
     reserve_state(self);
     status = cuda_check(prepare_copies(self, settings->threads), "taking in the data", err);
     if (status == GEMBED_OK) status = staging_commit(&self->memory, err);
+    if (status == GEMBED_OK) status = cuda_maps_start(self, err);
     if (status == GEMBED_OK) status = cuda_check(start_state(self), "taking in the vectors", err);
     for (node_table table = 0; status == GEMBED_OK && table < NODE_TABLES; table++)
         if (self->tables[table] && memory->tables.rows[table])

@@ -35,6 +35,7 @@ void staging_copy_tables(staging *list, sampling_tables *tables) {
     staging_copy(list, &tables->step_bounds, tables->arcs.count * sizeof *tables->step_bounds);
     staging_copy(list, &tables->sources, tables->arcs.count * sizeof *tables->sources);
     staging_copy(list, &tables->targets, tables->arcs.count * sizeof *tables->targets);
+    staging_copy(list, &tables->maps, tables->arcs.count * sizeof *tables->maps);
     alias_table *aliases[] = {&tables->arcs, &tables->late_arcs, &tables->popular, &tables->nonarc_sources};
     for (size_t i = 0; i < sizeof aliases / sizeof(alias_table *); i++)
         staging_copy(list, &aliases[i]->entries, aliases[i]->count * sizeof(uint64_t));

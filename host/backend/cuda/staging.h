@@ -8,7 +8,7 @@
 #include "backend/cuda/chunked_copies.h"
 #include "common/samplers.h"
 
-enum { MAX_STAGED_ARRAYS = 32, TABLE_ARRAYS = 11 };
+enum { MAX_STAGED_ARRAYS = 32, TABLE_ARRAYS = 12 };
 
 /* A zeroed one is empty. */
 typedef struct {
