@@ -17,6 +17,11 @@ static bool grow(edge_list *edges, uint64_t needed) {
         if (!weights) return false;
         edges->weights = weights;
     }
+    if (edges->relations) {
+        uint32_t *relations = reallocate(edges->relations, capacity, sizeof *relations);
+        if (!relations) return false;
+        edges->relations = relations;
+    }
     edges->capacity = capacity;
     return true;
 }
@@ -50,7 +55,20 @@ gembed_status edge_list_add_weighted(edge_list *edges, uint32_t source, uint32_t
     return add(edges, (edge_ends){source, target}, weight, true, err);
 }
 
+gembed_status edge_list_hold_triples(edge_list *edges, gembed_error *err) {
+    if (!edges->relations) edges->relations = allocate(edges->capacity, sizeof *edges->relations);
+    return edges->relations ? GEMBED_OK : OUT_OF_MEMORY(err, "the edges");
+}
+
+gembed_status edge_list_add_triple(edge_list *edges, edge_ends ends, uint32_t relation, gembed_error *err) {
+    gembed_status status = edge_list_hold_triples(edges, err);
+    if (status == GEMBED_OK) status = add(edges, ends, 1, false, err);
+    if (status == GEMBED_OK) edges->relations[edges->count - 1] = relation;
+    return status;
+}
+
 void edge_list_free(edge_list *edges) {
+    free(edges->relations);
     free(edges->ends);
     free(edges->weights);
     *edges = (edge_list){0};
@@ -124,6 +142,7 @@ void adjacency_free(adjacency *arcs) {
     free(arcs->offsets);
     free(arcs->targets);
     free(arcs->weights);
+    free(arcs->maps);
     *arcs = (adjacency){0};
 }
 

@@ -17,6 +17,7 @@ typedef struct {
     uint64_t capacity;
     edge_ends *ends;
     double *weights; /* NULL until an edge is given a weight */
+    uint32_t *relations; /* NULL unless all the edges are triples */
 } edge_list;
 
 /* Adds an edge with no weight of its own: it weighs 1 if others have weights. */
@@ -24,6 +25,11 @@ gembed_status edge_list_add(edge_list *edges, uint32_t source, uint32_t target, 
 
 gembed_status edge_list_add_weighted(edge_list *edges, uint32_t source, uint32_t target, double weight,
                                      gembed_error *err);
+
+gembed_status edge_list_add_triple(edge_list *edges, edge_ends ends, uint32_t relation, gembed_error *err);
+
+/* Makes an empty list one of triples. */
+gembed_status edge_list_hold_triples(edge_list *edges, gembed_error *err);
 
 /* Adds `count` edges for the caller to fill in: their weights too, if the list has any or `weighted` is
  * set. */
@@ -36,6 +42,9 @@ typedef struct {
     uint64_t *offsets; /* node_count + 1 of them */
     uint32_t *targets;
     double *weights; /* one for each arc, or NULL when all are 1 */
+    /* NULL, or each arc's map; see common/relation_maps.h. A row is then sorted by map and then by target, and may
+     * have loops. */
+    uint32_t *maps;
 } adjacency;
 
 /* No node's number has this bit, so a graph that is being built can mark an arc in its target. */

@@ -9,6 +9,7 @@
 #include "base/sized.h"
 #include "data/arc_sort.h"
 #include "data/display_names.h"
+#include "data/triples.h"
 
 static double total_weight(const adjacency *arcs, bool directed) {
     long double total = 0;
@@ -91,42 +92,62 @@ void gembed_graph_free(gembed_graph *graph) {
     name_table_free(&graph->offered);
     name_table_free(&graph->names);
     adjacency_free(&graph->arcs);
+    triple_set_free(&graph->triples);
     free(graph->reversed);
     free(graph);
 }
 
-static gembed_status renumber_edges(const gembed_graph *graph, name_table *names, edge_list *edges,
-                                    gembed_error *err) {
-    const adjacency *arcs = &graph->arcs;
-    uint32_t *numbers = allocate(arcs->node_count, sizeof *numbers);
-    gembed_status status = numbers ? GEMBED_OK : OUT_OF_MEMORY(err, "matching names");
-    for (uint32_t node = 0; node < arcs->node_count && status == GEMBED_OK; node++)
-        status = name_table_intern(names, name_table_name(&graph->names, node),
-                                   name_table_length(&graph->names, node), &numbers[node], err);
-    if (status == GEMBED_OK && names->count > MAX_NODES)
-        status =
-            FAILURE(err, GEMBED_ERROR_INPUT, "with the model's, there are more than %d nodes", MAX_NODES);
-    for (uint32_t node = 0; node < arcs->node_count && status == GEMBED_OK; node++) {
-        for (uint64_t arc = arcs->offsets[node]; arc < arcs->offsets[node + 1] && status == GEMBED_OK;
-             arc++) {
-            if (!graph->info.directed && arcs->targets[arc] < node) continue;
-            const uint32_t source = numbers[node], target = numbers[arcs->targets[arc]];
-            status = arcs->weights ? edge_list_add_weighted(edges, source, target, arcs->weights[arc], err)
-                                   : edge_list_add(edges, source, target, err);
-        }
-    }
-    free(numbers);
-    return status;
+gembed_status graph_refuse_relations(const gembed_graph *graph, const char *job, gembed_error *err) {
+    if (!graph || !graph->info.relations) return GEMBED_OK;
+    return FAILURE(err, GEMBED_ERROR_ARGUMENT, "%s does not work with --relations", job);
 }
 
-gembed_status graph_renumber(const gembed_graph *graph, name_table *names, gembed_graph **renumbered,
-                             gembed_error *err) {
+/* Adds a graph's edge to a list, with these ends and this relation. */
+static gembed_status add_listed(edge_list *edges, const listed_edge *edge, edge_ends ends, uint32_t relation,
+                                gembed_error *err) {
+    if (edge->graph->info.relations) return edge_list_add_triple(edges, ends, relation, err);
+    return edge->graph->arcs.weights
+               ? edge_list_add_weighted(edges, ends.source, ends.target, listed_edge_weight(edge), err)
+               : edge_list_add(edges, ends.source, ends.target, err);
+}
+
+/* Takes over the three lists, for a graph of the same kind as `like`. */
+static gembed_status build_like(const gembed_graph *like, name_table *names, name_table *relations,
+                                edge_list *edges, gembed_graph **graph, gembed_error *err) {
+    return like->info.relations ? graph_build_triples(names, relations, edges, work_on(1), NULL, graph, err)
+                                : graph_from_edges(names, edges, like->info.directed, graph, err);
+}
+
+/* Gives a table of the `first` names and then the other `own` ones, and the numbers that the own ones have there. */
+static gembed_status join_names(const name_table *first, const name_table *own, uint32_t max, const char *what,
+                                name_table *all, uint32_t **numbers, gembed_error *err) {
+    *numbers = allocate(own->count, sizeof **numbers);
+    gembed_status status = *numbers ? name_table_copy(first, all, err) : OUT_OF_MEMORY(err, "matching names");
+    for (uint32_t i = 0; i < own->count && status == GEMBED_OK; i++)
+        status = name_table_intern(all, name_table_name(own, i), name_table_length(own, i), *numbers + i, err);
+    if (status != GEMBED_OK || all->count <= max) return status;
+    return FAILURE(err, GEMBED_ERROR_INPUT, "with the model's, there are more than %u %s", max, what);
+}
+
+gembed_status graph_renumber(const gembed_graph *graph, const name_table *names, const name_table *relations,
+                             gembed_graph **renumbered, gembed_error *err) {
+    name_table all_names = {0}, all_relations = {0};
+    uint32_t *nodes = NULL, *kinds = NULL;
     edge_list edges = {0};
-    gembed_status status = renumber_edges(graph, names, &edges, err);
-    if (status == GEMBED_OK) status = graph_give_display_names(graph, names, err);
-    if (status == GEMBED_OK) status = graph_from_edges(names, &edges, graph->info.directed, renumbered, err);
+    gembed_status status = join_names(names, &graph->names, MAX_NODES, "nodes", &all_names, &nodes, err);
+    if (status == GEMBED_OK && graph->info.relations)
+        status = join_names(relations, &graph->triples.relations, GEMBED_MAX_RELATIONS, "relations", &all_relations,
+                            &kinds, err);
+    for (listed_edge edge = {.graph = graph}; status == GEMBED_OK && listed_edge_next(&edge);)
+        status = add_listed(&edges, &edge, (edge_ends){nodes[edge.ends.source], nodes[edge.ends.target]},
+                            kinds ? kinds[edge.relation] : 0, err);
+    free(nodes);
+    free(kinds);
+    if (status == GEMBED_OK) status = graph_give_display_names(graph, &all_names, err);
+    if (status == GEMBED_OK) status = build_like(graph, &all_names, &all_relations, &edges, renumbered, err);
     if (status == GEMBED_OK) graph_copy_reading(*renumbered, graph);
-    name_table_free(names);
+    name_table_free(&all_names);
+    name_table_free(&all_relations);
     edge_list_free(&edges);
     return status;
 }
@@ -136,6 +157,7 @@ uint64_t arcs_checksum(const adjacency *arcs) {
     uint32_t crc = checksum_add(0, arcs->offsets, ((size_t)arcs->node_count + 1) * sizeof *arcs->offsets);
     crc = checksum_add(crc, arcs->targets, count * sizeof *arcs->targets);
     if (arcs->weights) crc = checksum_add(crc, arcs->weights, count * sizeof *arcs->weights);
+    if (arcs->maps) crc = checksum_add(crc, arcs->maps, count * sizeof *arcs->maps);
     return (uint64_t)crc + 1;
 }
 
@@ -155,16 +177,15 @@ gembed_status graph_undirected(const gembed_graph *graph, int32_t threads, gembe
 
 gembed_status graph_of_marked(const gembed_graph *graph, const uint8_t *marks, bool wanted,
                               gembed_graph **part, gembed_error *err) {
-    name_table names = {0};
+    name_table names = {0}, relations = {0};
     edge_list edges = {0};
     gembed_status status = name_table_copy(&graph->names, &names, err);
-    for (listed_edge edge = {.graph = graph}; status == GEMBED_OK && listed_edge_next(&edge);) {
-        if (bit_is_set(marks, edge.number) != wanted) continue;
-        status = graph->arcs.weights ? edge_list_add_weighted(&edges, edge.ends.source, edge.ends.target,
-                                                              listed_edge_weight(&edge), err)
-                                     : edge_list_add(&edges, edge.ends.source, edge.ends.target, err);
-    }
-    if (status == GEMBED_OK) status = graph_from_edges(&names, &edges, graph->info.directed, part, err);
+    if (status == GEMBED_OK && graph->info.relations)
+        status = name_table_copy(&graph->triples.relations, &relations, err);
+    for (listed_edge edge = {.graph = graph}; status == GEMBED_OK && listed_edge_next(&edge);)
+        if (bit_is_set(marks, edge.number) == wanted) status = add_listed(&edges, &edge, edge.ends, edge.relation, err);
+    if (status == GEMBED_OK) status = build_like(graph, &names, &relations, &edges, part, err);
+    name_table_free(&relations);
     if (status == GEMBED_OK) memcpy((*part)->info.columns, graph->info.columns, sizeof graph->info.columns);
     name_table_free(&names);
     edge_list_free(&edges);

@@ -8,15 +8,32 @@
 #include "data/names.h"
 #include "gembed/graph.h"
 
+/* Zeroed in a graph without relations. */
+typedef struct {
+    name_table relations;
+    uint64_t *sizes; /* the triples of each */
+    adjacency arcs;  /* two for each triple, one from either end */
+    uint64_t checksum;
+} triple_set;
+
 struct gembed_graph {
     name_table names;
     adjacency arcs; /* an undirected edge is two arcs */
+    triple_set triples; /* with relations; `arcs` then joins heads to tails, and `info` counts the triples */
     gembed_graph_info info;
     /* What an undirected graph remembers of how it was listed; listed_edge_next() reads it. */
     uint8_t *reversed; /* a bit for each edge that first came with its higher node first; may be NULL */
     uint64_t listed_both_ways; /* repeats that ran the other way */
     name_table offered;        /* all of a file of display names, for nodes that join the graph later */
 };
+
+/* The arcs that training draws. */
+static inline const adjacency *graph_drawn_arcs(const gembed_graph *graph) {
+    return graph->info.relations ? &graph->triples.arcs : &graph->arcs;
+}
+
+/* For a job that has no use for relations. `graph` may be NULL. */
+gembed_status graph_refuse_relations(const gembed_graph *graph, const char *job, gembed_error *err);
 
 /* Leaves room for the sums that samplers form from the weights. */
 #define MAX_TOTAL_WEIGHT 1e300
@@ -45,6 +62,7 @@ gembed_status graph_measure(gembed_graph *graph, shared_work *work, gembed_error
 typedef struct {
     const gembed_graph *graph;
     edge_ends ends;
+    uint32_t relation; /* of a triple */
     uint64_t number; /* from 0 */
     uint64_t next_arc, next_number;
     uint32_t row;
@@ -53,11 +71,12 @@ typedef struct {
 /* False after the last. */
 static inline bool listed_edge_next(listed_edge *edge) {
     const gembed_graph *graph = edge->graph;
-    const adjacency *arcs = &graph->arcs;
+    const adjacency *arcs = graph_drawn_arcs(graph);
     while (edge->next_arc < adjacency_arc_count(arcs)) {
         while (edge->next_arc == arcs->offsets[edge->row + 1]) edge->row++;
-        const uint32_t other = arcs->targets[edge->next_arc++];
-        if (!graph->info.directed && other < edge->row) continue;
+        const uint32_t map = arcs->maps ? arcs->maps[edge->next_arc] : 0, other = arcs->targets[edge->next_arc++];
+        if (map % 2 || (!graph->info.directed && other < edge->row)) continue;
+        edge->relation = map / 2;
         edge->number = edge->next_number++;
         const bool reversed = graph->reversed && bit_is_set(graph->reversed, edge->number);
         edge->ends = reversed ? (edge_ends){other, edge->row} : (edge_ends){edge->row, other};
@@ -71,10 +90,10 @@ static inline double listed_edge_weight(const listed_edge *edge) {
     return edge->graph->arcs.weights[edge->next_arc - 1];
 }
 
-/* The same edges over the nodes of `names`, in their order, and then any others of the graph. Takes over
- * `names` and leaves it empty, even on failure. */
-gembed_status graph_renumber(const gembed_graph *graph, name_table *names, gembed_graph **renumbered,
-                             gembed_error *err);
+/* The same edges over the nodes of `names`, in their order, and then any others of the graph. The same
+ * goes for `relations`, if the graph has any. */
+gembed_status graph_renumber(const gembed_graph *graph, const name_table *names, const name_table *relations,
+                             gembed_graph **renumbered, gembed_error *err);
 
 /* The same nodes, with the edges whose bit, by their number as listed, is `wanted`. */
 gembed_status graph_of_marked(const gembed_graph *graph, const uint8_t *marks, bool wanted,
@@ -84,7 +103,7 @@ gembed_status graph_of_marked(const gembed_graph *graph, const uint8_t *marks, b
 gembed_status graph_undirected(const gembed_graph *graph, int32_t threads, gembed_graph **undirected,
                                gembed_error *err);
 
-/* Of the node numbers and the weights: a CRC-32 plus 1, so that 0 can mean unknown. */
+/* Of the node numbers, the weights and the maps: a CRC-32 plus 1, so that 0 can mean unknown. */
 uint64_t arcs_checksum(const adjacency *arcs);
 
 /* The two sides of a bipartite graph. A node's name tells its side, so every file that holds names keeps

@@ -65,7 +65,7 @@ gembed_status shard_add_up(comm *ranks, bool directed, gembed_graph *graph, gemb
 }
 
 void shard_cut(const comm *ranks, gembed_graph *graph) {
-    adjacency *arcs = &graph->arcs;
+    adjacency *arcs = graph->info.relations ? &graph->triples.arcs : &graph->arcs;
     uint64_t kept = 0, first = 0;
     for (uint32_t node = 0; node < arcs->node_count; node++) {
         const uint64_t end = arcs->offsets[node + 1];
@@ -73,6 +73,7 @@ void shard_cut(const comm *ranks, gembed_graph *graph) {
              arc++, kept++) {
             arcs->targets[kept] = arcs->targets[arc];
             if (arcs->weights) arcs->weights[kept] = arcs->weights[arc];
+            if (arcs->maps) arcs->maps[kept] = arcs->maps[arc];
         }
         first = end;
         arcs->offsets[node + 1] = kept;

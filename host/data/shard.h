@@ -13,7 +13,7 @@ gembed_status shard_sift(const comm *ranks, bool directed, edge_list *listed, ed
 /* For a directed graph that was built from those arcs. */
 gembed_status shard_add_up(comm *ranks, bool directed, gembed_graph *graph, gembed_error *err);
 
-/* Drops the other ranks' arcs from a whole graph. */
+/* Drops the other ranks' arcs from those of a whole graph that training draws. */
 void shard_cut(const comm *ranks, gembed_graph *graph);
 
 /* What arcs_checksum() gives for the whole graph. */

@@ -26,6 +26,7 @@ typedef struct {
     bool uniform;
     uint32_t *by_name;
     uint64_t *degrees;      /* in and out together */
+    uint64_t *sizes;        /* of the relations, if there are any */
     uint8_t *held_out;      /* a bit for each edge */
     uint64_t wanted, taken; /* edges or nodes */
 } splitter;
@@ -34,17 +35,20 @@ typedef struct {
     uint64_t key;
     uint64_t number;
     edge_ends ends;
+    uint32_t relation;
 } candidate;
 
 static uint64_t share_of(uint64_t count, double fraction) {
     return (uint64_t)fmax(1, round(fraction * (double)count));
 }
 
-/* The same for `a b` and `b a` if they go together, and for no other edge, since scramble is a bijection. */
-static uint64_t edge_key(const splitter *self, const uint32_t *ranks, edge_ends ends) {
-    const uint32_t a = ranks[ends.source], b = ranks[ends.target];
+/* The same for all the edges between two nodes if they go together, and for no other, since scramble is a
+ * bijection. The ranks of the relations follow those of the nodes. */
+static uint64_t edge_key(const splitter *self, const uint32_t *ranks, const listed_edge *edge) {
+    const uint32_t a = ranks[edge->ends.source], b = ranks[edge->ends.target];
+    const uint64_t kind = self->uniform && self->sizes ? ranks[self->graph->names.count + edge->relation] : 0;
     const bool apart = self->uniform && self->graph->info.directed;
-    return scramble(scramble(a < b || apart ? join_words(a, b) : join_words(b, a)) ^ self->key);
+    return scramble(scramble(a < b || apart ? join_words(a, b) : join_words(b, a)) ^ (self->key + kind * GOLDEN_STRIDE));
 }
 
 static int compare_keys(const void *first, const void *second) {
@@ -57,24 +61,35 @@ static uint64_t list_slice(const splitter *self, const uint32_t *ranks, uint64_t
                            candidate *candidates) {
     uint64_t count = 0;
     for (listed_edge edge = {.graph = self->graph}; listed_edge_next(&edge);) {
-        const uint64_t key = edge_key(self, ranks, edge.ends);
+        const uint64_t key = edge_key(self, ranks, &edge);
         if (key >> (64 - SLICE_BITS) != slice) continue;
-        if (candidates) candidates[count] = (candidate){key, edge.number, edge.ends};
+        if (candidates) candidates[count] = (candidate){key, edge.number, edge.ends, edge.relation};
         count++;
     }
     return count;
 }
 
+/* Returns whether both ends, and the relation, still have an edge. */
+static bool count_edge(const splitter *self, edge_ends ends, uint32_t relation, int64_t change) {
+    self->degrees[ends.source] += (uint64_t)change;
+    self->degrees[ends.target] += (uint64_t)change;
+    if (self->sizes) self->sizes[relation] += (uint64_t)change;
+    return self->degrees[ends.source] && self->degrees[ends.target] && (!self->sizes || self->sizes[relation]);
+}
+
+/* No model could rank a triple whose node or relation it lacks, so even a uniform split keeps those. */
 static void take_candidates(splitter *self, const candidate *candidates, uint64_t count) {
-    for (uint64_t i = 0, together = 0; i < count && self->taken < self->wanted; i += together) {
-        together = i + 1 < count && candidates[i + 1].key == candidates[i].key ? 2 : 1;
-        uint64_t *source = &self->degrees[candidates[i].ends.source];
-        uint64_t *target = &self->degrees[candidates[i].ends.target];
-        if (!self->uniform && (*source == together || *target == together)) continue;
-        *source -= together;
-        *target -= together;
-        self->taken += together;
-        for (uint64_t j = i; j < i + together; j++) bit_set_if(self->held_out, candidates[j].number, true);
+    for (const candidate *first = candidates, *end = first; first < candidates + count && self->taken < self->wanted;
+         first = end) {
+        bool keeps_all = true;
+        for (; end < candidates + count && end->key == first->key; end++)
+            keeps_all &= count_edge(self, end->ends, end->relation, -1);
+        const bool taken = keeps_all || (self->uniform && !self->sizes);
+        for (const candidate *edge = first; edge < end; edge++) {
+            if (!taken) count_edge(self, edge->ends, edge->relation, 1);
+            bit_set_if(self->held_out, edge->number, taken);
+            self->taken += taken;
+        }
     }
 }
 
@@ -89,10 +104,23 @@ static gembed_status take_slice(splitter *self, const uint32_t *ranks, uint64_t 
     return GEMBED_OK;
 }
 
+/* False if memory runs out. */
+static bool rank_relations(const gembed_graph *graph, uint32_t *ranks) {
+    if (!graph->info.relations) return true;
+    uint32_t *by_name = nodes_by_name(&graph->triples.relations);
+    if (!by_name) return false;
+    for (uint32_t place = 0; place < graph->info.relations; place++) ranks[by_name[place]] = place;
+    free(by_name);
+    return true;
+}
+
 static gembed_status hold_out_edges(splitter *self, const gembed_monitor *monitor, gembed_error *err) {
     const uint32_t node_count = self->graph->names.count;
-    uint32_t *ranks = allocate(node_count, sizeof *ranks);
-    if (!ranks) return OUT_OF_MEMORY(err, "the split");
+    uint32_t *ranks = allocate(node_count + self->graph->info.relations, sizeof *ranks);
+    if (!ranks || !rank_relations(self->graph, ranks + node_count)) {
+        free(ranks);
+        return OUT_OF_MEMORY(err, "the split");
+    }
     for (uint32_t place = 0, rank = 0; place < node_count; place++) {
         ranks[self->by_name[place]] = rank;
         rank += self->degrees[self->by_name[place]] > 0;
@@ -109,12 +137,13 @@ static gembed_status hold_out_edges(splitter *self, const gembed_monitor *monito
     if (status != GEMBED_OK || self->taken >= self->wanted) return status;
     if (self->taken == 0)
         return FAILURE(err, GEMBED_ERROR_INPUT,
-                       "no edge can be held out, because each is some node's only one; try --by node");
+                       "no edge can be held out, because each is some node's only one%s",
+                       self->sizes ? ", or some relation's" : "; try --by node");
     monitor_note(monitor,
                  "warning: only %" PRIu64 " of the %" PRIu64
                  " edges asked for are held out, because each of the "
-                 "others is some node's last one",
-                 self->taken, self->wanted);
+                 "others is some node's last one%s",
+                 self->taken, self->wanted, self->sizes ? ", or some relation's" : "");
     return GEMBED_OK;
 }
 
@@ -178,6 +207,7 @@ static bool has_single_parents(const gembed_graph *graph) {
 static gembed_status count_orphans(const gembed_graph *graph, const gembed_graph *train,
                                    const gembed_monitor *monitor, uint64_t *count, gembed_error *err) {
     enum { HAD_PARENT = 1, HAS_CHILD = 2, HAS_PARENT = 4 };
+    if (graph->info.relations) return GEMBED_OK;
     const hierarchy_reading way = hierarchy_reading_of(graph, NULL);
     if (way == NO_HIERARCHY && !has_single_parents(graph)) return GEMBED_OK;
     uint8_t *roles = allocate_zeroed(graph->names.count, 1);
@@ -210,10 +240,10 @@ static gembed_status splitter_open(splitter *self, uint64_t seed, gembed_error *
     self->degrees = allocate_zeroed(graph->names.count, sizeof *self->degrees);
     self->held_out = allocate_bits(graph->info.edges);
     if (!self->by_name || !self->degrees || !self->held_out) return OUT_OF_MEMORY(err, "the split");
-    for (listed_edge edge = {.graph = graph}; listed_edge_next(&edge);) {
-        self->degrees[edge.ends.source]++;
-        self->degrees[edge.ends.target]++;
-    }
+    if (graph->info.relations && !(self->sizes = allocate_zeroed(graph->info.relations, sizeof *self->sizes)))
+        return OUT_OF_MEMORY(err, "the split");
+    for (listed_edge edge = {.graph = graph}; listed_edge_next(&edge);)
+        count_edge(self, edge.ends, edge.relation, 1);
     return GEMBED_OK;
 }
 
@@ -320,6 +350,9 @@ gembed_status gembed_split(const gembed_graph *graph, const gembed_split_options
     gembed_split_options ours;
     splitter self = {.graph = graph};
     gembed_status status = import_options(&ours, options, err);
+    if (status == GEMBED_OK && graph->info.relations && ours.by != GEMBED_SPLIT_BY_EDGE)
+        return FAILURE(err, GEMBED_ERROR_ARGUMENT, "--by %s does not work with --relations",
+                       gembed_split_unit_name((int32_t)ours.by));
     gembed_graph *parents = NULL;
     if (status == GEMBED_OK && ours.by >= GEMBED_SPLIT_BY_LEAF) {
         status = direct_edges(graph, ours.by, monitor, &parents, err);
@@ -329,6 +362,7 @@ gembed_status gembed_split(const gembed_graph *graph, const gembed_split_options
     if (status == GEMBED_OK) status = split_graph(&self, &ours, monitor, train, test, report, err);
     free(self.by_name);
     free(self.degrees);
+    free(self.sizes);
     free(self.held_out);
     gembed_graph_free(parents);
     if (status == GEMBED_OK) return GEMBED_OK;

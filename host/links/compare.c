@@ -13,6 +13,7 @@
 #include "eval/ranking.h"
 #include "links/best.h"
 #include "links/queries.h"
+#include "model/relations.h"
 
 /* The baselines are exact unless one step has more arcs than this. */
 enum { BASELINE_ARCS = 1 << 21 };
@@ -306,6 +307,7 @@ gembed_status gembed_evaluate_links(const gembed_model *model, const gembed_grap
                                     const gembed_eval_options *options, const gembed_monitor *monitor,
                                     gembed_ranking *vectors, gembed_ranking *ranker, gembed_ranking *baseline,
                                     gembed_ranking *popularity, gembed_error *err) {
+    if (refuse_triples(model, edges, "ranking plain links", err) != GEMBED_OK) return GEMBED_ERROR_ARGUMENT;
     gembed_ranking *const results[PREDICTORS] = {vectors, ranker, baseline, popularity};
     unsigned wanted = 0;
     for (predictor by = BY_VECTORS; by < PREDICTORS; by++) wanted |= (unsigned)(results[by] != NULL) << by;

@@ -28,7 +28,7 @@ double gembed_model_depth(const gembed_model *model, uint64_t node) {
 }
 
 const char *gembed_coords_name(int32_t coords) {
-    static const char *const names[] = {"poincare", "lorentz", "tangent"};
+    static const char *const names[] = {"poincare", "lorentz", "tangent", "half-space"};
     return (size_t)coords < sizeof names / sizeof *names ? names[coords] : NULL;
 }
 
@@ -66,7 +66,7 @@ static void from_half_space(const float *row, uint32_t dim, gembed_coords coords
 }
 
 void row_vector(const gembed_model *model, const float *row, gembed_coords coords, double *vector) {
-    if (curves_negatively(model->options.space))
+    if (curves_negatively(model->options.space) && !keeps_half_space(model, coords))
         from_half_space(row, model->width, coords, vector);
     else
         for (uint32_t i = 0; i < model->width; i++) vector[i] = (double)row[i];

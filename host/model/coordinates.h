@@ -15,6 +15,10 @@ enum { MAX_VECTOR_SIZE = GEMBED_MAX_DIM + 1 };
 gembed_status model_check_coords(const gembed_model *model, gembed_coords coords, gembed_error *err);
 gembed_status model_require_context(const gembed_model *model, gembed_error *err);
 
+static inline bool keeps_half_space(const gembed_model *model, gembed_coords coords) {
+    return coords == GEMBED_COORDS_HALF_SPACE || (coords == GEMBED_COORDS_DEFAULT && model->info.relations);
+}
+
 /* A row of either of the model's tables, in coordinates that are already checked. */
 void row_vector(const gembed_model *model, const float *row, gembed_coords coords, double *vector);
 

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "data/display_names.h"
+#include "model/relations.h"
 
 static double *copy_of(const double *values, size_t count) {
     double *copy = values ? allocate(count, sizeof *copy) : NULL;
@@ -39,7 +40,8 @@ static gembed_status copy_views(const gembed_model *model, gembed_model *copy, g
 
 gembed_status model_derive(const gembed_model *model, const name_table *names, gembed_model **derived,
                            gembed_error *err) {
-    gembed_status status = model_create(names, &model->options, derived, err);
+    gembed_status status = model_refuse_relations(model, "taking some of a model's nodes", err);
+    if (status == GEMBED_OK) status = model_create(names, &model->options, derived, err);
     if (status != GEMBED_OK) return status;
     gembed_model *copy = *derived;
     copy->info = model->info;

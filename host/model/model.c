@@ -9,6 +9,7 @@
 #include "base/memory.h"
 #include "base/sized.h"
 #include "data/display_names.h"
+#include "model/relations.h"
 #include "schema/options.h"
 
 gembed_status model_create(const name_table *names, const gembed_train_options *options, gembed_model **model,
@@ -25,15 +26,16 @@ gembed_status model_create(const name_table *names, const gembed_train_options *
     created->options.negative_dims = negative_dims_of(options);
     created->info = (gembed_model_info){.struct_size = sizeof created->info,
                                         .nodes = names->count,
-                                        .format_version = MODEL_FORMAT_VERSION,
+                                        .format_version = format_version_for(options),
                                         .done = 1};
     created->width = row_width(options->space, options->dim);
     created->rows = allocate_table(names->count, created->width * sizeof(float));
     if (options->context) created->context = allocate_table(names->count, created->width * sizeof(float));
     const bool weighted = traits_of(options->space)->weighted;
     if (weighted) created->lambda = allocate_zeroed(created->width, sizeof(float));
+    if (options->relations) created->biases = allocate_table(names->count, sizeof(float));
     gembed_status status =
-        created->rows && (created->context || !options->context) && (created->lambda || !weighted)
+        (created->biases || !options->relations) && created->rows && (created->context || !options->context) && (created->lambda || !weighted)
             ? name_table_copy(names, &created->names, err)
             : OUT_OF_MEMORY(err, "the model's vectors");
     if (status == GEMBED_OK)
@@ -108,7 +110,7 @@ void model_record_graph(gembed_model *model, const gembed_graph_info *graph, uin
     gembed_model_info *info = &model->info;
     info->edges = graph->edges;
     info->isolated_nodes = graph->isolated_nodes;
-    info->directed = graph->directed;
+    info->directed = graph->directed || graph->relations;
     info->closure = graph->closure;
     info->bipartite = graph->bipartite;
     info->unweighted = graph->unweighted;
@@ -127,6 +129,9 @@ void gembed_model_free(gembed_model *model) {
     mapped_file_close(&model->file);
     ranker_free(model->ranker);
     placer_free(model->placer);
+    name_table_free(&model->relations);
+    free(model->maps);
+    free(model->biases);
     free(model->roots);
     free(model->lambda);
     free(model->eigenvalues);
@@ -198,6 +203,8 @@ static gembed_status check_tables(const gembed_model *model, bool known_finite, 
                            rows == tables ? "vector" : "context vector", name_table_name(&model->names, node),
                            row_fault(model, *rows, node, known_finite));
     }
+    if (!relations_are_sound(model))
+        return FAILURE(err, on_fault, "%s: a bias or the map of a relation holds an impossible value", label);
     if (!model->lambda || all_finite(model->lambda, model->width)) return GEMBED_OK;
     return FAILURE(err, on_fault, "%s: lambda is not finite", label);
 }

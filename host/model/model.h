@@ -12,7 +12,12 @@
 #include "model/ranker.h"
 #include "schema/spaces.h"
 
-enum { MODEL_FORMAT_VERSION = 1 };
+enum { MODEL_FORMAT_VERSION = 2 };
+
+/* The earliest that can hold the model, so that older releases read all that they can read rightly. */
+static inline uint32_t format_version_for(const gembed_train_options *options) {
+    return options->relations ? 2 : 1;
+}
 
 struct gembed_model {
     name_table names;
@@ -29,6 +34,9 @@ struct gembed_model {
     link_ranker *ranker;          /* NULL without one */
     uint8_t *roots;               /* NULL, or after a closure a bit for each node that had no parent */
     term_placer *placer;          /* NULL without one */
+    name_table relations;         /* these three are empty or NULL without relations; see model/relations.h */
+    float *maps;                  /* two for each relation, unpadded */
+    float *biases;                /* one for each node */
     gembed_held_out held_out;     /* of the ranker; zeroed if it has not been measured */
     gembed_train_options options; /* every default resolved; those on how the work is run are left default */
     gembed_model_info info;

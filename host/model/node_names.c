@@ -108,6 +108,17 @@ static void suggest(const name_table *names, const char *typed, suggestion best[
     }
 }
 
+gembed_status refuse_unknown_name(const name_table *names, const char *kind, const char *name, gembed_error *err) {
+    suggestion best[SUGGESTIONS];
+    suggest(names, name, best);
+    char list[SUGGESTIONS * (SHOWN_NAME_BYTES + 4) + 1] = "";
+    for (size_t i = 0, used = 0; i < SUGGESTIONS && best[i].name; i++)
+        used += (size_t)snprintf(list + used, sizeof list - used, "%s\"%.*s\"", i ? ", " : "",
+                                 SHOWN_NAME_BYTES, best[i].name);
+    return FAILURE(err, GEMBED_ERROR_INPUT, "the model has no %s \"%.*s\"; %s%s", kind, SHOWN_NAME_BYTES, name,
+                   *list ? "the nearest spellings are " : "none is spelt like it", list);
+}
+
 size_t gembed_model_find_display_name(const gembed_model *model, const char *name, uint64_t *nodes,
                                       size_t room) {
     return display_names_find(&model->names, name, nodes, room);
@@ -165,12 +176,5 @@ gembed_status gembed_model_require_node(const gembed_model *model, const char *n
         return FAILURE(err, GEMBED_ERROR_INPUT,
                        "the model is bipartite, so write \"left:%.*s\" or \"right:%.*s\"", SHOWN_NAME_BYTES,
                        name, SHOWN_NAME_BYTES, name);
-    suggestion best[SUGGESTIONS];
-    suggest(&model->names, name, best);
-    char list[SUGGESTIONS * (SHOWN_NAME_BYTES + 4) + 1] = "";
-    for (size_t i = 0, used = 0; i < SUGGESTIONS && best[i].name; i++)
-        used += (size_t)snprintf(list + used, sizeof list - used, "%s\"%.*s\"", i ? ", " : "",
-                                 SHOWN_NAME_BYTES, best[i].name);
-    return FAILURE(err, GEMBED_ERROR_INPUT, "the model has no node \"%.*s\"; %s%s", SHOWN_NAME_BYTES, name,
-                   *list ? "the nearest spellings are " : "none is spelt like it", list);
+    return refuse_unknown_name(&model->names, "node", name, err);
 }

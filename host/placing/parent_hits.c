@@ -13,6 +13,7 @@
 #include "gembed/hierarchy.h"
 #include "gembed/search.h"
 #include "model/model.h"
+#include "model/relations.h"
 
 enum { ANSWERS = 10 };
 
@@ -132,6 +133,7 @@ static bool shows_parents(const gembed_model *model, const gembed_graph *edges,
 gembed_status gembed_evaluate_parents(const gembed_model *model, const gembed_graph *edges,
                                       const gembed_eval_options *options, const gembed_monitor *monitor,
                                       gembed_parent_ranking *ranking, gembed_error *err) {
+    if (refuse_triples(model, edges, "ranking parents", err) != GEMBED_OK) return GEMBED_ERROR_ARGUMENT;
     gembed_eval_options settings;
     gembed_graph *parents = NULL;
     gembed_status status = eval_options_import(options, &settings, err);

@@ -56,8 +56,16 @@ static bool is_skipgram(const gembed_train_options *o) {
     return o->sampler == GEMBED_SAMPLER_SKIPGRAM;
 }
 
+static bool has_relations(const gembed_train_options *o) {
+    return o->relations;
+}
+
+static bool can_share_negatives(const gembed_train_options *o) {
+    return is_skipgram(o) || o->relations;
+}
+
 static bool can_decay(const gembed_train_options *o) {
-    return traits_of(o->space)->decays && isinf(o->radius);
+    return o->relations || (traits_of(o->space)->decays && isinf(o->radius));
 }
 
 static bool has_fixed_sample(const gembed_train_options *o) {
@@ -176,17 +184,17 @@ const gembed_option train_schema[] = {
      .section = "walks", .value_name = "W", .help = "how much each skipgram negative counts",
      .automatic = "1; with a preset, 5 in all, or 1 in a short run"},
     {TRAIN(shared_negatives, INT32), "shared-negatives", AUTO, 1, GEMBED_MAX_SHARED_NEGATIVES,
-     .methods = FREE, .usual = 1, INHERITED(ON(SAMPLER)), .has_effect = is_skipgram,
-     .section = "walks", .value_name = "N", .automatic = "1; with a preset, 8",
-     .help = "N skipgram samples in a row have the same negatives, which spares memory traffic; a power of 2"},
+     .methods = FREE, .usual = 1, INHERITED(ON(SAMPLER)), .has_effect = can_share_negatives,
+     .section = "walks", .value_name = "N", .automatic = "1; with a preset or --relations, 8",
+     .help = "N skipgram samples or triples in a row have the same negatives, which spares memory traffic; a power of 2"},
     {TRAIN(weight_decay, REAL), "weight-decay", AUTO, 0, 1e3,
      .methods = DESCENT, THEORY(IGNORES), INHERITED(ON(SAMPLER) | ON(RADIUS)), .has_effect = can_decay,
-     .section = "walks", .value_name = "L", .automatic = "0; with a preset, 0.008; with wide, dense --features, 0.2",
+     .section = "walks", .value_name = "L", .automatic = "0; with a preset, 0.008; with wide, dense --features, 0.2; with --relations, by the mean degree",
      .help = "hold inner products in by a penalty on their vectors, in place of a radius; with --features, "
-             "shrink the weights, in any space"},
+             "shrink the weights, in any space; with --relations, draw the vectors toward the origin"},
     {TRAIN(warm_up, REAL), "warm-up", AUTO, 0, 0.4, .methods = DESCENT, .usual = 0.2, THEORY(IGNORES), INHERITED(ON(SAMPLER)),
      .section = "walks", .value_name = "F", .help = "the share of the run in which the learning rate rises",
-     .automatic = "0.2; with a preset, 0; with --features, 0.02"},
+     .automatic = "0.2; with a preset, 0; with --features, 0.02; with --relations, 0.05"},
     {TRAIN(preset, CHOICE), "preset", AUTO, .choice_name = gembed_preset_name,
      .methods = FREE, .usual = GEMBED_PRESET_NONE, THEORY(IGNORES),
      .section = "preset", .value_name = "NAME", .automatic = "none",
@@ -230,6 +238,9 @@ const gembed_option train_schema[] = {
     {TRAIN(start, CHOICE), "start", AUTO, .choice_name = gembed_start_name, .methods = FREE, .usual = GEMBED_START_RANDOM,
      THEORY(IGNORES), .has_effect = starts_radially, .section = "task_steps", .value_name = "NAME",
      .automatic = "radial for a hierarchy in 2 hyperbolic dimensions, and for a tree in up to 5", .help = "where the vectors begin"},
+    {TRAIN(relations, BOOL), "relations", .methods = FREE, INHERITED(0), .has_effect = has_relations, .section = "relations",
+     .help = "each edge is a triple of a head, a relation and a tail, from a table, SIF, N-Triples or OBO; training "
+             "then starts from --space euclidean --dim 64 --negatives 63"},
     {0}};
 
 const gembed_option encoder_schema[] = {

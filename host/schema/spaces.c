@@ -54,11 +54,11 @@ static const encoder_defaults flat_encoders = {HUGE_VAL, {1, 1}, 0};
  * safe. */
 const space_traits space_table[SPACE_COUNT] = {
     [GEMBED_SPACE_HYPERBOLIC] = {"hyperbolic", "in hyperbolic space", &half_space,
-        .has_risk = true, .has_theorem = true,
+        .has_risk = true, .has_theorem = true, .has_relations = true,
         .sgd = {14, {{0.3, 0.35, 0}, {0.8, 0.28, 0}}, {{0.5, 2, 6}, {0.08, 2.5, 25}}, 4},
         .encoders = &(const encoder_defaults){14, {0.5, 0.2}, 0}},
     [GEMBED_SPACE_EUCLIDEAN] = {"euclidean", "in Euclidean space", &flat,
-        .has_risk = true, .has_theorem = true,
+        .has_risk = true, .has_theorem = true, .has_relations = true,
         .sgd = {14, {{0.25, 0.55, 0}, {0.2, 0.3, 0}}, {{0.5, 2, 4}, {0.05, 2, 2}}, 4},
         .encoders = &flat_encoders},
     [GEMBED_SPACE_SPHERE] = {"sphere", "on a sphere", &sphere,

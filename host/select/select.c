@@ -266,6 +266,7 @@ gembed_status gembed_select(const gembed_graph *graph, const gembed_select_optio
     select_request request;
     *selection = NULL;
     if (model) *model = NULL;
+    if (graph_refuse_relations(graph, "select", err) != GEMBED_OK) return GEMBED_ERROR_ARGUMENT;
     gembed_status status = select_request_import(options, &request, err);
     if (status == GEMBED_OK) status = task_check_graph(request.train.task, graph, err);
     if (status == GEMBED_OK && model) {

@@ -15,6 +15,7 @@
 #include "store/model_metadata.h"
 #include "store/model_placer.h"
 #include "store/model_ranker.h"
+#include "store/model_relations.h"
 #include "store/model_views.h"
 
 #define VECTORS (node_table_at(TABLE_VECTORS).tensor)
@@ -99,7 +100,7 @@ static gembed_status write_model(const gembed_model *model, json_t *metadata, co
     tensor names, offsets, shown = {0};
     status = pack_names(&model->names, &names, &offsets, err);
     if (status == GEMBED_OK) status = pack_display_names(&model->names, &shown, err);
-    tensor tensors[7 + RANKER_TENSORS + PLACER_TENSORS] = {names, offsets};
+    tensor tensors[7 + RANKER_TENSORS + PLACER_TENSORS + RELATION_TENSORS] = {names, offsets};
     size_t count = 2;
     if (shown.data) tensors[count++] = shown;
     if (model->rows)
@@ -109,6 +110,7 @@ static gembed_status write_model(const gembed_model *model, json_t *metadata, co
     if (model->lambda) tensors[count++] = lambda_tensor(model);
     if (model->roots) tensors[count++] = roots_tensor(model);
     count += list_ranker(model, tensors + count);
+    count += list_relations(model, tensors + count);
     count += list_placer(model, tensors + count);
     tensor_set all = {metadata, NULL, 0};
     if (status == GEMBED_OK) status = list_with_views(model, tensors, count, &all, err);
@@ -126,7 +128,7 @@ gembed_status model_file_write(const gembed_model *model, const tensor_set *adde
                                gembed_error *err) {
     json_t *metadata = model ? model_metadata_format(&(model_metadata){model->options, model->info,
                                                                        model->run_checksum, model->held_out})
-                             : model_metadata_format_version();
+                             : model_metadata_format_version(1);
     if (!metadata) return OUT_OF_MEMORY(err, "the model's metadata");
     const gembed_status status = model ? write_model(model, metadata, added, path, err)
                                        : write_with(&(tensor_set){metadata, NULL, 0}, added, path, err);
@@ -282,6 +284,7 @@ static gembed_status read_model(safetensors_reader *reader, bool maps, gembed_mo
     if (status == GEMBED_OK) status = unpack_names(reader, model, err);
     if (status == GEMBED_OK) status = unpack_display_names(reader, &model->names, err);
     if (status == GEMBED_OK) status = unpack_views(reader, model, err);
+    if (status == GEMBED_OK) status = unpack_relations(reader, model, err);
     if (status == GEMBED_OK) status = unpack_roots(reader, model, err);
     if (status == GEMBED_OK) status = unpack_ranker(reader, model, err);
     if (status == GEMBED_OK) status = unpack_placer(reader, model, err);

@@ -113,13 +113,13 @@ static json_t *with_keys(json_t *strings, const gembed_option *keys, const model
     return complete ? strings : NULL;
 }
 
-json_t *model_metadata_format_version(void) {
+json_t *model_metadata_format_version(uint32_t version) {
     return json_pack("{s:s, s:o}", "format", FORMAT_NAME, "format_version",
-                     json_sprintf("%d", MODEL_FORMAT_VERSION));
+                     json_sprintf("%" PRIu32, version));
 }
 
 json_t *model_metadata_format(const model_metadata *metadata) {
-    json_t *strings = model_metadata_format_version();
+    json_t *strings = model_metadata_format_version(format_version_for(&metadata->options));
     const char *coordinates = geometry_of(metadata->options.space)->coordinates;
     if (json_object_set_new(strings, "coordinates", json_string(coordinates)) != 0) {
         json_decref(strings);
@@ -231,6 +231,12 @@ static const char *parse_fields(const json_t *strings, locale_t c_locale, model_
     }
     if ((metadata->info.method == GEMBED_METHOD_FREE) != (metadata->info.views == 0)) return "views";
     if (!(metadata->options.radius > 0)) return "radius";
+    if (metadata->options.relations) {
+        if (!traits_of(metadata->options.space)->has_relations) return "space";
+        if (metadata->info.views > 0) return "views";
+        if (!(metadata->options.temperature > 0) || isinf(metadata->options.temperature)) return "temperature";
+    }
+    metadata->info.format_version = format_version_for(&metadata->options);
     if (metadata->options.negative_dims >
         (traits_of(metadata->options.space)->indefinite ? metadata->options.dim : 0))
         return "negative_dims";
@@ -243,7 +249,6 @@ gembed_status model_metadata_parse(const json_t *strings, const char *label, mod
                                    gembed_error *err) {
     gembed_train_options_init(&metadata->options, sizeof metadata->options);
     metadata->info = (gembed_model_info){.struct_size = sizeof metadata->info,
-                                         .format_version = MODEL_FORMAT_VERSION,
                                          .done = model_metadata_done(strings),
                                          .checkpoint = json_object_get(strings, CHECKPOINT_KEY) != NULL};
     locale_t c_locale = newlocale(LC_ALL_MASK, "C", (locale_t)0);

@@ -18,7 +18,7 @@ typedef struct {
 
 /* Each gives a new object of strings, or NULL when memory runs out. The last three are parts of one. */
 json_t *model_metadata_format(const model_metadata *metadata);
-json_t *model_metadata_format_version(void);
+json_t *model_metadata_format_version(uint32_t version);
 json_t *model_metadata_format_options(const gembed_train_options *options);
 json_t *model_metadata_format_checkpoint(double done);
 

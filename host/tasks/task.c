@@ -5,11 +5,13 @@
 #include "data/graph.h"
 #include "data/hierarchy.h"
 #include "methods/sgd/options.h"
+#include "methods/sgd/relation_options.h"
 #include "methods/sgd/shape.h"
 #include "methods/sgd/train.h"
 #include "tasks/links_ranker.h"
 
 gembed_status task_check_graph(gembed_task task, const gembed_graph *graph, gembed_error *err) {
+    if (task != GEMBED_TASK_NONE && graph->info.relations) return graph_refuse_relations(graph, "--task", err);
     if (task == GEMBED_TASK_HIERARCHY && !graph->info.closure)
         return FAILURE(err, GEMBED_ERROR_ARGUMENT,
                        "--task hierarchy needs a graph that is read with --closure");
@@ -40,6 +42,7 @@ void gembed_train_options_task(gembed_train_options *options, gembed_task task, 
 }
 
 gembed_task gembed_task_suggest(const gembed_graph *graph) {
+    if (graph->info.relations) return GEMBED_TASK_NONE;
     return looks_like_hierarchy(graph, NULL) ? GEMBED_TASK_HIERARCHY : GEMBED_TASK_LINKS;
 }
 
@@ -49,6 +52,8 @@ gembed_status gembed_train(const gembed_graph *graph, const gembed_train_options
     gembed_train_options imported;
     *model = NULL;
     gembed_status status = train_options_import(options, &imported, err);
+    if (!options && graph->info.relations) gembed_train_options_relations(&imported);
+    if (status == GEMBED_OK) status = train_check_graph(graph, &imported, err);
     if (status == GEMBED_OK) status = task_check_graph(imported.task, graph, err);
     if (status != GEMBED_OK) return status;
     task_trainer *train = imported.task != GEMBED_TASK_NONE ? tasks[imported.task].train : train_vectors;

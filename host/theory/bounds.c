@@ -266,6 +266,7 @@ static gembed_status compute(bounding *self, const gembed_monitor *monitor, gemb
 
 gembed_status gembed_bound(const gembed_graph *graph, const gembed_bound_options *options,
                            const gembed_monitor *monitor, gembed_bounds *result, gembed_error *err) {
+    if (graph_refuse_relations(graph, "bound", err) != GEMBED_OK) return GEMBED_ERROR_ARGUMENT;
     const double start = clock_seconds();
     bounding self = {0};
     gembed_status status = theory_setting_resolve(options, &graph->info, &self.setting, err);

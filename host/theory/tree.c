@@ -228,6 +228,7 @@ static gembed_status embed(const gembed_graph *graph, const tree_shape *tree, co
 gembed_status gembed_embed_tree(const gembed_graph *graph, const char *path,
                                 const gembed_tree_options *options, const gembed_monitor *monitor,
                                 gembed_tree_report *report, gembed_error *err) {
+    if (graph_refuse_relations(graph, "tree", err) != GEMBED_OK) return GEMBED_ERROR_ARGUMENT;
     if (graph->info.closure)
         return FAILURE(err, GEMBED_ERROR_ARGUMENT, "a tree must be read without its closure");
     gembed_graph *undirected = NULL;

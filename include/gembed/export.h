@@ -11,7 +11,9 @@ typedef enum {
     GEMBED_COORDS_DEFAULT = -1, /* the Poincare ball, unit vectors on the sphere, else plain coordinates */
     GEMBED_COORDS_POINCARE = 0,
     GEMBED_COORDS_LORENTZ = 1, /* the hyperboloid, with its time coordinate first */
-    GEMBED_COORDS_TANGENT = 2  /* the logarithmic map at the origin: a point's direction times its depth */
+    GEMBED_COORDS_TANGENT = 2, /* the logarithmic map at the origin: a point's direction times its depth */
+    /* The upper half-space, with the height first. The maps of relations act on it, so it is their default. */
+    GEMBED_COORDS_HALF_SPACE = 3
 } gembed_coords;
 
 typedef enum {
@@ -38,6 +40,8 @@ typedef struct {
     gembed_export_format format; /* never the default */
     bool binary;
     char names_path[4096]; /* empty where the format has one file */
+    /* For a model with relations. Empty where the vectors go to no file, and then these are not written. */
+    char relations_path[4096], biases_path[4096];
 } gembed_export_files;
 
 /* The names that the command line uses. Values count up from 0; NULL past the last. */

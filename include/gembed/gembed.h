@@ -31,6 +31,7 @@
 #include "gembed/model.h"
 #include "gembed/options.h"
 #include "gembed/plot.h"
+#include "gembed/relations.h"
 #include "gembed/risk.h"
 #include "gembed/search.h"
 #include "gembed/select.h"

@@ -6,6 +6,8 @@
 
 typedef struct gembed_graph gembed_graph;
 
+enum { GEMBED_MAX_RELATIONS = 65536 };
+
 enum { GEMBED_MAX_NAME_BYTES = 4096, GEMBED_PATHS_BYTES = 32, GEMBED_RELATIONSHIPS_BYTES = 256 };
 
 typedef enum { GEMBED_HEADER_DETECT = 0, GEMBED_HEADER_PRESENT = 1, GEMBED_HEADER_ABSENT = 2 } gembed_header;
@@ -42,6 +44,9 @@ typedef struct {
     const char *default_paths, *default_relationships; /* a model's: taken in files that they fit */
     const char *names;        /* a file of display names: a table of ids and names, or an OBO file */
     const char *name_columns; /* "ID,NAME" in that table; NULL to detect them */
+    /* Each edge is a triple, and `columns` are "HEAD,RELATION,TAIL". With GEMBED_LAYOUT_ADJACENCY a row is a head,
+     * a relation and its tails. Implies `directed`. */
+    bool relations;
 } gembed_read_options;
 
 typedef struct {
@@ -65,6 +70,7 @@ typedef struct {
     bool unweighted, integer_ids;       /* it was read with these options */
     uint64_t display_names;             /* the nodes that have one */
     char paths[GEMBED_PATHS_BYTES], relationships[GEMBED_RELATIONSHIPS_BYTES]; /* as it was read; or empty */
+    uint64_t relations; /* 0 unless the edges are triples, whose self-loops are kept */
 } gembed_graph_info;
 
 /* Sets the defaults. `size` is `sizeof *options`. */

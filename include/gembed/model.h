@@ -32,6 +32,7 @@ typedef struct {
     uint64_t earlier_edges; /* 0, or the most that a model it started from was trained on, if that is more */
     uint64_t display_names; /* the nodes that have one */
     char paths[GEMBED_PATHS_BYTES], relationships[GEMBED_RELATIONSHIPS_BYTES]; /* as in that graph's info */
+    uint64_t relations; /* 0 unless it was trained on triples */
 } gembed_model_info;
 
 enum { GEMBED_MAX_HIDDEN_LAYERS = 8 };

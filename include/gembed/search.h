@@ -75,7 +75,8 @@ GEMBED_API gembed_status gembed_name_list_read(const char *path, const gembed_re
                                                const gembed_monitor *monitor, gembed_name_list **list,
                                                gembed_error *err);
 
-/* The source and then the target of each row of an edge list. */
+/* The source and then the target of each row of an edge list. With `relations`, the head, the relation
+ * and the tail. */
 GEMBED_API gembed_status gembed_name_list_read_pairs(const char *path, const gembed_read_options *options,
                                                      const gembed_monitor *monitor, gembed_name_list **list,
                                                      gembed_error *err);

@@ -18,7 +18,8 @@ typedef struct {
     gembed_split_unit by;
     double fraction; /* of the edges, or of the nodes that qualify; above 0 and below 1 */
     uint64_t seed;
-    /* Every edge is as likely to be held out, even a node's last, and an arc goes without its reverse. */
+    /* Every edge is as likely to be held out, even a node's last, and an arc goes without its reverse.
+     * Triples go one at a time, but every node and relation still keeps one. */
     bool uniform;
 } gembed_split_options;
 

@@ -126,6 +126,8 @@ typedef struct {
     bool guarantee;       /* for links: the model never sees the edges that measure it */
     double direct_weight; /* in a closure, of the edge to a parent; those to other ancestors weigh 1 */
     gembed_start start;
+    uint32_t reserved; /* where a shorter struct has its padding */
+    bool relations;    /* the edges are triples; gembed_train_options_relations() sets it */
 } gembed_train_options;
 
 /* Where a run's time goes. */
@@ -207,7 +209,7 @@ GEMBED_API void gembed_train_options_preset(gembed_train_options *options, gembe
 GEMBED_API void gembed_train_options_task(gembed_train_options *options, gembed_task task,
                                           const gembed_graph *graph);
 
-/* The task that a graph's shape suggests. */
+/* The task that a graph's shape suggests; none for triples. */
 GEMBED_API gembed_task gembed_task_suggest(const gembed_graph *graph);
 
 /* Checks all that can be checked without a graph, including that a GPU which was asked for can be used. */

@@ -13,7 +13,8 @@ typedef enum {
     STREAM_LABELS = 4,
     STREAM_THRESHOLD = 5,
     STREAM_CERTIFICATE = 6,
-    STREAM_PARTS = 7
+    STREAM_PARTS = 7,
+    STREAM_MAPS = 8
 } random_stream;
 
 typedef struct {

@@ -4,6 +4,7 @@
 
 #include "base/sized.h"
 #include "methods/sgd/options.h"
+#include "methods/sgd/relation_options.h"
 #include "model/model.h"
 
 /* LINE, DeepWalk and node2vec, after GraphVite's versions of them (Zhu et al. 2019). */
@@ -117,6 +118,7 @@ static double default_epochs(const gembed_train_options *o, const gembed_graph_i
 void train_resolve_defaults(gembed_train_options *o, const gembed_graph_info *graph) {
     const bool softmax = o->loss == GEMBED_LOSS_SOFTMAX;
     if (o->init) follow_earlier_model(o);
+    if (o->relations) relations_resolve(o, graph);
     o->negative_dims = negative_dims_of(o);
     o->sampler = train_options_sampler(o);
     fill_integer(&o->positives, 1);

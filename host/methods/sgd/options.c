@@ -8,6 +8,7 @@
 #include "base/sized.h"
 #include "common/bf16.h"
 #include "methods/sgd/defaults.h"
+#include "methods/sgd/relation_options.h"
 #include "methods/sgd/warm_start.h"
 
 static const uint64_t max_fixed_samples = (uint64_t)1 << 53;
@@ -37,10 +38,6 @@ static gembed_status check_ranges(const gembed_train_options *o, gembed_error *e
     if (status == GEMBED_OK) status = check_up_to(o, "negative_dims", o->dim, err);
     const int32_t negatives = o->negatives == GEMBED_DEFAULT ? DEFAULT_NEGATIVES : o->negatives;
     return status == GEMBED_OK ? check_up_to(o, "hard_negatives", negatives, err) : status;
-}
-
-static bool differs_from_one(double option) {
-    return !isnan(option) && option != 1;
 }
 
 static gembed_status check_space(const gembed_train_options *o, gembed_error *err) {
@@ -97,11 +94,11 @@ static gembed_status check_combination(const gembed_train_options *o, gembed_err
          "--p and --q need walks: give --window 2 or more"},
         {differs_from_one(o->negative_weight) && sampler != GEMBED_SAMPLER_SKIPGRAM,
          "--negative-weight needs --sampler skipgram"},
-        {o->shared_negatives > 1 && (sampler != GEMBED_SAMPLER_SKIPGRAM || o->fixed_samples),
+        {o->shared_negatives > 1 && !o->relations && (sampler != GEMBED_SAMPLER_SKIPGRAM || o->fixed_samples),
          "--shared-negatives needs --sampler skipgram, without --samples"},
         {o->shared_negatives > 1 && (o->shared_negatives & (o->shared_negatives - 1)) != 0,
          "--shared-negatives must be 1, 2, 4, 8, 16, 32 or 64"},
-        {o->weight_decay > 0 && (!space->decays || isfinite(o->radius) || simple),
+        {o->weight_decay > 0 && !o->relations && (!space->decays || isfinite(o->radius) || simple),
          "--weight-decay takes the place of --radius, for --space inner with --sampler auto or skipgram"},
     };
     for (size_t i = 0; i < sizeof rules / sizeof *rules; i++)
@@ -147,6 +144,7 @@ gembed_status train_options_import(const gembed_train_options *theirs, gembed_tr
     gembed_train_options_init(options, sizeof *options);
     gembed_status status = sized_import(options, theirs, err);
     if (status == GEMBED_OK) status = check_ranges(options, err);
+    if (status == GEMBED_OK && options->relations) status = relations_check(options, err);
     if (status == GEMBED_OK) status = check_space(options, err);
     if (status == GEMBED_OK) status = check_combination(options, err);
     const bool bf16 = options->precision == GEMBED_PRECISION_BF16;

@@ -10,8 +10,13 @@ static inline int32_t share_of_negatives(int32_t count, int32_t negatives) {
     return (count * negatives + DEFAULT_NEGATIVES / 2) / DEFAULT_NEGATIVES;
 }
 
+static inline bool differs_from_one(double option) {
+    return !isnan(option) && option != 1;
+}
+
+/* A triple is trained from both ends. */
 static inline double epoch_steps(const gembed_train_options *options, uint64_t edges) {
-    return (double)(options->fixed_samples ? options->fixed_samples : edges);
+    return (double)(options->fixed_samples ? options->fixed_samples : options->relations ? 2 * edges : edges);
 }
 
 /* Copies a caller's options (the defaults if NULL) and checks all but the device. */

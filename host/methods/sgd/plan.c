@@ -96,6 +96,19 @@ static uint32_t cached_negatives(const gembed_train_options *options) {
     return half < MAX_CACHED_NEGATIVES ? half : MAX_CACHED_NEGATIVES;
 }
 
+/* Fewer moves cost the maps quality. A period is also the shortest range, so it must end soon. */
+static const double moves_in_a_run = 4096, min_period = 256, max_period = 65536, max_numbers_in_a_period = 0x1p28;
+
+static void add_relations(train_plan *plan) {
+    train_job *job = &plan->job;
+    const double longest = fmin(max_period, max_numbers_in_a_period / job->slots / job->width);
+    const double period = fmax(min_period, fmin(longest, (double)plan->steps / moves_in_a_run));
+    const uint32_t fixed = plan->options.freeze ? plan->options.init->relations.count : 0;
+    job->relations = (relation_rule){2 * plan->size.relations, 2 * fixed, (uint32_t)exp2(floor(log2(period)))};
+    /* The uniform negatives stand for all the nodes. */
+    job->negative_weight = (float)plan->size.nodes / (float)(job->slots - ANCHOR_SLOT - 1);
+}
+
 gembed_status train_plan_outline(graph_size size, const gembed_train_options *options, train_plan *plan,
                                  gembed_error *err) {
     *plan = (train_plan){.options = *options, .size = size};
@@ -133,6 +146,7 @@ gembed_status train_plan_outline(graph_size size, const gembed_train_options *op
                             .seed = options->seed,
                             .schedule = schedule_of(options, plan->steps),
                             .tables.node_count = size.nodes};
+    if (options->relations) add_relations(plan);
     return GEMBED_OK;
 }
 

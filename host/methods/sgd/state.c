@@ -3,10 +3,12 @@
 #include <math.h>
 
 #include "base/error.h"
+#include "base/finite.h"
 #include "base/monitor.h"
 #include "methods/sgd/rows.h"
 #include "model/model.h"
 #include "store/model_file.h"
+#include "store/model_relations.h"
 #include "store/sharded.h"
 
 static const double negative_share = 0.4, first_size = 0.75, faded_size = 0.3, faded_pull = 0.1;
@@ -100,11 +102,12 @@ train_range train_state_range(const train_state *state, uint64_t end) {
 train_memory train_state_memory(train_state *state) {
     train_memory memory = {node_tables_of(&state->plan.job, state->plan.options.context),
                            space_is_bilinear(state->plan.job.space) ? state->fit.coefficients : NULL,
-                           state->fit.lambda ? state->fit.pulls : NULL, 0};
+                           state->fit.lambda ? state->fit.pulls : NULL, 0, state->maps.records, state->maps.sizes};
     if (!state->model) return memory;
     memory.tables.rows[TABLE_VECTORS] = state->model->rows;
     memory.tables.rows[TABLE_CONTEXT] = state->model->context;
     memory.tables.rows[TABLE_NEGATIVE_CACHE] = state->negative_cache;
+    memory.tables.rows[TABLE_BIASES] = state->model->biases;
     return memory;
 }
 
@@ -152,6 +155,8 @@ static size_t list_state(train_state *state, tensor tensors[MAX_STATE_TENSORS]) 
     tensors[count++] = state_tensor("checkpoint.final_steps", "U64", 1, &state->final_steps);
     tensors[count++] = state_tensor("checkpoint.final_loss", "F64", 1, &state->final_loss);
     tensors[count++] = state_tensor("checkpoint.seconds", "F64", 1, &state->seconds);
+    if (state->maps.records)
+        tensors[count++] = state_tensor("checkpoint.map_records", "F32", state->maps.count, state->maps.records);
     if (!fit->lambda) return count;
     tensors[count++] = state_tensor("checkpoint.lambda_held_until", "F32", width, fit->held_until);
     tensors[count++] = state_tensor("checkpoint.lambda_squares", "F64", width, fit->squares);
@@ -166,7 +171,7 @@ static sharded_tensors node_tensors(train_state *state, bool for_checkpoint) {
     for (int table = 0; table < NODE_TABLES; table++) {
         const node_table_traits traits = node_table_at(table);
         const uint64_t items = tables.row_bytes[table] / traits.item_bytes;
-        if (items == 0 || !traits.is_trained || !(traits.holds_points || for_checkpoint)) continue;
+        if (items == 0 || !traits.is_trained || !(traits.is_in_model || for_checkpoint)) continue;
         set.tensors[set.count++] = node_table_tensor((node_table)table, nodes, items, tables.rows[table]);
     }
     return set;
@@ -182,7 +187,7 @@ static gembed_status write_whole(void *context, const tensor *rows, size_t count
     const char *path = ((const destination *)context)->path;
     gembed_model whole = *state->model;
     whole.names = *state->names;
-    whole.rows = whole.context = NULL;
+    whole.rows = whole.context = whole.biases = NULL;
     if (path) return model_file_write(&whole, &(tensor_set){NULL, (tensor *)rows, count}, path, state->err);
     tensor tensors[MAX_STATE_TENSORS];
     size_t listed = list_state(state, tensors);
@@ -200,6 +205,7 @@ static gembed_status save_to(train_state *state, const char *path) {
 
 gembed_status train_state_save(train_state *state) {
     rows_mend(state->model, state->on.settings.threads);
+    relation_fit_store(&state->maps, state->model);
     state->model->info.samples = state->step;
     const gembed_status status = save_to(state, NULL);
     state->clock = state->saved.saved_at = clock_seconds();
@@ -211,7 +217,8 @@ gembed_status train_state_save_model(train_state *state, const char *path) {
 }
 
 static bool is_possible(const train_state *state) {
-    bool possible = state->step <= state->plan.steps && state->final_steps <= state->step;
+    bool possible = state->step <= state->plan.steps && state->final_steps <= state->step &&
+ all_finite(state->maps.records, state->maps.count);
     for (size_t i = 0; i < cache_entries(state); i++)
         possible = possible && state->negative_cache[i] < state->plan.size.nodes;
     return possible && model_check_rows(state->model, "", GEMBED_ERROR_INPUT, NULL) == GEMBED_OK;
@@ -223,6 +230,7 @@ gembed_status train_state_restore(train_state *state) {
     tensor tensors[MAX_STATE_TENSORS];
     size_t count = finished ? 0 : list_state(state, tensors);
     if (model->lambda) tensors[count++] = state_tensor("lambda", "F32", model->width, model->lambda);
+    if (model->maps) tensors[count++] = relation_maps_tensor(model);
     sharded_tensors rows = node_tensors(state, !finished);
     gembed_status status = checkpoints_restore(&state->saved, tensors, count, state->err);
     if (status == GEMBED_OK) status = sharded_restore(&rows, &state->saved, state->err);

@@ -5,6 +5,7 @@
 #include "backend/device.h"
 #include "comm/comm.h"
 #include "methods/sgd/plan.h"
+#include "methods/sgd/relation_fit.h"
 #include "model/model.h"
 #include "store/checkpoint.h"
 
@@ -46,6 +47,7 @@ typedef struct {
     gembed_model *model;
     uint32_t *negative_cache;
     bilinear_fit fit;
+    relation_fit maps;
     uint64_t step, rows_written;
     uint64_t final_steps; /* those that the reported loss is the mean of */
     double final_loss, seconds;

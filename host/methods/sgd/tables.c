@@ -153,6 +153,7 @@ static gembed_status build_alias_tables(const table_inputs *in, sampling_tables 
     const gembed_train_options *options = in->options;
     const bool simple = options->sampler == GEMBED_SAMPLER_SIMPLE,
                tuned = options->sampler == GEMBED_SAMPLER_AUTO;
+    if (options->relations) return GEMBED_OK; /* all is drawn uniformly */
     gembed_status status = in->drawn.weights ? build_arc_table(in, NULL, &tables->arcs, err) : GEMBED_OK;
     if (status == GEMBED_OK && !simple)
         status = build_popular_table(in, tuned ? popular_power : options->alpha, &tables->popular, err);
@@ -168,7 +169,7 @@ table_sizes sampling_tables_bytes(graph_size size, uint64_t drawn, const gembed_
                  entry = sizeof(uint64_t), node = sizeof(uint32_t);
     const double lists = nodes * sizeof(uint64_t) + (double)size.arcs * node;
     const bool simple = options->sampler == GEMBED_SAMPLER_SIMPLE;
-    double built = arcs * (drawn ? 2 * node : node) + nodes * entry;
+    double built = arcs * (drawn ? 2 * node : node) + (options->relations ? arcs * node : nodes * entry);
     if (size.weighted) built += arcs * (options->window > 1 ? entry + node : entry);
     if (!simple && options->noise_positive > 0) built += nodes * entry;
     if (is_directed(size) && options->hard_negatives > 0) built += lists + arcs * entry;
@@ -182,7 +183,8 @@ static sampling_tables tables_over(const adjacency *arcs, const drawn_arcs *draw
                              .listed_arcs = adjacency_arc_count(arcs),
                              .sources = drawn->sources,
                              .targets = drawn->targets,
-                             .arcs.count = drawn->count};
+                             .arcs.count = drawn->count,
+.maps = drawn->maps};
 }
 
 sampling_tables sampling_tables_borrowed(const adjacency *arcs) {
@@ -204,7 +206,7 @@ gembed_status sampling_tables_build(const adjacency *arcs, bool directed, bool w
     table_inputs in = {arcs, directed, options, &work,
                        .drawn = {arc_count, with_sources ? allocate_table(arc_count, sizeof(uint32_t)) : NULL,
                                  arcs->targets, arcs->weights,
-                                 allocate_table(arcs->node_count, sizeof(double))}};
+                                 allocate_table(arcs->node_count, sizeof(double)), arcs->maps}};
     *tables = tables_over(arcs, &in.drawn);
     work_watch(&work, monitor, "building tables", directed ? arc_count : arc_count / 2, count_passes(&in),
                err);
@@ -228,12 +230,15 @@ gembed_status sampling_tables_for_part(const adjacency *arcs, drawn_arcs *drawn,
     shared_work work = work_on(options->threads);
     const table_inputs in = {arcs, directed, options, &work, 1.0, *drawn};
     *tables = tables_over(arcs, drawn);
-    drawn->sources = drawn->targets = NULL;
+    drawn->sources = drawn->targets = drawn->maps = NULL;
     return build_alias_tables(&in, tables, err);
 }
 
 void sampling_tables_free(sampling_tables *tables) {
-    if (tables->targets != tables->out.nodes) free((void *)tables->targets);
+    if (tables->targets != tables->out.nodes) {
+        free((void *)tables->targets);
+        free((void *)tables->maps);
+    }
     free((void *)tables->sources);
     if (tables->in.offsets != tables->out.offsets) {
         free((void *)tables->in.offsets);

@@ -10,10 +10,11 @@ typedef struct {
     uint64_t arcs;
     uint64_t edges; /* the length of an epoch: half the arcs if they are undirected */
     bool weighted;
+    uint32_t relations;
 } graph_size;
 
 static inline graph_size size_of_arcs(const adjacency *arcs, uint64_t edges) {
-    return (graph_size){arcs->node_count, adjacency_arc_count(arcs), edges, arcs->weights != NULL};
+    return (graph_size){arcs->node_count, adjacency_arc_count(arcs), edges, arcs->weights != NULL, 0};
 }
 
 static inline bool is_directed(graph_size size) {
@@ -46,9 +47,10 @@ typedef struct {
     double *weights; /* may be NULL */
     double
         *in_degrees; /* of the part's nodes in the whole graph, as its weights are scaled; they are used up */
+    uint32_t *maps; /* NULL without relations */
 } drawn_arcs;
 
-/* Takes over the sources and the targets, and leaves them NULL. The options allow no noise. */
+/* Takes over the sources, the targets and the maps, and leaves them NULL. The options allow no noise. */
 gembed_status sampling_tables_for_part(const adjacency *arcs, drawn_arcs *drawn, bool directed,
                                        const gembed_train_options *options, sampling_tables *tables,
                                        gembed_error *err);

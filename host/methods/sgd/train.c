@@ -29,6 +29,7 @@
 #include "methods/sgd/whole.h"
 #include "methods/sgd/whole_set_up.h"
 #include "model/model.h"
+#include "model/relations.h"
 #include "read/graph_read.h"
 
 /* One run of training free vectors, by one process or by several ranks. */
@@ -71,12 +72,12 @@ static void warn_of_light_edges(const gembed_graph *graph, const gembed_monitor 
 }
 
 static void warn_of_idle_work(const gembed_graph *graph, const train_state *state, const warm_start *start) {
-    if (nonarc_count(state->plan.size.nodes, state->plan.size.arcs) == 0)
+    if (!graph->info.relations && nonarc_count(state->plan.size.nodes, state->plan.size.arcs) == 0)
         monitor_note(state->monitor,
                      "warning: every pair of nodes is an edge, so no true negative exists and nothing "
                      "holds the nodes apart");
     warn_of_light_edges(graph, state->monitor);
-    if (start->fixed_count == graph->names.count)
+    if (start->fixed_count == graph->names.count && state->plan.job.relations.fixed_maps == state->plan.job.relations.maps)
         monitor_note(state->monitor,
                      "warning: the graph has no new node, so with --freeze nothing will move");
 }
@@ -124,7 +125,8 @@ static gembed_status start_state(training *self) {
     model_record_graph(state->model, &self->setting.graph->info, self->checksum);
     const gembed_model *earlier = state->plan.options.init;
     if (earlier && model_edges_seen(earlier) > info->edges) info->earlier_edges = model_edges_seen(earlier);
-    if (state->comm->place.size == 1)
+    status = relation_fit_start(&state->maps, self->setting.graph, earlier, share, state->err);
+    if (status == GEMBED_OK && state->comm->place.size == 1)
         status = shape_mark_roots(self->setting.graph, earlier, state->monitor, share, state->err);
     if (status != GEMBED_OK) return status;
     const gembed_model *fitted = self->setting.fitted;
@@ -196,6 +198,8 @@ static gembed_status write_checkpoint(void *state) {
 static gembed_status finish_rows(training *self) {
     train_state *state = &self->state;
     const uint32_t threads = state->on.settings.threads;
+    relation_fit_store(&state->maps, state->model);
+    if (!relations_are_sound(state->model)) return train_state_diverged(state);
     if (state->plan.options.start == GEMBED_START_RADIAL)
         radial_finish(&self->setting.graph->arcs, state->model);
     const gembed_model *earlier = state->plan.options.init;
@@ -248,7 +252,7 @@ static gembed_status outline(training *self, const gembed_train_options *options
     const gembed_graph *graph = self->setting.graph;
     const uint64_t edges = graph->info.edges;
     const graph_size size = {graph->names.count, graph->info.directed ? edges : 2 * edges, edges,
-                             graph->info.weighted};
+                             graph->info.weighted, (uint32_t)graph->info.relations};
     const gembed_status status = train_plan_outline(size, options, &self->state.plan, self->state.err);
     self->state.plan.job.fixed = self->start.fixed;
     return status;
@@ -291,7 +295,8 @@ static gembed_status plan_and_train(training *self, const gembed_train_options *
     if (status == GEMBED_OK && state->in_parts && options->window > 1) status = drop_walks(self);
     adjacency as_read = self->setting.graph->arcs; /* other commands must recognise the graph */
     if (options->direct_weight > 1) as_read.weights = NULL;
-    if (status == GEMBED_OK) status = shard_checksum(state->comm, &as_read, &self->checksum, state->err);
+    self->checksum = self->setting.graph->triples.checksum;
+    if (status == GEMBED_OK && !options->relations) status = shard_checksum(state->comm, &as_read, &self->checksum, state->err);
     if (status == GEMBED_OK) status = open_checkpoints(self);
     if (status == GEMBED_OK && !state->saved.finished) status = prepare_propagation(self);
     if (status != GEMBED_OK) return status;
@@ -309,17 +314,17 @@ static gembed_status train_run(const train_setting *setting, const gembed_train_
                      .report.struct_size = sizeof self.report};
     gembed_train_options resolved = *options;
     const bool share = setting->comm->place.size > 1;
-    gembed_status status = shape_defaults(setting->graph, share, setting->monitor, &resolved, err);
+    gembed_status status = options->relations ? GEMBED_OK : shape_defaults(setting->graph, share, setting->monitor, &resolved, err);
     train_resolve_defaults(&resolved, &setting->graph->info);
     if (status == GEMBED_OK && resolved.init)
         status = warm_start_prepare(setting->graph, &resolved, &self.start, err);
     if (self.start.graph) self.setting.graph = self.start.graph;
-    gembed_graph weighted = *self.setting.graph;
-    const bool weighs = status == GEMBED_OK && resolved.direct_weight > 1 && !weighted.arcs.weights;
-    if (weighs) {
-        status = shape_weigh(&weighted, &resolved, err);
-        self.setting.graph = &weighted;
-    }
+    gembed_graph drawn = *self.setting.graph;
+    const bool weighs = status == GEMBED_OK && resolved.direct_weight > 1 && !drawn.arcs.weights;
+    if (weighs) status = shape_weigh(&drawn, &resolved, err);
+    drawn.arcs = *graph_drawn_arcs(&drawn);
+    drawn.info.directed &= !options->relations; /* a triple has an arc each way, as an undirected edge has */
+    if (weighs || options->relations) self.setting.graph = &drawn;
     if (status == GEMBED_OK && self.setting.graph->info.isolated_nodes > 0)
         monitor_note(setting->monitor,
                      "%" PRIu64 " of the %" PRIu64
@@ -341,7 +346,8 @@ static gembed_status train_run(const train_setting *setting, const gembed_train_
     free(self.state.negative_cache);
     checkpoints_close(&self.state.saved);
     train_plan_free(&self.state.plan);
-    if (weighs) free(weighted.arcs.weights);
+    if (weighs) free(drawn.arcs.weights);
+    relation_fit_free(&self.state.maps);
     warm_start_free(&self.start);
     return status;
 }
@@ -357,8 +363,16 @@ gembed_status train_vectors_beside(const gembed_model *fitted, const gembed_grap
         options, model, report, err);
 }
 
+gembed_status train_check_graph(const gembed_graph *graph, const gembed_train_options *options, gembed_error *err) {
+    if (options->relations == (graph->info.relations > 0)) return GEMBED_OK;
+    return FAILURE(err, GEMBED_ERROR_ARGUMENT, "%s",
+                   options->relations ? "the options are for triples, and the graph was read without relations"
+                   : options->init    ? "the --init model was trained without --relations, which cannot change"
+                                      : "the graph has relations; call gembed_train_options_relations() for them");
+}
+
 static bool may_resume_first_release(const gembed_graph *graph, const gembed_train_options *options) {
-    return graph->info.directed && options->task == GEMBED_TASK_NONE &&
+    return graph->info.directed && !options->relations && options->task == GEMBED_TASK_NONE &&
            resumes_with_nonzero(options->checkpoints,
                                 options->dim <= MAX_RADIAL_DIM ? "dim" : "hard_negatives") &&
            !resumes_with_nonzero(options->checkpoints, "start");
@@ -413,15 +427,15 @@ static gembed_status check_for_ranks(const comm *ranks, bool piped, const gembed
                              err);
 }
 
-/* A closure's direct edges show only in the whole of it, which every rank reads anyway. */
+/* A closure's direct edges show only in the whole of it, which every rank reads anyway. Triples are read whole too. */
 static gembed_status read_share(comm *ranks, const char *edges, const gembed_read_options *reading,
                                 gembed_train_options *options, const gembed_monitor *monitor,
                                 gembed_graph **graph, gembed_error *err) {
     const bool is_task = options->task == GEMBED_TASK_HIERARCHY;
-    if (!is_task && !(options->direct_weight > 1))
-        return graph_read_shard(ranks, edges, reading, monitor, graph, err);
-    gembed_status status = gembed_graph_read(edges, reading, monitor, graph, err);
-    if (status != GEMBED_OK) return status;
+    const bool whole = is_task || options->direct_weight > 1 || options->relations;
+    gembed_status status = graph_read_shard(whole ? NULL : ranks, edges, reading, monitor, graph, err);
+    if (status == GEMBED_OK) status = train_check_graph(*graph, options, err);
+    if (status != GEMBED_OK || !whole) return status;
     if (is_task) hierarchy_resolve(options, &(*graph)->info);
     if (ranks->place.size == 1) return GEMBED_OK;
     status = shape_weigh(*graph, options, err);

@@ -26,6 +26,9 @@ gembed_status warm_start_check(const gembed_train_options *options, gembed_error
     if (options->freeze && options->propagate)
         return FAILURE(err, GEMBED_ERROR_ARGUMENT,
                        "propagation moves every node, so --freeze needs a run without it (--no-propagate)");
+    if (options->relations != earlier->relations)
+        return FAILURE(err, GEMBED_ERROR_ARGUMENT, "the --init model was trained %s --relations, which cannot change",
+                       earlier->relations ? "with" : "without");
     if (options->space != earlier->space || options->dim != earlier->dim)
         return FAILURE(err, GEMBED_ERROR_ARGUMENT,
                        "the --init model has --space %s --dim %d, which cannot change",
@@ -38,7 +41,7 @@ gembed_status warm_start_check(const gembed_train_options *options, gembed_error
         return FAILURE(err, GEMBED_ERROR_ARGUMENT,
                        "the --init model was trained %s --context, which cannot change",
                        earlier->context ? "with" : "without");
-    if (options->weight_decay > 0 && isnan(options->radius) && isfinite(earlier->radius))
+    if (options->weight_decay > 0 && !options->relations && isnan(options->radius) && isfinite(earlier->radius))
         return FAILURE(err, GEMBED_ERROR_ARGUMENT,
                        "the --init model has a radius, so --weight-decay needs --radius inf");
     if (options->freeze && options->radius < earlier->radius)
@@ -48,7 +51,7 @@ gembed_status warm_start_check(const gembed_train_options *options, gembed_error
 }
 
 static gembed_status mark_fixed(warm_start *start, const gembed_train_options *options, gembed_error *err) {
-    const adjacency *arcs = &start->graph->arcs;
+    const adjacency *arcs = graph_drawn_arcs(start->graph);
     const uint32_t earlier = options->init->names.count;
     start->fixed = allocate_zeroed(arcs->node_count, 1);
     if (!start->fixed) return OUT_OF_MEMORY(err, "matching names");
@@ -65,7 +68,7 @@ static gembed_status mark_fixed(warm_start *start, const gembed_train_options *o
 
 /* The earlier model's nodes keep their vectors, with an edge here or without. */
 static gembed_status count_new_isolated_nodes(gembed_graph *graph, uint32_t earlier, gembed_error *err) {
-    uint8_t *has_edge = adjacency_mark_ends(&graph->arcs);
+    uint8_t *has_edge = adjacency_mark_ends(graph_drawn_arcs(graph));
     if (!has_edge) return OUT_OF_MEMORY(err, "matching names");
     for (uint32_t node = 0; node < earlier; node++) graph->info.isolated_nodes -= !bit_is_set(has_edge, node);
     free(has_edge);
@@ -74,14 +77,11 @@ static gembed_status count_new_isolated_nodes(gembed_graph *graph, uint32_t earl
 
 gembed_status warm_start_prepare(const gembed_graph *graph, const gembed_train_options *options,
                                  warm_start *start, gembed_error *err) {
-    name_table names = {0};
-    gembed_status status = name_table_copy(&options->init->names, &names, err);
-    if (status == GEMBED_OK) status = graph_renumber(graph, &names, &start->graph, err);
+    gembed_status status = graph_renumber(graph, &options->init->names, &options->init->relations, &start->graph, err);
     if (status == GEMBED_OK && start->graph->names.count - options->init->names.count == graph->names.count)
         status = FAILURE(err, GEMBED_ERROR_INPUT,
                          "the graph has no node of the --init model, which names them like \"%.100s\"",
                          name_table_name(&options->init->names, 0));
-    name_table_free(&names);
     if (status == GEMBED_OK) status = count_new_isolated_nodes(start->graph, options->init->names.count, err);
     return status == GEMBED_OK ? mark_fixed(start, options, err) : status;
 }
@@ -122,6 +122,7 @@ gembed_status warm_start_place(const warm_start *start, const gembed_model *earl
                                gembed_error *err) {
     const uint32_t nodes = model->names.count, old = earlier->names.count;
     memcpy(model->rows, earlier->rows, (size_t)old * model->width * sizeof(float));
+    if (earlier->biases) memcpy(model->biases, earlier->biases, old * sizeof(float));
     adjacency reversed = {0};
     placement p = {{&start->graph->arcs, &reversed},
                    start->graph->info.directed ? 2 : 1,

@@ -107,6 +107,7 @@ static void copy_arcs(const node_shard *shard, const gembed_graph *graph) {
             const float weight = (float)scaled_weight(graph, arcs->offsets[node] + i);
             row[i * words] = shard->positions[shard_place(shard, arcs->targets[arcs->offsets[node] + i])];
             if (arcs->weights) memcpy(&row[i * words + 1], &weight, sizeof weight);
+            if (arcs->maps) row[i * words + 1] = arcs->maps[arcs->offsets[node] + i];
         }
         qsort(row, degree, words * sizeof *row, compare_nodes);
     }
@@ -118,7 +119,8 @@ gembed_status shard_order_nodes(node_shard *shard, const gembed_graph *graph, ui
     const size_t max = shard->max_own;
     shard->parts = parts;
     shard->groups = groups_of_a_rank(ranks, shard->nodes, parts);
-    shard->arc_words = graph->arcs.weights ? 2 : 1;
+    shard->arc_words = graph->arcs.weights || graph->arcs.maps ? 2 : 1;
+    shard->weighted = graph->arcs.weights != NULL;
     shard->offsets = allocate_table((size_t)shard->own + 1, sizeof *shard->offsets);
     shard->arcs = allocate_table(adjacency_arc_count(&graph->arcs), shard->arc_words * sizeof *shard->arcs);
     uint32_t *positions = shard->positions = allocate_table(ranks->place.size * max, sizeof *positions);

@@ -26,7 +26,8 @@ typedef struct {
 
     uint32_t parts;
     uint32_t groups;     /* of each rank; its last may be short or empty */
-    uint32_t arc_words;  /* an arc is its target's position, and then its weight as a float if it has one */
+    uint32_t arc_words;  /* an arc is its target's position, and then any weight as a float, or map */
+    bool weighted;
     uint64_t *offsets;   /* by position */
     uint32_t *positions; /* of all ranks' nodes, by shard_place(); the caller may free them */
     uint32_t *arcs;      /* sorted within a row */

@@ -6,7 +6,7 @@
 enum { PIECES_BETWEEN_GPUS = 4 };
 
 static bool moves_with_parts(const part_mover *self, node_table table) {
-    return node_table_at(table).holds_points && self->shards.row_bytes[table] > 0;
+    return node_table_at(table).is_in_model && self->shards.row_bytes[table] > 0;
 }
 
 gembed_status mover_open(part_mover *self, train_state *state, const part_layout *layout) {

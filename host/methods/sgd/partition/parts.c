@@ -17,6 +17,9 @@ static const uint64_t brief_steps_in_a_chunk = 8;
  * round is prepared during the first. */
 static const uint64_t min_chunk_samples = 4;
 
+/* Ranks average their maps after each chunk, which must not have drifted far apart. */
+static const uint64_t periods_in_a_chunk = 4;
+
 static const scheduled_round no_round;
 
 typedef struct {
@@ -109,6 +112,7 @@ static uint64_t wanted_steps(const partitioned_run *run) {
     const train_job *job = &state->plan.job;
     const uint64_t ranks = state->comm->place.size;
     if (state->fit.batch) return state->fit.batch;
+    if (job->relations.maps && ranks > 1) return ranks * periods_in_a_chunk * job->relations.period;
     if (!state->on.is_gpu)
         return (uint64_t)(cpu_chunk_numbers * (double)ranks /
                           (job->slots * fmax(job->width, min_numbers_in_a_slot)));
@@ -132,7 +136,7 @@ static gembed_status add_up_ranks(train_state *state, bool trained, train_totals
     const gembed_status status = comm_sum(state->comm, sums, 2 + pulls, state->err);
     *totals = (train_totals){sums[0], (uint64_t)sums[1]};
     for (uint32_t i = 0; i < pulls; i++) state->fit.pulls[i] = (float)sums[2 + i];
-    return status;
+    return status == GEMBED_OK ? relation_fit_average(&state->maps, state->comm, state->err) : status;
 }
 
 static gembed_status take_chunk(partitioned_run *run) {

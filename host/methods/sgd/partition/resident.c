@@ -58,7 +58,7 @@ pass_slice(const buckets *self, const assignment *shared_assignment, uint32_t sl
                 continue;
             }
             float weight = 1.0f;
-            if (words > 1) memcpy(&weight, &arc[1], sizeof weight);
+            if (shard.weighted) memcpy(&weight, &arc[1], sizeof weight);
             drawn_share *share =
                 &self->shares[row + (target.part == source.part
                                          ? partner_of(&assigned, source.part, source.index, target.index)
@@ -261,6 +261,7 @@ static void list_drawn(const assembly *self, slice sources, uint64_t next) {
             float weight = 0.0f;
             if (drawn.weights) memcpy(&weight, &arc[2], sizeof weight);
             if (drawn.weights) drawn.weights[next] = (double)weight;
+            if (drawn.maps) drawn.maps[next] = arc[2];
             drawn.sources[next] = self->starts[sources.place] + arc[0];
             drawn.targets[next++] = self->starts[to] + arc[1];
         }
@@ -311,7 +312,8 @@ static gembed_status build_job(resident *self, assembly *parts, uint64_t listed,
     drawn->sources = allocate_table(drawn->count, sizeof *drawn->sources);
     drawn->targets = allocate_table(drawn->count, sizeof *drawn->targets);
     if (plan->size.weighted) drawn->weights = allocate_table(drawn->count, sizeof *drawn->weights);
-    if (!drawn->sources || !drawn->targets || (plan->size.weighted && !drawn->weights))
+    if (plan->size.relations) drawn->maps = allocate_table(drawn->count, sizeof *drawn->maps);
+    if (!drawn->sources || !drawn->targets || (plan->size.relations && !drawn->maps) || (plan->size.weighted && !drawn->weights))
         return OUT_OF_MEMORY(err, "a sampling table");
     const gembed_status status = adjacency_allocate(&self->arcs, nodes, listed, false, err);
     if (status != GEMBED_OK) return status;
@@ -351,6 +353,7 @@ gembed_status resident_build(resident *self, const buckets *grid, round_of_parts
     free(parts.drawn.sources);
     free(parts.drawn.targets);
     free(parts.drawn.weights);
+    free(parts.drawn.maps);
     free(parts.drawn.in_degrees);
     return status;
 }
