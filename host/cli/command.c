@@ -163,6 +163,7 @@ gembed_status command_parse(const cli_command *command, int argc, char **argv, c
     free(tables.names);
     if (status != GEMBED_OK || settings->help) return status;
     settings->read.threads = settings->train.threads;
+    settings->read.relations = settings->train.relations;
     if (settings->closure == 1 && settings->directed == 0)
         return FAILURE(err, GEMBED_ERROR_ARGUMENT, "--closure needs directed edges; leave out --undirected");
     while (optind < argc) settings->operands[settings->operand_count++] = argv[optind++];

@@ -61,7 +61,7 @@ const cli_command export_command = {
         "and a header, and keeps names as text. Two formats put the names in a "
         "second file: X.npy comes with X.names.txt, and the projector's X.tsv with X.metadata.tsv. Read "
         "hyperbolic coordinates as doubles. Lorentz coordinates and points on the sphere have one number "
-        "more than the dimension.",
+        "more than the dimension. A model of --relations also gets X.relations.tsv and X.biases.tsv.",
     .examples = {"mammals.safetensors > vectors.tsv", "mammals.safetensors --coords lorentz -o vectors.npy",
                  "lesmis.safetensors --format word2vec -o lesmis.txt",
                  "lesmis.safetensors --format projector -o lesmis.tsv"},

@@ -261,6 +261,14 @@ gembed_status embed_new_nodes(const gembed_model *model, const cli_settings *set
     return status;
 }
 
+bool has_relations(const gembed_model *model) {
+    return gembed_model_relation_name(model, 0) != NULL;
+}
+
+gembed_status refuse_with_relations(const char *option, gembed_error *err) {
+    return option ? FAILURE(err, GEMBED_ERROR_ARGUMENT, "%s does not work with --relations", option) : GEMBED_OK;
+}
+
 gembed_read_options read_options_for(const gembed_model *model, const cli_settings *settings) {
     gembed_model_info trained = {.struct_size = sizeof trained};
     gembed_model_describe(model, &trained);
@@ -270,6 +278,7 @@ gembed_read_options read_options_for(const gembed_model *model, const cli_settin
         settings->closure == GEMBED_DEFAULT ? trained.closure && options.directed : settings->closure;
     options.bipartite |= trained.bipartite && !options.one_kind && !options.closure;
     options.unweighted |= trained.unweighted && !options.columns;
+    options.relations |= trained.relations > 0;
     options.integer_ids |= trained.integer_ids;
     options.default_columns = gembed_model_columns(model);
     options.default_paths = gembed_model_paths(model);

@@ -88,7 +88,12 @@ gembed_status embed_new_nodes(const gembed_model *model, const cli_settings *set
                               const gembed_monitor *monitor, gembed_model **result,
                               gembed_embed_report *report, gembed_error *err);
 
-/* Direction, closure, sides and columns follow the model, unless an option overrules it. They last as long as
+bool has_relations(const gembed_model *model);
+
+/* Fails unless `option` is NULL. */
+gembed_status refuse_with_relations(const char *option, gembed_error *err);
+
+/* Relations, direction, closure, sides and columns follow the model, unless an option overrules it. They last as long as
  * it. */
 gembed_read_options read_options_for(const gembed_model *model, const cli_settings *settings);
 

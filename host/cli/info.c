@@ -32,6 +32,7 @@ static gembed_status describe_graph(file_list files, const gembed_read_options *
     report_count(result, "comment_lines", info.comment_lines);
     report_count(result, "closure_edges_added", info.closure_edges_added);
     report_count(result, "display_names", info.display_names);
+    report_count_if_any(result, "relation_types", info.relations);
     return GEMBED_OK;
 }
 
@@ -55,6 +56,7 @@ static gembed_status describe_model(const char *path, report *result, gembed_err
     report_model_options(result, model);
     report_count(result, "samples", info.samples);
     report_real(result, "checkpoint_done", info.checkpoint ? info.done : (double)NAN);
+    report_count_if_any(result, "relation_types", info.relations);
     report_spectrum(result, model);
     report_views(result, model);
     report_held_out_last(result, model);

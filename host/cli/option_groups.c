@@ -118,6 +118,7 @@ const option_group overrule_options = {"Reading the edge list", (const cli_optio
     {0}}};
 
 const option_group reading_options = {"Reading the edge list", (const cli_option[]){
+    SECTION(TRAIN, "relations"),
     {"bipartite", SETS(OPTION_FLAG, read.bipartite),
      .help = "the two columns hold different kinds of id, such as users and items; the nodes are named left:ID and right:ID"},
     {"no-bipartite", SETS(OPTION_FLAG, read.one_kind), .help = "they do not, whatever the header or the model suggests"},
@@ -134,7 +135,7 @@ const option_group reading_options = {"Reading the edge list", (const cli_option
     {"no-header", SETS(OPTION_CONSTANT, read.header), .constant = GEMBED_HEADER_ABSENT,
      .help = "the first row is an edge"},
     {"columns", SETS(OPTION_TEXT, read.columns), .value_name = "LIST",
-     .help = "SOURCE,TARGET or SOURCE,TARGET,WEIGHT, by name or by number from 1",
+     .help = "SOURCE,TARGET or SOURCE,TARGET,WEIGHT, or with --relations HEAD,RELATION,TAIL, by name or by number from 1",
      .automatic = "as the model was trained, or told from the header, else 1,2,3"},
     {"no-quotes", SETS(OPTION_FLAG, read.no_quotes), .help = "a quote is text, and encloses no field"},
     {"missing", SETS(OPTION_TEXT, read.missing), .value_name = "TEXT",
@@ -142,7 +143,7 @@ const option_group reading_options = {"Reading the edge list", (const cli_option
      .automatic = "NULL, NA and the like under a parent column"},
     {"integer-ids", SETS(OPTION_FLAG, read.integer_ids), .help = "7.0 and 1e+05 are the nodes 7 and 100000"},
     {"adjacency", SETS(OPTION_CONSTANT, read.layout), .constant = GEMBED_LAYOUT_ADJACENCY,
-     .help = "each row is a node and its neighbours; --columns is then NODE,FIRST_NEIGHBOUR"},
+     .help = "each row is a node and its neighbours; --columns is then NODE,FIRST_NEIGHBOUR; with --relations, a head, a relation and its tails"},
     {"matrix", SETS(OPTION_CONSTANT, read.layout), .constant = GEMBED_LAYOUT_MATRIX,
      .help = "the table is an adjacency matrix"},
     {"transposed", SETS(OPTION_CONSTANT, read.layout), .constant = GEMBED_LAYOUT_TRANSPOSED,
@@ -152,7 +153,7 @@ const option_group reading_options = {"Reading the edge list", (const cli_option
      .automatic = "as the model was trained, else edges"},
     {"relationships", SETS(OPTION_TEXT, read.relationships), .value_name = "LIST",
      .help = "in an OBO file, the relationships that are edges beside is_a, such as part_of,regulates",
-     .automatic = "as the model was trained, else none"},
+     .automatic = "as the model was trained, else none; with --relations, all"},
     {0}}};
 
 const option_group naming_options = {"Display names", (const cli_option[]){

@@ -70,6 +70,15 @@ const char *pair_output_name_columns(const pair_output *out) {
     return out->has_display_names ? ", then both display names" : "";
 }
 
+static void end_row(pair_output *out, named_node source, named_node target) {
+    if (out->has_display_names) {
+        print_display_name(gembed_model_display_name(out->sources, source.number));
+        print_display_name(gembed_model_display_name(out->model, target.number));
+    }
+    putchar('\n');
+    note_failure(out, true);
+}
+
 void pair_output_row(pair_output *out, named_node source, named_node target, double dissimilarity) {
     print_name(source.name);
     putchar('\t');
@@ -78,12 +87,17 @@ void pair_output_row(pair_output *out, named_node source, named_node target, dou
     if (out->has_depths)
         printf("\t%.6g\t%.6g", gembed_model_depth(out->sources, source.number),
                gembed_model_depth(out->model, target.number));
-    if (out->has_display_names) {
-        print_display_name(gembed_model_display_name(out->sources, source.number));
-        print_display_name(gembed_model_display_name(out->model, target.number));
+    end_row(out, source, target);
+}
+
+void triple_output_row(pair_output *out, named_node head, const char *relation, named_node tail, const double scores[2]) {
+    const char *const names[] = {head.name, relation, tail.name};
+    for (size_t i = 0; i < 3; i++) {
+        print_name(names[i]);
+        putchar('\t');
     }
-    putchar('\n');
-    note_failure(out, true);
+    printf("%.9g\t%.9g", scores[0], scores[1]);
+    end_row(out, head, tail);
 }
 
 json_t *json_number(double value) {
@@ -172,6 +186,8 @@ static void describe_export(const gembed_model *model, const cli_settings *setti
     report_flag(result, "context", settings->export.context);
     report_text(result, "vectors_file", settings->output);
     report_text(result, "names_file", *files->names_path ? files->names_path : NULL);
+    report_text(result, "relations_file", info.relations && *files->relations_path ? files->relations_path : NULL);
+    report_text(result, "biases_file", info.relations && *files->relations_path ? files->biases_path : NULL);
 }
 
 gembed_status write_vectors(const gembed_model *model, const gembed_labels *labels,
@@ -181,6 +197,11 @@ gembed_status write_vectors(const gembed_model *model, const gembed_labels *labe
     gembed_export_options options = settings->export;
     options.threads = settings->train.threads;
     options.labels = labels;
+    if (has_relations(model) && *files->relations_path) {
+        gembed_status status = check_output(settings, files->relations_path, OUTPUT_TEXT, err);
+        if (status == GEMBED_OK) status = check_output(settings, files->biases_path, OUTPUT_TEXT, err);
+        if (status != GEMBED_OK) return status;
+    }
     gembed_monitor watcher = *monitor;
     if (is_terminal(path)) watcher.progress = NULL; /* its line would cut into the rows */
     if (!is_standard_output(path)) describe_export(model, settings, files, result);
@@ -194,6 +215,6 @@ const option_group format_options = {"The format", (const cli_option[]){
      .choice_name = gembed_export_format_name, .help = "the file's format",
      .automatic = "npy for .npy, word2vec for .vec, .w2v and .emb, word2vec-bin for .bin, else tsv"},
     {"coords", SETS(OPTION_CHOICE, export.coords), .value_name = "NAME", .choice_name = gembed_coords_name,
-     .help = "the coordinates of a hyperbolic model", .automatic = "poincare"},
+     .help = "the coordinates of a hyperbolic model", .automatic = "poincare; with relations, half-space"},
     {0}}};
 /* clang-format on */

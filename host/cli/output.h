@@ -35,6 +35,9 @@ pair_output pair_output_start(const gembed_model *model, bool json, const char *
  * any, both display names. */
 void pair_output_row(pair_output *out, named_node source, named_node target, double dissimilarity);
 
+/* The three names and both scores; then any display names. */
+void triple_output_row(pair_output *out, named_node head, const char *relation, named_node tail, const double scores[2]);
+
 /* These three are null where there is no such number. */
 json_t *json_number(double value);
 json_t *json_source_depth(const pair_output *out, uint64_t node);

@@ -62,10 +62,22 @@ static gembed_status find_row(const gembed_features *features, const char *name,
     return FAILURE(err, GEMBED_ERROR_INPUT, "--features has no row \"%.200s\"", name);
 }
 
+static gembed_status check_with_relations(const gembed_model *model, const cli_settings *settings, gembed_error *err) {
+    if (has_relations(model) && !settings->relation)
+        return FAILURE(err, GEMBED_ERROR_ARGUMENT, "this model has relations, so name one, as in --relation \"%.200s\"",
+                       gembed_model_relation_name(model, 0));
+    if (!has_relations(model))
+        return FAILURE(err, GEMBED_ERROR_ARGUMENT, "--relation and --heads need a model of train --relations");
+    uint64_t relation = 0;
+    const gembed_status status = refuse_with_relations(settings->top ? "--top" : settings->features.count > 0 ? "--features" : settings->directed == 0 ? "--undirected" : NULL, err);
+    return status == GEMBED_OK ? gembed_model_require_relation(model, settings->relation, &relation, err) : status;
+}
+
 static gembed_status check_with_model(const gembed_model *model, const cli_settings *settings,
                                       gembed_error *err) {
     gembed_model_info info = {.struct_size = sizeof info};
     gembed_model_describe(model, &info);
+    if (info.relations || settings->relation || settings->heads) return check_with_relations(model, settings, err);
     if (gembed_model_has_placer(model))
         return settings->top || settings->predict.exact || IS_GIVEN(settings, view) ||
                        IS_GIVEN(settings, feature_view)
@@ -152,12 +164,16 @@ static bool print_list(void *user, const gembed_prediction *found) {
     return self->out.status == GEMBED_OK;
 }
 
-static void explain(const pair_output *out, bool by_ranker, const gembed_monitor *monitor) {
+static void explain(const pair_output *out, bool by_ranker, bool heads, const gembed_monitor *monitor) {
     const gembed_model *model = out->model;
     gembed_held_out held = {.struct_size = sizeof held};
     if (gembed_model_held_out(model, &held) && !held.beats_chance)
         monitor_note(monitor, "warning: on held-out edges this model could not be told from chance");
     if (out->json) return;
+    if (has_relations(model)) {
+        monitor_note(monitor, "the columns are %s and score%s", heads ? "tail, likely head" : "head, likely tail", pair_output_name_columns(out));
+        return;
+    }
     if (gembed_model_has_placer(model)) {
         monitor_note(
             monitor,
@@ -191,12 +207,16 @@ static gembed_status predict(const gembed_model *model, const gembed_features *f
     const gembed_status status =
         places ? gembed_place(model, features, known, queries, count, &options, &predicting, print_list,
                               &self, &cause)
+        : settings->relation
+            ? gembed_predict_triples(model, known, (uint64_t)gembed_model_find_relation(model, settings->relation),
+                                     settings->heads ? GEMBED_HEADS : GEMBED_TAILS, queries, count, &options, &predicting,
+                                     print_list, &self, &cause)
         : settings->top
             ? gembed_predict_top(model, known, &options, &predicting, print_list, &self, &cause)
             : gembed_predict(model, known, queries, count, &options, &predicting, print_list, &self, &cause);
     if (status != GEMBED_OK)
         return self.out.status != GEMBED_OK ? self.out.status : FAILURE(err, status, "%s", cause.message);
-    explain(&self.out, by_ranker, monitor);
+    explain(&self.out, by_ranker, settings->heads, monitor);
     return pair_output_finish(&self.out, json_pack("{ss ss}", "scored_by", by_ranker ? "ranker" : "vectors",
                                                    "device", self.device));
 }
@@ -230,7 +250,9 @@ static gembed_status run_predict(const cli_settings *settings, const gembed_moni
 /* clang-format off */
 static const option_group predict_options = {"Predicting", (const cli_option[]){
     {"known", SETS(OPTION_TEXT_LIST, known), .file = FILE_READ, .value_name = "EDGES",
-     .help = "the links that there are, which are left out and which the ranker reads; required unless the model places terms, and may be repeated"},
+     .help = "the links that there are, which are left out and which the ranker reads; required unless the model places terms or has relations, and may be repeated"},
+    {"relation", SETS(OPTION_TEXT, relation), .value_name = "NAME", .help = "in a model of --relations, list the tails that this gives each NODE"},
+    {"heads", SETS(OPTION_FLAG, heads), .help = "with --relation, each NODE is a tail, and its heads are listed"},
     {"links", SETS(OPTION_UINT64, predict.k), .letter = 'k', .value_name = "N", .min = 1, .help = "how many to list for each query"},
     {"all", SETS(OPTION_FLAG, all), .help = "make every node a query; in a bipartite model, every left-hand one"},
     {"top", SETS(OPTION_UINT64, top), .value_name = "N", .min = 1, .automatic = "a list for each query",

@@ -26,6 +26,8 @@ typedef struct {
     gembed_search_options search;
     gembed_predict_options predict;
     uint64_t top;
+    const char *relation;
+    bool heads;
     gembed_eval_options eval;
     bool no_baselines;
     text_list plus, minus;

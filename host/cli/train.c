@@ -94,6 +94,10 @@ static gembed_status check_before_reading(const cli_settings *settings, gembed_e
     return status == GEMBED_OK ? check_output(settings, settings->output, OUTPUT_BINARY, err) : status;
 }
 
+static gembed_status check_relation_options(const cli_settings *settings, gembed_error *err) {
+    return refuse_with_relations(settings->features.count > 0 ? "--features" : settings->directed == 0 ? "--undirected" : NULL, err);
+}
+
 static gembed_status train_together(const cli_settings *settings, const gembed_monitor *monitor,
                                     report *result, gembed_error *err) {
     gembed_checkpoint_options checkpoints = settings->checkpoints;
@@ -102,6 +106,7 @@ static gembed_status train_together(const cli_settings *settings, const gembed_m
     if (settings->features.count > 0 || settings->init)
         status = FAILURE(err, GEMBED_ERROR_ARGUMENT, "%s does not work with --mpi",
                          settings->init ? "--init" : "--features");
+    if (status == GEMBED_OK && settings->train.relations) status = check_relation_options(settings, err);
     if (gembed_cluster_rank(settings->cluster) == 0) { /* it alone writes */
         if (status == GEMBED_OK) status = check_before_reading(settings, err);
         if (status == GEMBED_OK) status = check_checkpoints(settings, &checkpoints, err);
@@ -155,6 +160,7 @@ static gembed_status run_train(const cli_settings *settings, const gembed_monito
     gembed_status status = check_before_reading(settings, err);
     if (status == GEMBED_OK && settings->init) status = gembed_model_load(settings->init, &earlier, err);
     gembed_train_options options = training_options(settings, earlier, NULL, &read);
+    if (status == GEMBED_OK && options.relations) status = check_relation_options(settings, err);
     gembed_checkpoint_options checkpoints;
     options.checkpoints = &checkpoints;
     if (status == GEMBED_OK) status = check_checkpoints(settings, &checkpoints, err);
@@ -234,7 +240,7 @@ const cli_command train_command = {
         "source, target and an optional weight. It may be gzipped, or in several files, and - is standard "
         "input. A file "
         "that is already at MODEL is replaced only by a finished model. With --features it trains a network "
-        "for each view, which can then embed nodes that it never saw.",
+        "for each view, which can then embed nodes that it never saw. With --relations a line is a head, a relation and a tail.",
     .examples = {"data/mammals.tsv --directed --dim 5 -o mammals.safetensors",
                  "data/mammals-tree.tsv --closure -o tree.safetensors",
                  "data/lesmis.tsv --space euclidean -o lesmis.safetensors",

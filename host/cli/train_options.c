@@ -60,6 +60,7 @@ gembed_train_options options_after_preset(const cli_settings *settings, const ge
     if (earlier && !IS_GIVEN(settings, train.preset)) gembed_model_options(earlier, &trained, sizeof trained);
     gembed_train_options_task(&options, settings->train.task, graph);
     gembed_train_options_preset(&options, trained.preset);
+    if (settings->train.relations) gembed_train_options_relations(&options);
     copy_given_options(settings, &options);
     if (settings->no_context) options.context = false;
     if (settings->no_propagate) options.propagate = false;
@@ -71,6 +72,6 @@ gembed_train_options training_options(const cli_settings *settings, const gembed
     gembed_train_options options = options_after_preset(settings, earlier, graph);
     *read = settings->read;
     if (earlier) follow_earlier_model(earlier, settings, &options, read);
-    read->closure |= options.task == GEMBED_TASK_HIERARCHY;
+    read->closure |= options.task == GEMBED_TASK_HIERARCHY && !options.relations;
     return options;
 }

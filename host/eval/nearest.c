@@ -12,6 +12,7 @@
 #include "eval/analogy.h"
 #include "eval/blocks.h"
 #include "eval/candidates.h"
+#include "eval/triple_set_up.h"
 #include "model/coordinates.h"
 #include "model/match.h"
 #include "model/model.h"
@@ -28,6 +29,7 @@ typedef struct {
     const uint64_t *queries; /* NULL for every node */
     size_t query_count;
     matched_graph known; /* from the nodes of `from` to those of `model` */
+    const map_search *mapped; /* NULL, or what makes the queries those of triples */
     device on;
     gembed_neighbours_callback found;
     void *user;
@@ -64,13 +66,18 @@ static int64_t namesake(const search_task *task, uint32_t query) {
                                            : gembed_model_find_node(task->model, name);
 }
 
+static answer_list known_answers(const search_task *task, uint32_t query) {
+    const map_search *mapped = task->mapped;
+    return mapped ? answers_in_model(task->model, mapped->known, query, mapped->map) : (answer_list){NULL, 0};
+}
+
 static gembed_status list_excluded(const search_task *task, size_t first, uint32_t count,
                                    search_buffer *buffer, gembed_error *err) {
     const gembed_search_options *options = &task->options;
     size_t room = count * (1 + options->plus_count + options->minus_count), used = 0;
     for (uint32_t query = 0; query < count; query++) {
         const matched_targets known = matched_targets_of(&task->known, query_node(task, first + query));
-        room += known.end - known.arc;
+        room += known.end - known.arc + known_answers(task, query_node(task, first + query)).count;
     }
     free(buffer->excluded);
     uint32_t *list = buffer->excluded = allocate(room, sizeof *list);
@@ -80,7 +87,9 @@ static gembed_status list_excluded(const search_task *task, size_t first, uint32
         const candidate_set *set = &task->candidates;
         const uint32_t source = query_node(task, first + query);
         const int64_t self = namesake(task, source);
-        if (self >= 0) used += candidates_place(set, (uint32_t)self, list + used);
+        const answer_list answers = known_answers(task, source);
+        for (uint32_t i = 0; i < answers.count; i++) list[used++] = answers.nodes[i];
+        if (self >= 0 && !task->mapped) used += candidates_place(set, (uint32_t)self, list + used);
         for (size_t i = 0; i < options->plus_count; i++)
             used += candidates_place(set, (uint32_t)options->plus[i], list + used);
         for (size_t i = 0; i < options->minus_count; i++)
@@ -100,6 +109,7 @@ static gembed_status fill_block(const search_task *task, size_t first, uint32_t 
     for (uint32_t query = 0; query < count && status == GEMBED_OK; query++) {
         float *row = buffer->rows + (size_t)query * width;
         memcpy(row, model_row(task->from, query_node(task, first + query)), width * sizeof *row);
+        if (task->mapped) model_mapped_row(task->model, task->mapped->map, query_node(task, first + query), row);
         status = apply_analogy(task->model, &task->options, row, err);
         model_query_row(task->model, row, buffer->query_rows + (size_t)query * width);
         if (task->options.parents) buffer->depth_limits[query] = depth_key(row, width);
@@ -133,10 +143,11 @@ static void finish_query(const search_pass *pass, uint32_t query) {
     const search_buffer *buffer = &pass->buffer;
     const rank_job *job = &pass->task.job;
     candidate *best = buffer->best + (size_t)query * buffer->k;
+    const float *row = buffer->rows + (size_t)query * job->width;
     qsort(best, buffer->k, sizeof *best, compare_candidates);
     for (size_t i = 0; i < buffer->k && best[i].node != UINT64_MAX; i++)
-        best[i].key = row_dissimilarity(pass->task.model, buffer->rows + (size_t)query * job->width,
-                                        rank_row(job, (uint32_t)best[i].node));
+        best[i].key = pass->task.mapped ? -model_answer_score(pass->task.model, row, (uint32_t)best[i].node)
+                                        : row_dissimilarity(pass->task.model, row, rank_row(job, (uint32_t)best[i].node));
 }
 
 static gembed_status hand_on(const search_pass *pass, size_t first, uint32_t query, gembed_error *err) {
@@ -305,18 +316,19 @@ static gembed_status prepare(search_task *task, gembed_error *err) {
     task->from = task->options.from ? task->options.from : model;
     /* With known edges the results are suggested links, so they are scored as links. */
     task->job = model_rank_job(model, task->options.known ? model_target_rows(model) : model->rows);
+    if (task->mapped) task->job = task->mapped->job;
     const gembed_status status = check_task(task, err);
     return status == GEMBED_OK
                ? candidates_narrow(model, task->options.view, "--view", &task->job, &task->candidates, err)
                : status;
 }
 
-gembed_status nearest_by_distance(const gembed_model *model, const uint64_t *queries, size_t query_count,
+gembed_status nearest_by_map(const gembed_model *model, const map_search *mapped, const uint64_t *queries, size_t query_count,
                                   const gembed_search_options *options, const gembed_monitor *monitor,
                                   gembed_neighbours_callback found, void *user, gembed_error *err) {
     searcher self = {
         .task = {
-            .model = model, .queries = queries, .query_count = query_count, .found = found, .user = user}};
+            .model = model, .queries = queries, .query_count = query_count, .mapped = mapped, .found = found, .user = user}};
     search_task *task = &self.task;
     gembed_search_options_init(&task->options, sizeof task->options);
     gembed_status status = sized_import(&task->options, options, err);
@@ -335,6 +347,12 @@ gembed_status nearest_by_distance(const gembed_model *model, const uint64_t *que
     }
     release(&self);
     return status;
+}
+
+gembed_status nearest_by_distance(const gembed_model *model, const uint64_t *queries, size_t query_count,
+                                  const gembed_search_options *options, const gembed_monitor *monitor,
+                                  gembed_neighbours_callback found, void *user, gembed_error *err) {
+    return nearest_by_map(model, NULL, queries, query_count, options, monitor, found, user, err);
 }
 
 gembed_status searcher_open(const gembed_model *model, const gembed_search_options *options, const device *on,

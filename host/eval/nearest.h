@@ -10,6 +10,18 @@ gembed_status nearest_by_distance(const gembed_model *model, const uint64_t *que
                                   const gembed_search_options *options, const gembed_monitor *monitor,
                                   gembed_neighbours_callback found, void *user, gembed_error *err);
 
+/* A map of a relation, with what eval/triple_set_up.h gives. */
+typedef struct {
+    uint32_t map;
+    rank_job job;
+    const gembed_graph *known; /* may be NULL */
+} map_search;
+
+/* The same among the answers that the map does not know, the query included. A dissimilarity is minus a score. */
+gembed_status nearest_by_map(const gembed_model *model, const map_search *mapped, const uint64_t *queries,
+                             size_t query_count, const gembed_search_options *options, const gembed_monitor *monitor,
+                             gembed_neighbours_callback found, void *user, gembed_error *err);
+
 typedef struct searcher searcher;
 
 /* The options have this release's size, and their device plays no part. Close it after a failure too. */

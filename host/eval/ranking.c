@@ -1,5 +1,4 @@
-/* Ranking metrics. The back end counts the nodes closer than each target; this takes out those that are no
- * candidates, and averages. */
+/* Ranking metrics. A query is a node, and its targets are those of its edges. */
 #include "eval/ranking.h"
 
 #include <inttypes.h>
@@ -18,10 +17,15 @@
 #include "eval/candidates.h"
 #include "eval/leaks.h"
 #include "eval/metrics.h"
+#include "eval/rank_queries.h"
 #include "model/match.h"
-#include "model/model.h"
+#include "model/relations.h"
 
-enum { BLOCK_TARGETS = 1 << 22 };
+typedef struct {
+    metric_sums metrics;
+    uint64_t known_pairs;
+    ranking_details details;
+} ranking_sums;
 
 typedef struct {
     const gembed_model *model;
@@ -33,42 +37,8 @@ typedef struct {
     bool *passed_over;   /* for each node; NULL when every node is a query */
     bool left_only;      /* of the queries */
     uint32_t query_count;
+    ranking_sums *sums;
 } ranking_task;
-
-typedef struct {
-    metric_sums metrics;
-    uint64_t known_pairs;
-    ranking_details details;
-} ranking_sums;
-
-/* The block being ranked, with room for the largest. */
-typedef struct {
-    rank_block block;
-    uint32_t *nodes;
-    float *queries;
-    uint64_t *offsets;
-    double *keys;
-    float *rounded_keys;
-    uint32_t *rivals;
-} block_buffer;
-
-static int compare_keys(const void *a, const void *b) {
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
-/* Most nodes have few targets, for which qsort() takes longer than finding their keys. */
-static void sort_keys(double *keys, size_t count) {
-    if (count > 32) {
-        qsort(keys, count, sizeof *keys, compare_keys);
-        return;
-    }
-    for (size_t i = 1; i < count; i++) {
-        const double key = keys[i];
-        size_t place = i;
-        for (; place > 0 && keys[place - 1] > key; place--) keys[place] = keys[place - 1];
-        keys[place] = key;
-    }
-}
 
 /* The place of the next target that is a candidate; false after the last. */
 static bool next_target(const ranking_task *task, matched_targets *each, uint32_t *place) {
@@ -95,161 +65,55 @@ static uint32_t count_queries(const ranking_task *task) {
     return count;
 }
 
-/* Takes up to `wanted` queries in the model's order from `*next`, so that the sums depend neither on the
- * order of the edges nor on where the blocks end. */
-static void choose_queries(const ranking_task *task, uint32_t wanted, uint32_t *next, block_buffer *buffer) {
+static uint32_t count_targets(const void *context, uint64_t node) {
+    const ranking_task *task = context;
     uint32_t count = 0, target = 0;
-    for (uint64_t used = 0; *next < task->model->names.count && count < wanted && used < BLOCK_TARGETS;
-         ++*next) {
-        if (!may_be_query(task, *next)) continue;
-        for (matched_targets each = matched_targets_of(&task->edges, *next);
-             next_target(task, &each, &target);)
-            used++;
-        if (used == buffer->offsets[count]) continue;
-        buffer->nodes[count] = *next;
-        buffer->offsets[++count] = used;
-    }
-    buffer->block.query_count = count;
+    if (!may_be_query(task, (uint32_t)node)) return 0;
+    for (matched_targets each = matched_targets_of(&task->edges, (uint32_t)node); next_target(task, &each, &target);)
+        count++;
+    return count;
 }
 
-static void fill_query(const ranking_task *task, const block_buffer *buffer, uint32_t query) {
-    const uint32_t source = buffer->nodes[query];
-    const uint64_t first = buffer->offsets[query];
-    float *row = buffer->queries + (size_t)query * task->job.width;
-    model_query_row(task->model, model_row(task->model, source), row);
-    uint64_t end = first;
+static void fill_query(const void *context, uint64_t node, float *row, double *keys) {
+    const ranking_task *task = context;
+    model_query_row(task->model, model_row(task->model, (uint32_t)node), row);
     uint32_t target = 0;
-    for (matched_targets each = matched_targets_of(&task->edges, source); next_target(task, &each, &target);)
-        buffer->keys[end++] = rank_key(&task->job, row, target);
-    sort_keys(buffer->keys + first, end - first);
-    for (uint64_t i = first; i < end; i++) {
-        buffer->rounded_keys[i] = (float)buffer->keys[i];
-        buffer->block.tallies[i] = 0;
-    }
+    for (matched_targets each = matched_targets_of(&task->edges, (uint32_t)node); next_target(task, &each, &target);)
+        *keys++ = rank_key(&task->job, row, target);
 }
 
-/* Leaves in the tallies only the candidates that are not targets, and counts them. Returns how many of the
- * targets are known edges too. */
-static uint32_t keep_rivals(const ranking_task *task, const block_buffer *buffer, uint32_t query) {
-    const rank_block *block = &buffer->block;
-    const uint32_t source = buffer->nodes[query];
-    uint32_t rivals = task->job.node_count - rank_target_count(block, query), known_pairs = 0, node = 0,
-             place = 0;
-    for (uint64_t i = block->offsets[query]; i < block->offsets[query + 1]; i++)
-        rank_tally(block, query, rank_places_of(block, query, block->keys[i]), -1);
-    if (candidates_place(&task->candidates, source, &place)) {
-        rank_tally(block, query, rank_node(&task->job, block, query, place), -1);
-        rivals--;
-    }
+static void leave_out_known(const void *context, ranked_query *query) {
+    const ranking_task *task = context;
+    const uint32_t source = (uint32_t)query->number;
+    uint32_t node = 0, place = 0;
+    if (candidates_place(&task->candidates, source, &place)) drop_rival(query, place);
     for (matched_targets each = matched_targets_of(&task->known, source); matched_next(&each, &node);) {
         if (!candidates_place(&task->candidates, node, &place)) continue;
-        if (matched_has_arc(&task->edges, source, node)) {
-            known_pairs++;
-            continue;
-        }
-        rank_tally(block, query, rank_node(&task->job, block, query, place), -1);
-        rivals--;
+        if (matched_has_arc(&task->edges, source, node))
+            query->known_targets++;
+        else
+            drop_rival(query, place);
     }
-    buffer->rivals[query] = rivals;
-    return known_pairs;
 }
 
-static void record_targets(const ranking_task *task, const block_buffer *buffer, uint32_t query,
-                           uint32_t *by_arc) {
-    const rank_block *block = &buffer->block;
-    uint32_t target = 0;
-    for (matched_targets each = matched_targets_of(&task->edges, buffer->nodes[query]);
-         next_target(task, &each, &target);)
-        by_arc[each.arc - 1] =
-            block->tallies[block->offsets[query] + rank_node(&task->job, block, query, target).first_tied];
-}
-
-static void add_query(const ranking_task *task, const block_buffer *buffer, uint32_t query,
-                      ranking_sums *sums) {
-    const uint32_t targets = rank_target_count(&buffer->block, query);
-    uint32_t *halves = buffer->block.tallies + buffer->offsets[query];
-    for (uint32_t i = 1; i < targets; i++) halves[i] += halves[i - 1];
-    const double precision = metrics_add(&sums->metrics, halves, targets, buffer->rivals[query]);
+static void add_query(const void *context, const ranked_query *query) {
+    const ranking_task *task = context;
+    ranking_sums *sums = task->sums;
     const ranking_details *details = &sums->details;
+    const double precision = metrics_add(&sums->metrics, query->halves, query->targets, query->rivals);
+    sums->known_pairs += query->known_targets;
     if (details->precisions) details->precisions[sums->metrics.queries - 1] = precision;
-    if (details->rivals) details->rivals[buffer->nodes[query]] = buffer->rivals[query];
-    if (details->halves) record_targets(task, buffer, query, details->halves);
-}
-
-static gembed_status rank_queries(const ranking_task *task, const device *on, void *ranker,
-                                  const block_buffer *buffer, ranking_sums *sums, gembed_error *err) {
-    const uint32_t count = buffer->block.query_count;
-#pragma omp parallel for schedule(dynamic, QUERIES_PER_TASK) num_threads(threads_for_queries(on, count))
-    for (uint32_t query = 0; query < count; query++) fill_query(task, buffer, query);
-    const gembed_status status = on->backend->rank_run(ranker, &buffer->block, err);
-    if (status != GEMBED_OK) return status;
-    uint64_t known_pairs = 0;
-#pragma omp parallel for schedule(dynamic, QUERIES_PER_TASK) reduction(+ : known_pairs) num_threads(threads_for_queries(on, count))
-    for (uint32_t query = 0; query < count; query++) known_pairs += keep_rivals(task, buffer, query);
-    sums->known_pairs += known_pairs;
-    for (uint32_t query = 0; query < count; query++) add_query(task, buffer, query, sums);
-    return GEMBED_OK;
-}
-
-/* What the passes over the sets of candidates share. */
-typedef struct {
-    const device *on;
-    const gembed_monitor *monitor;
-    forecast time;
-    ranking_sums *sums;
-} ranking_run;
-
-static gembed_status rank_blocks(const ranking_task *task, ranking_run *run, pace blocks,
-                                 block_buffer *buffer, gembed_error *err) {
-    const device *on = run->on;
-    void *ranker = NULL;
-    gembed_status status = on->backend->rank_open(&on->settings, &task->job, &ranker, err);
-    const double started = clock_seconds();
-    gembed_progress progress = {
-        .stage = "ranking", .unit = "nodes", .total = task->query_count, .loss = (double)NAN};
-    for (uint32_t next = 0; status == GEMBED_OK && progress.done < progress.total;) {
-        choose_queries(task, begin_block(&blocks, progress.total - progress.done), &next, buffer);
-        status = rank_queries(task, on, ranker, buffer, run->sums, err);
-        if (status != GEMBED_OK) break;
-        const uint32_t count = buffer->block.query_count;
-        pace_end(&blocks, count);
-        const double seconds = clock_seconds() - started;
-        forecast_add(&run->time, (double)count * task->job.node_count, seconds - progress.seconds,
-                     run->monitor);
-        progress.done += count;
-        progress.seconds = seconds;
-        status = monitor_progress(run->monitor, &progress, err);
-    }
-    on->backend->rank_close(ranker);
-    return status;
+    if (details->rivals) details->rivals[query->number] = query->rivals;
+    uint32_t target = 0;
+    for (matched_targets each = matched_targets_of(&task->edges, (uint32_t)query->number);
+         details->halves && next_target(task, &each, &target);)
+        details->halves[each.arc - 1] = query->halves[rank_node(query->job, query->block, query->place, target).first_tied];
 }
 
 static gembed_status rank_pass(const ranking_task *task, ranking_run *run, gembed_error *err) {
-    const rank_job *job = &task->job;
-    const pace blocks = pace_of_blocks(job, run->on, task->query_count);
-    const size_t queries = blocks.max;
-    const size_t targets =
-        (size_t)fmin((double)adjacency_arc_count(task->edges.arcs), (double)BLOCK_TARGETS + job->node_count);
-    block_buffer b = {.nodes = allocate(queries, sizeof(uint32_t)),
-                      .queries = allocate(queries, job->width * sizeof(float)),
-                      .offsets = allocate_zeroed(queries + 1, sizeof(uint64_t)),
-                      .keys = allocate(targets, sizeof(double)),
-                      .rounded_keys = allocate(targets, sizeof(float)),
-                      .rivals = allocate(queries, sizeof(uint32_t))};
-    b.block =
-        (rank_block){0, b.queries, b.offsets, b.keys, b.rounded_keys, allocate(targets, sizeof(uint32_t))};
-    const gembed_status status =
-        b.nodes && b.queries && b.offsets && b.keys && b.rounded_keys && b.rivals && b.block.tallies
-            ? rank_blocks(task, run, blocks, &b, err)
-            : OUT_OF_MEMORY(err, "ranking");
-    free(b.nodes);
-    free(b.queries);
-    free(b.offsets);
-    free(b.keys);
-    free(b.rounded_keys);
-    free(b.rivals);
-    free(b.block.tallies);
-    return status;
+    const query_source queries = {&task->job, "nodes", task->query_count, adjacency_arc_count(task->edges.arcs), task,
+                                  count_targets, fill_query, leave_out_known, add_query};
+    return rank_queries(&queries, run, err);
 }
 
 /* Links that must cross take a pass for the candidates of each side. Only left-hand nodes are asked for their
@@ -293,7 +157,7 @@ static gembed_status rank_edges(const gembed_model *model, const bool *tested, c
                                 const gembed_eval_options *options, const gembed_monitor *monitor,
                                 ranking_sums *sums, gembed_ranking *result, gembed_error *err) {
     ranking_task task = {
-        .model = model, .tested = tested, .job = model_rank_job(model, model_target_rows(model))};
+        .model = model, .tested = tested, .job = model_rank_job(model, model_target_rows(model)), .sums = sums};
     const double queries =
         fmin(edges->names.count, options->queries ? (double)options->queries : (double)INFINITY);
     device on;
@@ -309,8 +173,7 @@ static gembed_status rank_edges(const gembed_model *model, const bool *tested, c
     task.left_only = by_side && options->known;
     if (status == GEMBED_OK && options->queries)
         status = sample_queries(&task, options->queries, options->seed, err);
-    ranking_run run = {
-        &on, monitor, {.doing = "ranking", .advice = "rank a random sample of them with --queries N"}, sums};
+    ranking_run run = ranking_run_on(&on, monitor);
     if (status == GEMBED_OK) status = rank_all(&task, by_side, &run, err);
     result->unknown_nodes = task.edges.unknown_nodes;
     matched_graph_free(&task.edges);
@@ -383,6 +246,8 @@ gembed_status gembed_evaluate(const gembed_model *model, const gembed_graph *edg
                               gembed_ranking *ranking, gembed_error *err) {
     gembed_eval_options settings;
     gembed_status status = eval_options_import(options, &settings, err);
+    if (status == GEMBED_OK) status = refuse_triples(model, edges, "ranking plain edges", err);
+    if (status == GEMBED_OK) status = graph_refuse_relations(settings.known, "ranking plain edges", err);
     if (status == GEMBED_OK) status = warn_of_other_training(model, edges, settings.known, monitor, err);
     return status == GEMBED_OK
                ? evaluate_by_query(model, edges, options, monitor, ranking, (ranking_details){0}, err)

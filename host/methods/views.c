@@ -114,6 +114,7 @@ static bool names_a_row(const view_set *views, const name_table *names) {
 gembed_status view_set_build(const gembed_features *const *features, size_t count, const gembed_graph *links,
                              const gembed_monitor *monitor, view_set *views, gembed_error *err) {
     *views = (view_set){.count = (uint32_t)count, .features = features};
+    if (graph_refuse_relations(links, "--features", err) != GEMBED_OK) return GEMBED_ERROR_ARGUMENT;
     if (count < 1 || count > GEMBED_MAX_VIEWS)
         return FAILURE(err, GEMBED_ERROR_ARGUMENT, "give --features 1 to %d times, not %zu", GEMBED_MAX_VIEWS,
                        count);

@@ -13,6 +13,7 @@
 #include "data/features.h"
 #include "data/graph.h"
 #include "data/labels.h"
+#include "data/triples.h"
 #include "gembed/arrays.h"
 #include "gembed/train.h"
 #include "read/graph_read.h"
@@ -118,6 +119,9 @@ static gembed_status check_graph_arrays(const gembed_graph_arrays *a, gembed_err
         {a->right_names && !a->right_nodes, "right_names needs right_nodes, to say how many there are"},
         {a->right_nodes && !a->bipartite, "right_nodes needs bipartite"},
         {a->bipartite && a->closure, "bipartite does not go with closure"},
+        {a->relations && (a->weights || a->closure || a->bipartite), "relations do not go with weights, closure or bipartite"},
+        {a->relation_names && !a->relation_count, "relation_names needs relation_count, to say how many there are"},
+        {a->relation_count && !a->relations, "relation_count needs relations"},
         {a->threads < GEMBED_DEFAULT, "threads must be at least 1, or 0 for all"},
     };
     for (size_t i = 0; i < sizeof rules / sizeof *rules; i++)
@@ -176,6 +180,18 @@ static gembed_status copy_edges(const gembed_graph_arrays *a, edge_list *edges, 
     return GEMBED_OK;
 }
 
+static gembed_status copy_relations(const gembed_graph_arrays *a, edge_list *edges, name_table *relations,
+                                    gembed_error *err) {
+    uint64_t count = a->relation_count;
+    gembed_status status = check_numbers("relations", a->relations, a->edges, count, &count, err);
+    if (status == GEMBED_OK && count > GEMBED_MAX_RELATIONS)
+        return FAILURE(err, GEMBED_ERROR_INPUT, "more than the limit of 65,536 relations");
+    if (status == GEMBED_OK) status = edge_list_hold_triples(edges, err);
+    if (status != GEMBED_OK) return status;
+    for (uint64_t i = 0; i < a->edges; i++) edges->relations[i] = (uint32_t)a->relations[i];
+    return array_names_add(&(name_array){"relation_names", a->relation_names, NULL, SIDE_NONE}, count, relations, err);
+}
+
 static void report_graph(const gembed_graph_arrays *a, const gembed_graph *graph,
                          const gembed_monitor *monitor) {
     if (a->names || a->right_names)
@@ -189,17 +205,19 @@ gembed_status gembed_graph_from_arrays(const gembed_graph_arrays *arrays, const 
                                        gembed_graph **graph, gembed_error *err) {
     *graph = NULL;
     gembed_graph_arrays ours = {.struct_size = sizeof ours};
-    name_table names = {0};
+    name_table names = {0}, relations = {0};
     edge_list edges = {0};
     gembed_status status = array_struct_import(&ours, arrays, err);
     if (status == GEMBED_OK) status = check_graph_arrays(&ours, err);
     if (status == GEMBED_OK) status = count_nodes(&ours, err);
     if (status == GEMBED_OK) status = copy_edges(&ours, &edges, err);
     if (status == GEMBED_OK) status = name_nodes(&ours, &names, err);
+    if (status == GEMBED_OK && ours.relations) status = copy_relations(&ours, &edges, &relations, err);
     if (status == GEMBED_OK)
-        status = graph_build(&names, &edges, ours.directed || ours.closure, work_on(ours.threads), monitor,
+        status = ours.relations ? graph_build_triples(&names, &relations, &edges, work_on(ours.threads), monitor, graph, err) : graph_build(&names, &edges, ours.directed || ours.closure, work_on(ours.threads), monitor,
                              graph, err);
     name_table_free(&names);
+    name_table_free(&relations);
     edge_list_free(&edges);
     if (status != GEMBED_OK) return status;
     if ((*graph)->info.edges == 0)

@@ -78,6 +78,7 @@ static void renumber_edges(edge_reader *reader, const uint32_t *numbers) {
         const edge_ends ends = {numbers[edges->ends[edge].source], numbers[edges->ends[edge].target]};
         if (ends.source == UNKNOWN_NAME || ends.target == UNKNOWN_NAME) continue;
         if (edges->weights) edges->weights[kept] = edges->weights[edge];
+        if (edges->relations) edges->relations[kept] = edges->relations[edge];
         edges->ends[kept++] = ends;
     }
     reader->roots += edges->count - kept;
@@ -144,9 +145,10 @@ static gembed_status warn_of_two_kinds(const edge_reader *reader, const char *la
         monitor_note(monitor,
                      "warning: %s: \"%.*s\" and \"%.*s\" name two kinds of node, but an id in both, such as "
                      "\"%.60s\", is "
-                     "read as one node; pass --bipartite to keep them apart",
+                     "read as one node; %s to keep them apart",
                      label, SHOW_FIELD(source), SHOW_FIELD(target),
-                     name_table_name(&reader->names, edges->ends[edge].target));
+                     name_table_name(&reader->names, edges->ends[edge].target),
+                     reader->options->relations ? "give each kind a prefix" : "pass --bipartite");
     return GEMBED_OK;
 }
 

@@ -26,7 +26,7 @@ static summary list_relationships(const ontology *terms, bool wanted) {
     uint64_t count = 0;
     for (uint32_t kind = 0; kind < terms->relationships.count; kind++) {
         const table_field name = text_field(name_table_name(&terms->relationships, kind));
-        if (lists_relationship(terms->wanted, name) == wanted && count++ < LISTED_RELATIONSHIPS)
+        if (!field_is_one_of(name, "is_a") && wants_relationship(terms, name) == wanted && count++ < LISTED_RELATIONSHIPS)
             summary_add(&list, "%.*s", SHOW_FIELD(name));
     }
     if (count > LISTED_RELATIONSHIPS)
@@ -54,6 +54,14 @@ static void warn_of_odd(const edge_reader *reader, const name_table *terms, odd_
                      name_table_name(terms, odd.first.target), odd.count, fate);
 }
 
+static gembed_status add_edge(edge_reader *reader, const ontology *terms, uint64_t edge, edge_ends ends, gembed_error *err) {
+    if (!terms->typed) return edge_list_add(&reader->edges, ends.source, ends.target, err);
+    const char *name = name_table_name(&terms->relationships, terms->edges.relations[edge]);
+    uint32_t relation = 0;
+    const gembed_status status = intern_relation(reader, text_field(name), &relation, err);
+    return status == GEMBED_OK ? edge_list_add_triple(&reader->edges, ends, relation, err) : status;
+}
+
 static gembed_status add_edges(edge_reader *reader, const ontology *terms, uint32_t *nodes,
                                gembed_error *err) {
     odd_edges to_obsolete = {0}, to_undeclared = {0};
@@ -67,7 +75,7 @@ static gembed_status add_edges(edge_reader *reader, const ontology *terms, uint3
         if (terms->states[ends.target] == TERM_UNDECLARED) count_odd(&to_undeclared, ends);
         gembed_status status = add_term(reader, &terms->terms, ends.target, nodes, err);
         if (status == GEMBED_OK)
-            status = edge_list_add(&reader->edges, nodes[ends.source], nodes[ends.target], err);
+            status = add_edge(reader, terms, edge, (edge_ends){nodes[ends.source], nodes[ends.target]}, err);
         if (status != GEMBED_OK) return status;
     }
     warn_of_odd(reader, &terms->terms, to_obsolete, "obsolete", "such edges are dropped");
@@ -102,7 +110,7 @@ static gembed_status add_ontology(edge_reader *reader, const ontology *terms, ge
 gembed_status read_obo_file(edge_reader *reader, gembed_error *err) {
     const gembed_read_options *options = reader->options;
     ontology terms = {.wanted =
-                          options->relationships ? options->relationships : options->default_relationships};
+                          options->relationships ? options->relationships : options->default_relationships, .typed = options->relations};
     reader->has_ontology = true;
     gembed_status status = ontology_read(&terms, &reader->table.text, err);
     if (status == GEMBED_OK) status = add_ontology(reader, &terms, err);

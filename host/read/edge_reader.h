@@ -28,6 +28,8 @@ typedef struct {
     char columns[GEMBED_COLUMNS_BYTES];
     bool has_ontology;
     name_table relationships; /* the kinds that its terms have */
+    name_table relations;     /* of the triples */
+    name_table labels[2];     /* the subjects that RDF gives a display name: in any language, and in English */
 
     /* Of the current file. */
     edge_doubt doubt;
@@ -78,6 +80,19 @@ gembed_status read_neighbour_lists(edge_reader *reader, gembed_error *err);
 gembed_status read_dense_matrix(edge_reader *reader, gembed_error *err);
 gembed_status read_transposed_edges(edge_reader *reader, gembed_error *err);
 gembed_status read_obo_file(edge_reader *reader, gembed_error *err);
+
+gembed_status read_triple_table(edge_reader *reader, gembed_error *err);
+gembed_status read_ntriples(edge_reader *reader, gembed_error *err);
+
+/* By the first lines of an open file. The other kinds are Turtle and XML. */
+bool is_ntriples_file(const text_source *text);
+bool is_other_rdf_file(const text_source *text);
+
+/* Once a table is read: whether a word of its header is a node further down. */
+gembed_status check_header_was_no_edge(const edge_reader *reader, const edge_columns *columns, gembed_error *err);
+
+/* Takes the first header that any file has, for the later files. */
+void keep_header(edge_reader *reader, const edge_columns *columns);
 
 /* The files that `split` makes of a list of paths are edges, and are read with the same options. */
 gembed_status read_paths_or_edges(edge_reader *reader, gembed_error *err);
@@ -131,6 +146,20 @@ gembed_status edge_batch_flush(edge_batch *batch, name_table *names, edge_list *
 
 void edge_batch_clear(edge_batch *batch);
 void edge_batch_free(edge_batch *batch);
+
+enum { TRIPLE_BATCH_ROWS = 256 };
+
+/* The same for triples. Free its `ends`. */
+typedef struct {
+    edge_batch ends;
+    uint32_t relations[TRIPLE_BATCH_ROWS];
+} triple_batch;
+
+/* Takes a head, a relation and a tail from the table's current line. With a blank end it only lists the other. */
+gembed_status triple_batch_add(edge_reader *reader, triple_batch *batch, const table_field triple[3], gembed_error *err);
+gembed_status triple_batch_flush(edge_reader *reader, triple_batch *batch, gembed_error *err);
+
+gembed_status intern_relation(edge_reader *reader, table_field name, uint32_t *relation, gembed_error *err);
 
 /* Reads the rows of a large edge table on many threads. */
 

@@ -6,6 +6,7 @@
 #include "base/memory.h"
 #include "base/monitor.h"
 #include "read/edge_reader.h"
+#include "read/triple_columns.h"
 
 /* Past the string, number or nested value that starts at `at`: at the next ':' or ',' or closing bracket. */
 static const char *skip_literal(const char *at, const char *end) {
@@ -203,7 +204,7 @@ static gembed_status read_rows(edge_reader *reader, const edge_columns *columns,
 }
 
 /* The first rows cannot show that a header's word is also a node further down. */
-static gembed_status check_header_was_no_edge(const edge_reader *reader, const edge_columns *columns,
+gembed_status check_header_was_no_edge(const edge_reader *reader, const edge_columns *columns,
                                               gembed_error *err) {
     const table_reader *table = &reader->table;
     table_field name = row_field(&table->header, columns->source);
@@ -256,6 +257,16 @@ static void summarize_columns(edge_reader *reader, const edge_columns *columns) 
         summary_add(&reader->account, "weights in column %zu", columns->weight + 1);
 }
 
+static void point_to_relations(const edge_reader *reader, const edge_columns *columns) {
+    const table_reader *table = &reader->table;
+    const size_t column = named_relation_column(&table->header);
+    if (column == NO_COLUMN || column == columns->source || column == columns->target || column == columns->weight ||
+        columns->chosen || *reader->doubt.cause || reader->known.header.count > 0)
+        return;
+    monitor_note(table->monitor, "%s: the column \"%.*s\" is left out; if it gives each edge's type, --relations keeps that",
+                 table->text.bytes.name, SHOW_FIELD(table->header.fields[column]));
+}
+
 /* The parts of one table are read by the first one's header, and only that one's guess is checked. */
 static gembed_status check_guess(edge_reader *reader, const edge_columns *columns, gembed_error *err) {
     table_reader *table = &reader->table;
@@ -291,7 +302,7 @@ static void warn_of_unmatched_header(const edge_reader *reader) {
                  table->text.bytes.name);
 }
 
-static void keep_header(edge_reader *reader, const edge_columns *columns) {
+void keep_header(edge_reader *reader, const edge_columns *columns) {
     table_reader *table = &reader->table;
     if (reader->known.header.count > 0 || table->header.count == 0) return;
     reader->known.header = table->header;
@@ -335,6 +346,7 @@ gembed_status read_edge_table(edge_reader *reader, gembed_error *err) {
     if (status != GEMBED_OK) return status;
     table_summarize(table, &reader->account);
     summarize_columns(reader, &columns);
+    point_to_relations(reader, &columns);
     status = check_header(reader, &columns, first_edge, err);
     keep_header(reader, &columns);
     return status;

@@ -9,12 +9,15 @@
 #include "base/monitor.h"
 #include "base/sized.h"
 #include "data/closure.h"
+#include "data/display_names.h"
+#include "data/triples.h"
 #include "gembed/train.h"
 #include "read/display_names_read.h"
 #include "read/edge_reader.h"
 #include "read/input_files.h"
 #include "read/obo.h"
 #include "read/path_layout.h"
+#include "read/triple_columns.h"
 #include "text/table.h"
 
 /* As a row of one field, so that quotes and stray spaces mean what they do in any table. */
@@ -59,19 +62,25 @@ gembed_status gembed_name_list_read(const char *path, const gembed_read_options 
     return status;
 }
 
+static uint64_t names_in_a_row(const gembed_name_list *list) {
+    return list->rows.relations ? 3 : list->paired ? 2 : 1;
+}
+
 uint64_t gembed_name_list_count(const gembed_name_list *list) {
-    return list->rows.count * (list->paired ? 2 : 1);
+    return list->rows.count * names_in_a_row(list);
 }
 
 const char *gembed_name_list_at(const gembed_name_list *list, uint64_t index) {
     if (index >= gembed_name_list_count(list)) return NULL;
-    const edge_ends row = list->rows.ends[list->paired ? index / 2 : index];
-    return name_table_name(&list->names, index % 2 ? row.target : row.source);
+    const uint64_t row = index / names_in_a_row(list), place = index % names_in_a_row(list);
+    if (list->rows.relations && place == 1) return name_table_name(&list->relations, list->rows.relations[row]);
+    return name_table_name(&list->names, place ? list->rows.ends[row].target : list->rows.ends[row].source);
 }
 
 void gembed_name_list_free(gembed_name_list *list) {
     if (!list) return;
     name_table_free(&list->names);
+    name_table_free(&list->relations);
     edge_list_free(&list->rows);
     free(list);
 }
@@ -94,7 +103,7 @@ static gembed_status import_options(gembed_read_options *ours, const gembed_read
                                     gembed_error *err) {
     gembed_read_options_init(ours, sizeof *ours);
     gembed_status status = sized_import(ours, theirs, err);
-    ours->directed |= ours->closure || ours->paths;
+    ours->directed |= ours->closure || ours->paths || ours->relations;
     if (status == GEMBED_OK && ours->threads < GEMBED_DEFAULT)
         return FAILURE(err, GEMBED_ERROR_ARGUMENT, "--threads must be at least 1, not %d", ours->threads);
     if (status == GEMBED_OK && (unsigned)ours->layout > GEMBED_LAYOUT_TRANSPOSED)
@@ -103,7 +112,7 @@ static gembed_status import_options(gembed_read_options *ours, const gembed_read
         return FAILURE(err, GEMBED_ERROR_ARGUMENT, "--bipartite does not go with %s",
                        ours->closure ? "--closure" : "--no-bipartite");
     if (status == GEMBED_OK) status = table_options_check(ours, err);
-    if (status == GEMBED_OK) status = (ours->paths ? paths_check : edge_columns_check)(ours, err);
+    if (status == GEMBED_OK) status = (ours->relations ? triple_options_check : ours->paths ? paths_check : edge_columns_check)(ours, err);
     if (status == GEMBED_OK) status = check_relationships(ours->relationships, err);
     if (status == GEMBED_OK) status = check_relationships(ours->default_relationships, err);
     if (status == GEMBED_OK) status = display_names_check_options(ours, err);
@@ -123,7 +132,7 @@ typedef struct {
     char label[sizeof(gembed_error) / 2];
     summary account;         /* of the first file that has a row */
     const char *empty_cause; /* should there be no edge */
-    uint64_t files, comment_lines;
+    uint64_t files, comment_lines, relations;
     bool some_weighted, some_unweighted;
 } edge_input;
 
@@ -144,6 +153,7 @@ void summarize_building(summary *account, const gembed_graph_info *info) {
 static void report(edge_input *input, const gembed_graph_info *info) {
     summary *account = &input->account;
     if (input->reader.options->bipartite) summary_add(account, "nodes named left:ID and right:ID");
+    summary_count(account, input->relations, "relation", "found");
     summary_count(account, info->comment_lines, "comment line", "skipped");
     summarize_building(account, info);
     monitor_note(input->monitor, "%s: %s", input->label, account->text);
@@ -162,8 +172,10 @@ static gembed_status build_share(edge_reader *reader, const gembed_monitor *moni
 static gembed_status build_graph(edge_input *input, gembed_graph **graph, gembed_error *err) {
     edge_reader *reader = &input->reader;
     gembed_error cause;
+    if (reader->options->relations && reader->edges.count == 0) return refuse_empty(input, &(gembed_graph_info){0}, err);
     gembed_status status = reader->ranks
                                ? build_share(reader, input->monitor, graph, &cause)
+                               : reader->options->relations ? graph_build_triples(&reader->names, &reader->relations, &reader->edges, reader->work, input->monitor, graph, &cause)
                                : graph_build(&reader->names, &reader->edges, reader->options->directed,
                                              reader->work, input->monitor, graph, &cause);
     if (status == GEMBED_OK && reader->options->closure)
@@ -188,7 +200,9 @@ static gembed_status name_nodes(const edge_input *input, gembed_graph *graph, ge
     snprintf(graph->info.paths, sizeof graph->info.paths, "%s", paths ? paths : "");
     snprintf(graph->info.relationships, sizeof graph->info.relationships, "%s",
              relationships ? relationships : "");
-    const gembed_status status = paths ? name_by_last_parts(&graph->names, paths, err) : GEMBED_OK;
+    gembed_status status = paths ? name_by_last_parts(&graph->names, paths, err) : GEMBED_OK;
+    for (size_t i = 0; i < 2 && status == GEMBED_OK; i++)
+        status = display_names_take(&graph->names, &input->reader.labels[i], err);
     return status == GEMBED_OK && options->names ? display_names_read(graph, options, input->monitor, err)
                                                  : status;
 }
@@ -245,7 +259,28 @@ static gembed_status read_table(edge_reader *reader, gembed_error *err) {
     return status == GEMBED_OK ? table_finish(&reader->table, err) : status;
 }
 
-static void take_account(edge_input *input, bool is_ontology) {
+static gembed_status read_triples(edge_input *input, bool is_rdf, gembed_error *err) {
+    edge_reader *reader = &input->reader;
+    if (is_other_rdf_file(&reader->table.text))
+        return FAILURE(err, GEMBED_ERROR_INPUT, "%s: this looks like Turtle or XML; convert it to N-Triples, as with "
+                       "rapper or riot", reader->table.text.bytes.name);
+    if (is_rdf) input->empty_cause = ": every object is a literal";
+    const gembed_status status = is_rdf ? read_ntriples(reader, err) : read_triple_table(reader, err);
+    return status == GEMBED_OK ? table_finish(&reader->table, err) : status;
+}
+
+static gembed_status read_content(edge_input *input, bool *is_table, gembed_error *err) {
+    edge_reader *reader = &input->reader;
+    const bool is_ontology = is_obo_file(&reader->table.text), is_rdf = is_ntriples_file(&reader->table.text);
+    *is_table = !is_ontology && !(is_rdf && reader->options->relations);
+    if (is_ontology) return read_ontology(input, err);
+    if (reader->options->relations) return read_triples(input, is_rdf, err);
+    if (is_rdf && !reader->options->columns)
+        monitor_note(input->monitor, "warning: %s: this looks like N-Triples, which --relations reads", reader->table.text.bytes.name);
+    return read_table(reader, err);
+}
+
+static void take_account(edge_input *input, bool is_table) {
     const edge_reader *reader = &input->reader;
     const table_reader *table = &reader->table;
     input->comment_lines += table->comment_lines;
@@ -253,7 +288,7 @@ static void take_account(edge_input *input, bool is_ontology) {
         input->empty_cause = ", only comments; pass --comment '' if names start with a comment mark";
     else if (table->header_reason != HEADER_NONE)
         input->empty_cause = " below the header; pass --no-header if that line is an edge";
-    if (table->usual_count == 0 && !is_ontology) return;
+    if (table->usual_count == 0 && is_table) return;
     if (!*input->account.text)
         input->account = reader->account;
     else if (strcmp(input->account.text, reader->account.text) != 0)
@@ -275,9 +310,9 @@ static gembed_status read_file(void *context, const char *path, gembed_error *er
     reader->first_weighted_line = reader->first_unweighted_line = 0;
     input->files++;
     gembed_status status = table_open(&reader->table, path, reader->options->encoding, input->monitor, err);
-    const bool is_ontology = status == GEMBED_OK && is_obo_file(&reader->table.text);
-    if (status == GEMBED_OK) status = is_ontology ? read_ontology(input, err) : read_table(reader, err);
-    if (status == GEMBED_OK) take_account(input, is_ontology);
+    bool is_table = true;
+    if (status == GEMBED_OK) status = read_content(input, &is_table, err);
+    if (status == GEMBED_OK) take_account(input, is_table);
     table_close(&reader->table);
     return status;
 }
@@ -295,6 +330,7 @@ static gembed_status read_files(edge_input *input, const char *path, gembed_erro
     snprintf(input->label, sizeof input->label, "%s%s", strcmp(path, "-") == 0 ? "standard input" : path,
              options->more_file_count ? " and the rest" : "");
     summary_count(&input->account, input->files > 1 ? input->files : 0, "file", "joined");
+    input->relations = reader->relations.count;
     status = check_relationships_found(reader, input->label, err);
     return status == GEMBED_OK ? resolve_names(reader, input->label, input->monitor, &input->account, err)
                                : status;
@@ -304,6 +340,9 @@ void edge_reader_close(edge_reader *reader) {
     table_close(&reader->table);
     name_table_free(&reader->names);
     name_table_free(&reader->relationships);
+    name_table_free(&reader->relations);
+    name_table_free(&reader->labels[0]);
+    name_table_free(&reader->labels[1]);
     edge_list_free(&reader->edges);
     edge_list_free(&reader->kept);
     row_free(&reader->known.header);
@@ -317,11 +356,12 @@ gembed_status graph_read_shard(comm *ranks, const char *path, const gembed_read_
     edge_input input = {{.options = &ours}, &ours, .monitor = monitor};
     gembed_status status = import_options(&ours, options, err);
     const bool shared = ranks && ranks->place.size > 1;
-    if (shared && !ours.closure) input.reader.ranks = ranks;
+    const bool whole = ours.closure || ours.relations;
+    if (shared && !whole) input.reader.ranks = ranks;
     if (status == GEMBED_OK) status = read_files(&input, path, err);
     if (status == GEMBED_OK) status = build_graph(&input, graph, err);
     if (status == GEMBED_OK) status = name_nodes(&input, *graph, err);
-    if (status == GEMBED_OK && shared && ours.closure) shard_cut(ranks, *graph);
+    if (status == GEMBED_OK && shared && whole) shard_cut(ranks, *graph);
     if (status != GEMBED_OK) {
         gembed_graph_free(*graph);
         *graph = NULL;
@@ -350,8 +390,8 @@ gembed_status gembed_name_list_read_pairs(const char *path, const gembed_read_op
     if (status == GEMBED_OK && !(*list = allocate(1, sizeof **list))) status = OUT_OF_MEMORY(err, "reading");
     if (status == GEMBED_OK) {
         report(&input, &as_listed);
-        **list = (gembed_name_list){reader->names, reader->edges, true};
-        reader->names = (name_table){0};
+        **list = (gembed_name_list){reader->names, reader->edges, true, reader->relations};
+        reader->names = reader->relations = (name_table){0};
         reader->edges = (edge_list){0};
     }
     edge_reader_close(reader);

@@ -11,6 +11,7 @@ struct gembed_name_list {
     name_table names;
     edge_list rows; /* with one name to a row, only the sources count */
     bool paired;
+    name_table relations; /* if the rows are triples */
 };
 
 /* Every rank reads the whole file, and keeps its share as it goes. A closure needs all the edges at once, and

@@ -46,7 +46,9 @@ bool take_relationship(const char **list, table_field *item) {
     return item->length > 0;
 }
 
-bool lists_relationship(const char *list, table_field relationship) {
+bool wants_relationship(const ontology *self, table_field relationship) {
+    const char *list = self->wanted;
+    if (self->typed && (!list || !*list || field_is_one_of(relationship, "is_a"))) return true;
     for (table_field item; take_relationship(&list, &item);)
         if (fields_equal(item, relationship)) return true;
     return false;
@@ -121,19 +123,22 @@ static gembed_status take_term(const parser *self, table_field tag, char *at, ui
 }
 
 static gembed_status add_parent(const parser *self, table_field tag, char *at) {
-    uint32_t parent = 0;
-    const gembed_status status = take_term(self, tag, at, &parent);
-    return status == GEMBED_OK ? edge_list_add(&self->result->edges, self->term, parent, self->err) : status;
+    ontology *result = self->result;
+    uint32_t parent = 0, kind = 0;
+    gembed_status status = take_term(self, tag, at, &parent);
+    if (status != GEMBED_OK) return status;
+    if (!result->typed) return edge_list_add(&result->edges, self->term, parent, self->err);
+    status = name_table_intern(&result->relationships, tag.text, tag.length, &kind, self->err);
+    return status == GEMBED_OK ? edge_list_add_triple(&result->edges, (edge_ends){self->term, parent}, kind, self->err) : status;
 }
 
 static gembed_status add_relationship(const parser *self, char *at) {
     const table_field kind = take_value(&at, true);
     uint32_t number = 0;
     gembed_status status = check_length(self, kind);
-    if (status == GEMBED_OK && kind.length > 0)
-        status = name_table_intern(&self->result->relationships, kind.text, kind.length, &number, self->err);
-    return status == GEMBED_OK && lists_relationship(self->result->wanted, kind) ? add_parent(self, kind, at)
-                                                                                 : status;
+    if (status != GEMBED_OK || kind.length == 0) return status;
+    status = name_table_intern(&self->result->relationships, kind.text, kind.length, &number, self->err);
+    return status == GEMBED_OK && wants_relationship(self->result, kind) ? add_parent(self, kind, at) : status;
 }
 
 static gembed_status set_name(const parser *self, char *at) {
@@ -177,7 +182,7 @@ static gembed_status take_clause(parser *self, char *line) {
     if (self->place == BEFORE_ID) return start_term(self, tag, value);
     if (field_is_one_of(tag, "id"))
         return BAD_LINE(self->text, self->line, self->err, "a second id in one stanza; put [Term] above it");
-    if (field_is_one_of(tag, "is_a")) return add_parent(self, tag, value);
+    if (field_is_one_of(tag, "is_a")) return add_parent(self, text_field("is_a"), value);
     if (field_is_one_of(tag, "relationship")) return add_relationship(self, value);
     if (field_is_one_of(tag, "name")) return set_name(self, value);
     return field_is_one_of(tag, "is_obsolete") ? set_obsolete(self, value) : GEMBED_OK;

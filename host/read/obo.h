@@ -9,9 +9,10 @@
 
 typedef enum { TERM_UNDECLARED, TERM_LIVE, TERM_OBSOLETE } term_state;
 
-/* Start as zeroed, but for `wanted`. */
+/* Start as zeroed, but for `wanted` and `typed`. */
 typedef struct {
     const char *wanted; /* NULL, or the relationships that are edges, with commas between */
+    bool typed;         /* the edges are triples, of `relationships`; all are wanted if none is named */
     name_table terms;   /* with their names as display names */
     uint8_t *states;    /* a term_state for each */
     size_t state_capacity;
@@ -28,6 +29,6 @@ void ontology_free(ontology *self);
 /* Takes the next item that is not blank off a list with commas between; false if none is left. */
 bool take_relationship(const char **list, table_field *item);
 
-bool lists_relationship(const char *list, table_field relationship);
+bool wants_relationship(const ontology *self, table_field relationship);
 
 #endif

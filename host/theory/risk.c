@@ -128,7 +128,7 @@ static gembed_status place_graph(const gembed_model *model, const gembed_graph *
         place_row(model, model_row(model, node), true, place, placed);
         if (tables == 2) place_row(model, model_target_row(model, node), false, nodes + place, placed);
     }
-    if (status == GEMBED_OK) status = graph_renumber(graph, &names, &placed->graph, err);
+    if (status == GEMBED_OK) status = graph_renumber(graph, &names, NULL, &placed->graph, err);
     name_table_free(&names);
     matched_graph_free(&matched);
     return status;

@@ -11,12 +11,13 @@
 #include "data/graph.h"
 #include "gembed/split.h"
 #include "read/edge_doubt.h"
+#include "read/triple_columns.h"
 #include "text/text_sink.h"
 #include "text/text_source.h"
 
 enum {
     WEIGHT_BYTES = sizeof "\t1.2345678901234567e-308",
-    LINE_BYTES = 2 * (2 * MAX_NAME_BYTES + 3) + WEIGHT_BYTES,
+    LINE_BYTES = 3 * (2 * MAX_NAME_BYTES + 3) + WEIGHT_BYTES,
     BLOCK_BYTES = 128 << 10 /* which the reader takes in at once */
 };
 
@@ -77,6 +78,10 @@ static void fill_block(edge_writer *writer) {
     while (at < writer->block + BLOCK_BYTES - LINE_BYTES && listed_edge_next(&writer->edge)) {
         at = put_name(at, &graph->names, writer->edge.ends.source, true);
         *at++ = '\t';
+        if (graph->info.relations) {
+            at = put_name(at, &graph->triples.relations, writer->edge.relation, false);
+            *at++ = '\t';
+        }
         at = put_name(at, &graph->names, writer->edge.ends.target, false);
         if (graph->arcs.weights) at = put_weight(at, listed_edge_weight(&writer->edge));
         *at++ = '\n';
@@ -86,8 +91,8 @@ static void fill_block(edge_writer *writer) {
 }
 
 static header_words judge_row(const table_row *row, const void *context) {
-    (void)context;
-    return edge_header_read(row).words;
+    const gembed_graph *graph = context;
+    return graph->info.relations ? triple_header_read(row).words : edge_header_read(row).words;
 }
 
 static gembed_status raises_no_doubt(table_sample *sample, const text_source *text, bool *plain) {
@@ -110,7 +115,7 @@ static gembed_status reads_without_header(const edge_writer *writer, bool *plain
                               .end = writer->block + writer->used,
                               .line = 1,
                               .bytes.name = writer->sink.label};
-    const header_judge judge = {.judge = judge_row};
+    const header_judge judge = {.judge = judge_row, .context = writer->edge.graph};
     table_sample *sample = allocate_zeroed(1, sizeof *sample);
     if (!sample) return OUT_OF_MEMORY(err, "an output file");
     header_reason reason = HEADER_NONE;
@@ -121,7 +126,8 @@ static gembed_status reads_without_header(const edge_writer *writer, bool *plain
     if (status == GEMBED_OK && sample->separator == '\t' && !sample_holds_tuples(sample) &&
         (sample->count == SAMPLE_ROWS || whole_graph)) {
         status = sample_find_header(sample, &text, &judge, false, &reason, &index, NULL);
-        if (status == GEMBED_OK && reason == HEADER_NONE) status = raises_no_doubt(sample, &text, plain);
+        *plain = status == GEMBED_OK && reason == HEADER_NONE;
+        if (*plain && !writer->edge.graph->info.relations) status = raises_no_doubt(sample, &text, plain);
     }
     sample_free(sample);
     free(sample);
@@ -138,9 +144,9 @@ static char *put_column_name(char *start, const name_table *names, const char *w
 static gembed_status write_header(const edge_writer *writer, gembed_error *err) {
     const gembed_graph *graph = writer->edge.graph;
     char line[LINE_BYTES];
-    char *at = put_column_name(line, &graph->names, "source");
-    *at++ = '\t';
-    at = put_column_name(at, &graph->names, "target");
+    char *at = put_column_name(line, &graph->names, graph->info.relations ? "head" : "source");
+    at = stpcpy(at, graph->info.relations ? "\trelation\t" : "\t");
+    at = put_column_name(at, &graph->names, graph->info.relations ? "tail" : "target");
     at = stpcpy(at, graph->arcs.weights ? "\tweight\n" : "\n");
     return text_sink_write(&writer->sink, line, (size_t)(at - line), err);
 }

@@ -71,6 +71,15 @@ static gembed_status name_second_file(const char *path, export_plan *plan, gembe
     return gembed_check_output(names, err);
 }
 
+/* A path that is too long is left empty, since only a model with relations needs it. */
+static void name_relation_file(const char *path, const export_plan *plan, const char *content, char *name, size_t room) {
+    const bool commas = export_table_separator(plan) == ',';
+    char extension[32];
+    snprintf(extension, sizeof extension, ".%s.%s", content, commas ? "csv" : "tsv");
+    const char *own = commas ? ".csv" : plan->options.format == GEMBED_EXPORT_NPY ? ".npy" : ".tsv";
+    if (output_is_in_place(path) || !replace_extension(path, own, extension, name, room)) *name = '\0';
+}
+
 gembed_status export_plan_make(const char *path, const gembed_export_options *options, export_plan *plan,
                                gembed_error *err) {
     *plan = (export_plan){.options = defaults, .files.struct_size = sizeof plan->files};
@@ -83,6 +92,8 @@ gembed_status export_plan_make(const char *path, const gembed_export_options *op
     plan->format = &formats[plan->options.format];
     plan->files.format = plan->options.format;
     plan->files.binary = plan->format->binary;
+    name_relation_file(path, plan, "relations", plan->files.relations_path, sizeof plan->files.relations_path);
+    name_relation_file(path, plan, "biases", plan->files.biases_path, sizeof plan->files.biases_path);
     status = check_options(path, plan, err);
     return status == GEMBED_OK && plan->format->names_extension ? name_second_file(path, plan, err) : status;
 }

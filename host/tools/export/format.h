@@ -23,6 +23,11 @@ typedef struct {
     const export_format *format;
 } export_plan;
 
+/* Of the tables that go with a model's relations. */
+static inline char export_table_separator(const export_plan *plan) {
+    return plan->options.format == GEMBED_EXPORT_CSV ? ',' : '\t';
+}
+
 gembed_status export_plan_make(const char *path, const gembed_export_options *options, export_plan *plan,
                                gembed_error *err);
 
