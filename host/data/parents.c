@@ -67,10 +67,8 @@ static gembed_status join_graphs(const gembed_graph *larger, const gembed_graph 
 
 gembed_status graph_of_new_parents(const gembed_graph *graph, const gembed_graph *known,
                                    gembed_graph **parents, gembed_error *err) {
-    name_table names = {0};
     gembed_graph *own = NULL, *both = NULL;
-    gembed_status status = name_table_copy(&known->names, &names, err);
-    if (status == GEMBED_OK) status = graph_renumber(graph, &names, &own, err);
+    gembed_status status = graph_renumber(graph, &known->names, NULL, &own, err);
     if (status == GEMBED_OK) status = join_graphs(own, known, &both, err);
     if (status == GEMBED_OK) status = graph_close(both, memory_limit(), NULL, err);
     uint8_t *direct = status == GEMBED_OK ? mark_direct_arcs(&both->arcs) : NULL;

@@ -46,7 +46,7 @@ static gembed_status are_training_edges(const gembed_model *model, const gembed_
     *same = model->info.edges == 0 || model->info.edges == graph->info.edges;
     if (!*same || model->info.graph_checksum == 0) return GEMBED_OK;
     adjacency whole = {model->names.count, allocate_zeroed((size_t)model->names.count + 1, sizeof(uint64_t)),
-                       allocate(adjacency_arc_count(arcs), sizeof(uint32_t)), arcs->weights};
+                       allocate(adjacency_arc_count(arcs), sizeof(uint32_t)), arcs->weights, NULL};
     const bool has_room = whole.offsets && whole.targets;
     if (has_room) {
         renumber(arcs, to_model, &whole);

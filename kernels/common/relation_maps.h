@@ -64,15 +64,15 @@ FORMULA void map_step_end(const train_job *job, map_step step, float *record) {
 /* Moves one number of a map. The height of a half-space point is only scaled, by a factor that is learned as its
  * logarithm. */
 FORMULA void map_step_number(const train_job *job, map_step step, float *record, uint32_t row, uint32_t i,
-                             float pull) {
+                             float sum) {
     const size_t numbers = map_numbers(job->width);
     float *value = record + (size_t)row * map_stride(job->width) + i;
     const bool meets_height = job->space == GEMBED_SPACE_HYPERBOLIC && i < (row == MAP_CROSSINGS ? 2U : 1U);
     if (meets_height && row != MAP_SCALES) return;
-    if (meets_height) pull *= *value;
+    if (meets_height) sum *= *value;
     float *mean = value + RECORD_MEANS * numbers, *square = value + RECORD_SQUARES * numbers;
-    *mean = MEAN_RETENTION * *mean + (1.0f - MEAN_RETENTION) * pull;
-    *square = SQUARE_RETENTION * *square + (1.0f - SQUARE_RETENTION) * pull * pull;
+    *mean = MEAN_RETENTION * *mean + (1.0f - MEAN_RETENTION) * sum;
+    *square = SQUARE_RETENTION * *square + (1.0f - SQUARE_RETENTION) * sum * sum;
     const float change = (row == MAP_SHIFTS ? step.shift_rate : step.rate) * *mean /
                          (step.mean_mass * (sqrtf(*square / step.square_mass) + MIN_PULL_SIZE));
     *value = meets_height ? *value * expf(change) : *value + change;

@@ -89,7 +89,7 @@ FORMULA void list_moving_targets(const triple_sample *s, uint32_t word, move_lis
     list->strengths[0] = strengths[0][0];
     for (uint32_t v = 0; v < s->grid.vectors; v++) {
         const real thinned = thin_strength(strengths[v], s->job->min_strength, chance);
-        for (uint32_t bits = lane_bits(thinned != 0.0f) & ~(uint32_t)(v == 0); bits; bits &= bits - 1) {
+        for (uint32_t bits = lane_bits(thinned != 0.0f) & (v ? ~0U : ~1U); bits; bits &= bits - 1) {
             const uint32_t lane = (uint32_t)__builtin_ctz(bits);
             list->targets[count] = s->grid.targets[v * REAL_LANES + lane];
             list->strengths[count++] = thinned[lane];

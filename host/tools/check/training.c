@@ -60,7 +60,7 @@ static train_memory memory_of(step_case_run *run) {
     }
     empty_negative_cache(run->cache, NODES, run->plan.job.cached_negatives);
     train_memory memory = {node_tables_of(&run->plan.job, model->context != NULL),
-                           is_bilinear ? run->coefficients : NULL, model->lambda ? run->pulls : NULL, 0};
+                           is_bilinear ? run->coefficients : NULL, model->lambda ? run->pulls : NULL, 0, NULL, NULL};
     memory.tables.rows[TABLE_VECTORS] = model->rows;
     memory.tables.rows[TABLE_CONTEXT] = model->context;
     memory.tables.rows[TABLE_NEGATIVE_CACHE] = run->cache;
