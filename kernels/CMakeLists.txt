@@ -15,8 +15,8 @@ set_source_files_properties(cpu/kernels.c cpu/encoder.c cpu/scan.c PROPERTIES CO
 gembed_add_cpu_kernels(baseline 4)
 add_library(gembed_cpu_kernels STATIC $<TARGET_OBJECTS:gembed_kernels_baseline>)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64" AND NOT GEMBED_BASELINE_ONLY)
-  gembed_add_cpu_kernels(avx2 8 -mavx2 -mfma -mbmi2)
-  gembed_add_cpu_kernels(avx512 16 -mavx512f -mavx512vl -mavx512dq -mavx512bw -mfma -mbmi2)
+  gembed_add_cpu_kernels(avx2 8 -mavx2 -mfma -mbmi2 -mprfchw)
+  gembed_add_cpu_kernels(avx512 16 -mavx512f -mavx512vl -mavx512dq -mavx512bw -mfma -mbmi2 -mprfchw)
   target_sources(gembed_cpu_kernels PRIVATE
     $<TARGET_OBJECTS:gembed_kernels_avx2> $<TARGET_OBJECTS:gembed_kernels_avx512>)
   set_property(SOURCE ${PROJECT_SOURCE_DIR}/host/backend/cpu/instruction_set.c DIRECTORY ${PROJECT_SOURCE_DIR}

@@ -61,21 +61,28 @@ FORMULA void map_step_end(const train_job *job, map_step step, float *record) {
     masses[1] = step.square_mass;
 }
 
-/* Moves one number of a map. The height of a half-space point is only scaled, by a factor that is learned as its
- * logarithm. */
-FORMULA void map_step_number(const train_job *job, map_step step, float *record, uint32_t row, uint32_t i,
-                             float sum) {
-    const size_t numbers = map_numbers(job->width);
-    float *value = record + (size_t)row * map_stride(job->width) + i;
-    const bool meets_height = job->space == GEMBED_SPACE_HYPERBOLIC && i < (row == MAP_CROSSINGS ? 2U : 1U);
-    if (meets_height && row != MAP_SCALES) return;
-    if (meets_height) sum *= *value;
-    float *mean = value + RECORD_MEANS * numbers, *square = value + RECORD_SQUARES * numbers;
+/* Takes a sum of pulls into a number's moments, and gives the number's change. */
+FORMULA float adam_change(map_step step, float rate, float sum, float *mean, float *square) {
     *mean = MEAN_RETENTION * *mean + (1.0f - MEAN_RETENTION) * sum;
     *square = SQUARE_RETENTION * *square + (1.0f - SQUARE_RETENTION) * sum * sum;
-    const float change = (row == MAP_SHIFTS ? step.shift_rate : step.rate) * *mean /
-                         (step.mean_mass * (sqrtf(*square / step.square_mass) + MIN_PULL_SIZE));
-    *value = meets_height ? *value * expf(change) : *value + change;
+    return rate / step.mean_mass * *mean / (sqrtf(*square * (1.0f / step.square_mass)) + MIN_PULL_SIZE);
+}
+
+/* How many of a row's first numbers meet the height of a half-space point. */
+FORMULA uint32_t numbers_at_height(const train_job *job, uint32_t row) {
+    return job->space != GEMBED_SPACE_HYPERBOLIC ? 0 : row == MAP_CROSSINGS ? 2 : 1;
+}
+
+/* Moves one number of a map. A height is only scaled, by a factor that is learned as its logarithm. */
+FORMULA void map_step_number(const train_job *job, map_step step, float *record, uint32_t row, size_t i,
+                             bool at_height, float sum) {
+    const size_t numbers = map_numbers(job->width);
+    float *value = record + (size_t)row * map_stride(job->width) + i;
+    float *mean = value + RECORD_MEANS * numbers, *square = value + RECORD_SQUARES * numbers;
+    if (!at_height)
+        *value += adam_change(step, row == MAP_SHIFTS ? step.shift_rate : step.rate, sum, mean, square);
+    else if (row == MAP_SCALES)
+        *value *= expf(adam_change(step, step.rate, *value * sum, mean, square));
 }
 
 #endif

@@ -63,7 +63,7 @@ static size_t train_workspace_bytes(const train_job *job) {
     [space] = {pairs_in_##space, one_chunk_in_##space, two_chunks_in_##space, usual_chunks_in_##space,       \
                any_chunks_in_##space},
 
-enum { USUAL_CHUNKS = 128 / REAL_LANES };
+enum { USUAL_CHUNKS = 128 / REAL_LANES, TRIPLE_CHUNKS = 64 / REAL_LANES };
 
 EACH_KERNEL_SPACE(STEPS_IN)
 STEPS(bilinear_pairs, take_steps(BILINEAR_SPACES, row_chunks(work->job), STEP_PAIRS, work))
@@ -71,15 +71,16 @@ STEPS(bilinear_any_chunks, take_steps(BILINEAR_SPACES, row_chunks(work->job), ST
 STEPS(linear_any_chunks, take_steps(GEMBED_SPACE_INNER, row_chunks(work->job), STEP_LINEAR, work))
 STEPS(skipgram_any_chunks, take_skipgram_steps(row_chunks(work->job), work))
 STEPS(skipgram_usual_chunks, take_skipgram_steps(USUAL_CHUNKS, work))
-STEPS(flat_triples, take_triples(GEMBED_SPACE_EUCLIDEAN, work))
-STEPS(curved_triples, take_triples(GEMBED_SPACE_HYPERBOLIC, work))
+STEPS(usual_triples, take_triples(GEMBED_SPACE_EUCLIDEAN, TRIPLE_CHUNKS, work))
+STEPS(flat_triples, take_triples(GEMBED_SPACE_EUCLIDEAN, row_chunks(work->job), work))
+STEPS(curved_triples, take_triples(GEMBED_SPACE_HYPERBOLIC, row_chunks(work->job), work))
 
 static train_totals take_batch(const batch_work *work) {
     static train_totals (*const steps[][5])(const batch_work *) = {EACH_KERNEL_SPACE(STEPS_OF)};
     const train_job *job = work->job;
     const uint32_t chunks = row_chunks(job);
     if (job->relations.maps)
-        return job->space == GEMBED_SPACE_HYPERBOLIC ? curved_triples(work) : flat_triples(work);
+        return job->space == GEMBED_SPACE_HYPERBOLIC ? curved_triples(work) : chunks == TRIPLE_CHUNKS ? usual_triples(work) : flat_triples(work);
     if (space_is_bilinear(job->space))
         return job->sampler == GEMBED_SAMPLER_SIMPLE ? bilinear_pairs(work) : bilinear_any_chunks(work);
     if (job->sampler == GEMBED_SAMPLER_SIMPLE) return steps[job->space][0](work);
@@ -123,9 +124,14 @@ static void move_map(const train_job *shared_job, uint64_t end, fixed_point *res
     const uint32_t callers_mode = swap_float_mode(FLUSH_SUBNORMALS, ~0U);
     const train_job job = *shared_job;
     const map_step step = map_step_of(&job, end, record);
-    for (uint32_t row = 0; row < MAP_ROWS; row++)
-        for (uint32_t i = 0; i < job.width; i++)
-            map_step_number(&job, step, record, row, i, float_of(sums[(size_t)row * map_stride(job.width) + i]));
+    for (uint32_t row = 0; row < MAP_ROWS; row++) {
+        float pulls[GEMBED_MAX_DIM]; /* converted apart, since only AVX-512 does that in vectors */
+        size_t i = 0;
+        for (size_t k = 0; k < job.width; k++) pulls[k] = float_of(sums[(size_t)row * map_stride(job.width) + k]);
+        for (; i < job.width && i < numbers_at_height(&job, row); i++)
+            map_step_number(&job, step, record, row, i, true, pulls[i]);
+        for (size_t k = i; k < job.width; k++) map_step_number(&job, step, record, row, k, false, pulls[k]);
+    }
     map_step_end(&job, step, record);
     memset(sums, 0, map_numbers(job.width) * sizeof *sums);
     swap_float_mode(callers_mode, 0);

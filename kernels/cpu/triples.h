@@ -27,8 +27,10 @@ static void draw_triples(const train_job *shared_job, const negative_mix *mix, u
         const node_pair pair = arc_ends(&job.tables, arcs[i]);
         targets[0] = pair.target;
         targets[ANCHOR_SLOT] = batch->sources[i * stride] = pair.source;
-        for (uint32_t slot = 0; slot < job.slots; slot++)
-            weights[slot] = triple_weight(&job, slot, targets[slot], pair.target);
+        weights[0] = 1.0f;
+        weights[ANCHOR_SLOT] = triple_weight(&job, ANCHOR_SLOT, pair.source, pair.target);
+        for (size_t slot = ANCHOR_SLOT + 1; slot < job.slots; slot++) /* one kind of slot, so it is vectorised */
+            weights[slot] = triple_weight(&job, ANCHOR_SLOT + 1, targets[slot], pair.target);
         batch->words[i] = triple_word(key, first + i);
         batch->words[BATCH + i] = job.tables.maps[arcs[i]];
     }
@@ -197,41 +199,65 @@ FORMULA void move_mapped_anchor(row_table table, const triple_sample *s, uint32_
     take_triple_steps(table, s, 1, s->grid.sources, bends, &(const float){0.0f});
 }
 
-/* The ends of the sample after the next, and this sample's share of the next negatives. */
+FORMULA void prefetch_node(row_table table, const batch_work *work, uint32_t node) {
+    prefetch_row(table, node);
+    __builtin_prefetch(work->state.biases + node);
+}
+
+/* Other cores may have read it, and would otherwise give its lines up one at a time, as they are stored. */
+FORMULA void claim_node(row_table table, const batch_work *work, uint32_t node) {
+    const char *row = (const char *)table_row(table, node);
+    for (size_t byte = 0; byte < table.chunks * sizeof(real); byte += 64) __builtin_prefetch(row + byte, 1);
+    __builtin_prefetch(work->state.biases + node, 1);
+}
+
+FORMULA const real *map_of_sample(const batch_work *work, uint32_t i) {
+    return (const real *)(work->state.map_records +
+                          work->workspace->batch.words[BATCH + i] * map_record_floats(work->job->width));
+}
+
+/* The ends and the map of the sample after the next, and this sample's share of the next negatives. */
 FORMULA void prefetch_triples(row_table table, const batch_work *work, uint32_t i) {
     const sample_batch *batch = &work->workspace->batch;
     const uint32_t run = work->job->shared_negatives, place = (uint32_t)(work->first + i) & (run - 1),
                    next = i - place + run;
-    for (uint32_t slot = 0; i + 2 < work->count && slot <= ANCHOR_SLOT; slot++)
-        prefetch_row(table, nodes_of(batch, i + 2).targets[slot]);
     for (uint32_t slot = ANCHOR_SLOT + 1 + place; next < work->count && slot < work->job->slots; slot += run)
-        prefetch_row(table, nodes_of(batch, next).targets[slot]);
+        prefetch_node(table, work, nodes_of(batch, next).targets[slot]);
+    if (i + 2 >= work->count) return;
+    for (uint32_t slot = 0; slot <= ANCHOR_SLOT; slot++) {
+ const uint32_t node = nodes_of(batch, i + 2).targets[slot];
+ if (work->state.log) prefetch_node(table, work, node); else claim_node(table, work, node);
+}
+    const float *map = (const float *)map_of_sample(work, i + 2);
+    for (uint32_t number = 0; number < map_numbers(work->job->width); number += 16) __builtin_prefetch(map + number);
 }
 
-FORMULA train_totals take_triples(gembed_space space, const batch_work *work) {
+FORMULA train_totals take_triples(gembed_space space, uint32_t chunks, const batch_work *work) {
     const train_job job = *work->job; /* copies, which stores to rows cannot alias */
     const train_workspace workspace = *work->workspace;
-    const row_table table = table_of(space, row_chunks(&job), work);
+    const row_table table = table_of(space, chunks, work);
     const uint32_t *words = workspace.batch.words;
     triple_sample s = {&job,
                        work->state,
-                       .map_chunks = map_stride(job.width) / REAL_LANES,
+                       .map_chunks = map_stride(chunks * REAL_LANES) / REAL_LANES,
                        .anchor = workspace.room.anchors,
                        .query = workspace.room.moved,
                        .pull = workspace.room.anchor_offsets,
                        .tangents = workspace.room.source_copies};
     move_list moving = workspace.moving;
     train_totals totals = {0};
+    for (uint32_t slot = 0; slot < job.slots; slot++) prefetch_node(table, work, workspace.batch.targets[slot]);
     for (uint32_t i = 0; i < work->count; i++) {
         const microbatch f = microbatch_from(table, work, i, 1);
         s.now = f.now;
         s.grid = grid_of(&job, &workspace, f);
-        s.map = (const real *)(s.state.map_records + words[BATCH + i] * map_record_floats(job.width));
+        s.map = map_of_sample(work, i);
         map_anchor(table, &s);
         measure_triple(table, &s);
         if (f.ahead) prefetch_triples(table, work, i);
         totals.loss += (double)score_softmax(&job, s.now, &s.grid)[0];
         list_moving_targets(&s, words[i], &moving);
+        for (uint32_t k = 0; !s.state.log && k < moving.count; k++) claim_node(table, work, moving.targets[k]);
         float bend = 0.0f;
         for (uint32_t first = 0, count = 0; first < moving.count; first += count) {
             count = targets_without_clash(&moving, first);

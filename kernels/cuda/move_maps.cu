@@ -24,7 +24,7 @@ __global__ void MoveMaps(const train_job job, const cuda_maps maps, uint64_t end
         fixed_point *own = sums + (size_t)row * stride + SumIndex(stride, i), sum = 0;
         for (uint32_t copy = 0; copy < copies; copy++) sum += own[copy * apart];
         for (uint32_t copy = 0; copy < copies; copy++) own[copy * apart] = 0;
-        map_step_number(&job, step, record, row, i, float_of(sum));
+        map_step_number(&job, step, record, row, i, i < numbers_at_height(&job, row), float_of(sum));
     }
     for (uint32_t copy = threadIdx.x; copy < copies; copy += kBlockThreads) counts[copy * apart] = 0;
     if (threadIdx.x == 0) map_step_end(&job, step, record);
