@@ -39,8 +39,8 @@ typedef struct {
     /* 0 for a whole job. A partition buffer keeps this much room for the sampling tables of the jobs that it
      * is given, and its first job's node count is the rows that it has room for. */
     uint64_t job_bytes;
-    /* With relations: the maps' records, which each range reads and brings up to date, aligned to a cache line;
-     * and the triples of each relation. The maps move at the end of every period, and of the range. */
+    /* With relations: the maps' records, which each range reads and brings up to date, aligned to a cache
+     * line; and the triples of each relation. The maps move at the end of every period, and of the range. */
     float *map_records;
     const uint64_t *relation_sizes;
 } train_memory;

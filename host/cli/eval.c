@@ -147,16 +147,21 @@ static gembed_status rank_edges(const gembed_model *model, const gembed_features
     if ((settings->known.count || places) && settings->closure == GEMBED_DEFAULT) read.closure = false;
     gembed_graph *graph = NULL;
     gembed_graph *known = NULL;
-    const char *for_plain_edges = settings->directed == 0 ? "--undirected" : IS_GIVEN(settings, eval.k) ? "-k" : NULL;
+    const char *for_plain_edges = settings->directed == 0      ? "--undirected"
+                                  : IS_GIVEN(settings, eval.k) ? "-k"
+                                                               : NULL;
     gembed_status status = read.relations ? refuse_with_relations(for_plain_edges, err) : GEMBED_OK;
-    if (status == GEMBED_OK) status = read_edge_lists(operands_from(settings, 1), &read, monitor, &graph, err);
+    if (status == GEMBED_OK)
+        status = read_edge_lists(operands_from(settings, 1), &read, monitor, &graph, err);
     if (status == GEMBED_OK && settings->known.count)
         status = read_edge_lists(files_in(&settings->known), &as_trained, monitor, &known, err);
     options.known = known;
-    if (status == GEMBED_OK && read.relations) status = score_triples(model, graph, &options, monitor, result, err);
+    if (status == GEMBED_OK && read.relations)
+        status = score_triples(model, graph, &options, monitor, result, err);
     if (status == GEMBED_OK && !read.relations && !places)
         status = score_edges(model, graph, &options, settings->no_baselines, monitor, result, err);
-    if (status == GEMBED_OK && !read.relations) status = score_parents(model, graph, &options, monitor, result, err);
+    if (status == GEMBED_OK && !read.relations)
+        status = score_parents(model, graph, &options, monitor, result, err);
     gembed_graph_free(known);
     gembed_graph_free(graph);
     return status;
@@ -261,7 +266,8 @@ const cli_command eval_command = {
         "then scored beside its vectors and the baselines. With --labels, fits logistic regression to the "
         "vectors of some nodes and scores it on the others. Nodes are matched by name; those that the model "
         "lacks are counted and not scored. With --features, their rows are embedded first, and only those "
-        "that the model or the --known edges lack are tested. For a model of --relations, it gives filtered ranks of both ends of each triple, in all and for each relation.",
+        "that the model or the --known edges lack are tested. For a model of --relations, it gives filtered "
+        "ranks of both ends of each triple, in all and for each relation.",
     .examples = {"mammals.safetensors data/mammals.tsv", "mammals.safetensors data/mammals.tsv --json",
                  "karate.safetensors --labels data/karate-labels.tsv"},
     .groups = {&ranking_options, &classify_options, &new_node_options, &new_node_view_options,

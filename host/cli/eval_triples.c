@@ -29,7 +29,8 @@ static void add_relation(void *user, const char *relation, const gembed_triple_r
     describe_ranks(ranking, &item);
     report_nest(&table->by_relation, relation, &item);
     report_say(table->result, "%8" PRIu64, ranking->triples);
-    const double figures[] = {ranking->mrr, ranking->tail_mrr, ranking->head_mrr, ranking->hits_at_1, ranking->hits_at_10};
+    const double figures[] = {ranking->mrr, ranking->tail_mrr, ranking->head_mrr, ranking->hits_at_1,
+                              ranking->hits_at_10};
     for (size_t i = 0; i < sizeof figures / sizeof *figures; i++) {
         if (isnan(figures[i]))
             report_say(table->result, "  %10s", "-");
@@ -41,13 +42,15 @@ static void add_relation(void *user, const char *relation, const gembed_triple_r
     report_say(table->result, "  %s\n", line.message);
 }
 
-gembed_status score_triples(const gembed_model *model, const gembed_graph *triples, const gembed_eval_options *options,
-                            const gembed_monitor *monitor, report *result, gembed_error *err) {
+gembed_status score_triples(const gembed_model *model, const gembed_graph *triples,
+                            const gembed_eval_options *options, const gembed_monitor *monitor, report *result,
+                            gembed_error *err) {
     gembed_triple_ranking all = {.struct_size = sizeof all};
     relation_table table = {.result = result};
     result->keeps_table = true;
     report_say(result, " triples         mrr    tail_mrr    head_mrr   hits_at_1  hits_at_10  relation\n");
-    const gembed_status status = gembed_evaluate_triples(model, triples, options, monitor, &all, add_relation, &table, err);
+    const gembed_status status =
+        gembed_evaluate_triples(model, triples, options, monitor, &all, add_relation, &table, err);
     if (status != GEMBED_OK) return status;
     describe_ranks(&all, result);
     report_text(result, "device", all.device);

@@ -3,8 +3,10 @@
 
 #include "cli/report.h"
 
-/* What `eval` reports of a model with relations: the figures of all the triples, and then of each relation. */
-gembed_status score_triples(const gembed_model *model, const gembed_graph *triples, const gembed_eval_options *options,
-                            const gembed_monitor *monitor, report *result, gembed_error *err);
+/* What `eval` reports of a model with relations: the figures of all the triples, and then of each relation.
+ */
+gembed_status score_triples(const gembed_model *model, const gembed_graph *triples,
+                            const gembed_eval_options *options, const gembed_monitor *monitor, report *result,
+                            gembed_error *err);
 
 #endif

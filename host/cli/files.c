@@ -266,7 +266,8 @@ bool has_relations(const gembed_model *model) {
 }
 
 gembed_status refuse_with_relations(const char *option, gembed_error *err) {
-    return option ? FAILURE(err, GEMBED_ERROR_ARGUMENT, "%s does not work with --relations", option) : GEMBED_OK;
+    return option ? FAILURE(err, GEMBED_ERROR_ARGUMENT, "%s does not work with --relations", option)
+                  : GEMBED_OK;
 }
 
 gembed_read_options read_options_for(const gembed_model *model, const cli_settings *settings) {

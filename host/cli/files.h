@@ -93,8 +93,8 @@ bool has_relations(const gembed_model *model);
 /* Fails unless `option` is NULL. */
 gembed_status refuse_with_relations(const char *option, gembed_error *err);
 
-/* Relations, direction, closure, sides and columns follow the model, unless an option overrules it. They last as long as
- * it. */
+/* Relations, direction, closure, sides and columns follow the model, unless an option overrules it. They last
+ * as long as it. */
 gembed_read_options read_options_for(const gembed_model *model, const cli_settings *settings);
 
 #endif

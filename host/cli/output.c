@@ -90,7 +90,8 @@ void pair_output_row(pair_output *out, named_node source, named_node target, dou
     end_row(out, source, target);
 }
 
-void triple_output_row(pair_output *out, named_node head, const char *relation, named_node tail, const double scores[2]) {
+void triple_output_row(pair_output *out, named_node head, const char *relation, named_node tail,
+                       const double scores[2]) {
     const char *const names[] = {head.name, relation, tail.name};
     for (size_t i = 0; i < 3; i++) {
         print_name(names[i]);
@@ -186,7 +187,8 @@ static void describe_export(const gembed_model *model, const cli_settings *setti
     report_flag(result, "context", settings->export.context);
     report_text(result, "vectors_file", settings->output);
     report_text(result, "names_file", *files->names_path ? files->names_path : NULL);
-    report_text(result, "relations_file", info.relations && *files->relations_path ? files->relations_path : NULL);
+    report_text(result, "relations_file",
+                info.relations && *files->relations_path ? files->relations_path : NULL);
     report_text(result, "biases_file", info.relations && *files->relations_path ? files->biases_path : NULL);
 }
 

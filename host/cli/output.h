@@ -36,7 +36,8 @@ pair_output pair_output_start(const gembed_model *model, bool json, const char *
 void pair_output_row(pair_output *out, named_node source, named_node target, double dissimilarity);
 
 /* The three names and both scores; then any display names. */
-void triple_output_row(pair_output *out, named_node head, const char *relation, named_node tail, const double scores[2]);
+void triple_output_row(pair_output *out, named_node head, const char *relation, named_node tail,
+                       const double scores[2]);
 
 /* These three are null where there is no such number. */
 json_t *json_number(double value);

@@ -62,22 +62,31 @@ static gembed_status find_row(const gembed_features *features, const char *name,
     return FAILURE(err, GEMBED_ERROR_INPUT, "--features has no row \"%.200s\"", name);
 }
 
-static gembed_status check_with_relations(const gembed_model *model, const cli_settings *settings, gembed_error *err) {
+static gembed_status check_with_relations(const gembed_model *model, const cli_settings *settings,
+                                          gembed_error *err) {
     if (has_relations(model) && !settings->relation)
-        return FAILURE(err, GEMBED_ERROR_ARGUMENT, "this model has relations, so name one, as in --relation \"%.200s\"",
+        return FAILURE(err, GEMBED_ERROR_ARGUMENT,
+                       "this model has relations, so name one, as in --relation \"%.200s\"",
                        gembed_model_relation_name(model, 0));
     if (!has_relations(model))
-        return FAILURE(err, GEMBED_ERROR_ARGUMENT, "--relation and --heads need a model of train --relations");
+        return FAILURE(err, GEMBED_ERROR_ARGUMENT,
+                       "--relation and --heads need a model of train --relations");
     uint64_t relation = 0;
-    const gembed_status status = refuse_with_relations(settings->top ? "--top" : settings->features.count > 0 ? "--features" : settings->directed == 0 ? "--undirected" : NULL, err);
-    return status == GEMBED_OK ? gembed_model_require_relation(model, settings->relation, &relation, err) : status;
+    const gembed_status status = refuse_with_relations(settings->top                  ? "--top"
+                                                       : settings->features.count > 0 ? "--features"
+                                                       : settings->directed == 0      ? "--undirected"
+                                                                                      : NULL,
+                                                       err);
+    return status == GEMBED_OK ? gembed_model_require_relation(model, settings->relation, &relation, err)
+                               : status;
 }
 
 static gembed_status check_with_model(const gembed_model *model, const cli_settings *settings,
                                       gembed_error *err) {
     gembed_model_info info = {.struct_size = sizeof info};
     gembed_model_describe(model, &info);
-    if (info.relations || settings->relation || settings->heads) return check_with_relations(model, settings, err);
+    if (info.relations || settings->relation || settings->heads)
+        return check_with_relations(model, settings, err);
     if (gembed_model_has_placer(model))
         return settings->top || settings->predict.exact || IS_GIVEN(settings, view) ||
                        IS_GIVEN(settings, feature_view)
@@ -171,7 +180,8 @@ static void explain(const pair_output *out, bool by_ranker, bool heads, const ge
         monitor_note(monitor, "warning: on held-out edges this model could not be told from chance");
     if (out->json) return;
     if (has_relations(model)) {
-        monitor_note(monitor, "the columns are %s and score%s", heads ? "tail, likely head" : "head, likely tail", pair_output_name_columns(out));
+        monitor_note(monitor, "the columns are %s and score%s",
+                     heads ? "tail, likely head" : "head, likely tail", pair_output_name_columns(out));
         return;
     }
     if (gembed_model_has_placer(model)) {
@@ -208,9 +218,10 @@ static gembed_status predict(const gembed_model *model, const gembed_features *f
         places ? gembed_place(model, features, known, queries, count, &options, &predicting, print_list,
                               &self, &cause)
         : settings->relation
-            ? gembed_predict_triples(model, known, (uint64_t)gembed_model_find_relation(model, settings->relation),
-                                     settings->heads ? GEMBED_HEADS : GEMBED_TAILS, queries, count, &options, &predicting,
-                                     print_list, &self, &cause)
+            ? gembed_predict_triples(model, known,
+                                     (uint64_t)gembed_model_find_relation(model, settings->relation),
+                                     settings->heads ? GEMBED_HEADS : GEMBED_TAILS, queries, count, &options,
+                                     &predicting, print_list, &self, &cause)
         : settings->top
             ? gembed_predict_top(model, known, &options, &predicting, print_list, &self, &cause)
             : gembed_predict(model, known, queries, count, &options, &predicting, print_list, &self, &cause);

@@ -50,27 +50,30 @@ static gembed_status count_unknown_rows(const gembed_model *model, const gembed_
         *unknown += !known;
     }
     if (*unknown == 0) return GEMBED_OK;
-    if (*unknown == count) return FAILURE(err, GEMBED_ERROR_INPUT, "no %s can be scored: %s", kind, first.message);
-    monitor_note(monitor, "warning: %" PRIu64 " of %" PRIu64 " %ss have no score; in the first, %s", *unknown, count,
-                 kind, first.message);
+    if (*unknown == count)
+        return FAILURE(err, GEMBED_ERROR_INPUT, "no %s can be scored: %s", kind, first.message);
+    monitor_note(monitor, "warning: %" PRIu64 " of %" PRIu64 " %ss have no score; in the first, %s", *unknown,
+                 count, kind, first.message);
     return GEMBED_OK;
 }
 
-static gembed_status print_triples(const gembed_model *model, const gembed_name_list *triples, uint64_t unknown,
-                                   bool json, gembed_error *err) {
+static gembed_status print_triples(const gembed_model *model, const gembed_name_list *triples,
+                                   uint64_t unknown, bool json, gembed_error *err) {
     pair_output out = pair_output_start(model, json, "triples", err);
     for (uint64_t index = 0; index < gembed_name_list_count(triples) && out.status == GEMBED_OK; index += 3) {
         const named_node head = look_up(model, triples, index), tail = look_up(model, triples, index + 2);
         const char *relation = gembed_name_list_at(triples, index + 1);
         const uint64_t number = (uint64_t)gembed_model_find_relation(model, relation);
-        const double scores[] = {gembed_model_triple_score(model, head.number, number, tail.number, GEMBED_TAILS),
-                                 gembed_model_triple_score(model, head.number, number, tail.number, GEMBED_HEADS)};
+        const double scores[] = {
+            gembed_model_triple_score(model, head.number, number, tail.number, GEMBED_TAILS),
+            gembed_model_triple_score(model, head.number, number, tail.number, GEMBED_HEADS)};
         if (!json) {
             triple_output_row(&out, head, relation, tail, scores);
             continue;
         }
-        json_t *item = json_pack("{ss ss ss so so}", "head", head.name, "relation", relation, "tail", tail.name,
-                                 "tail_score", json_number(scores[0]), "head_score", json_number(scores[1]));
+        json_t *item =
+            json_pack("{ss ss ss so so}", "head", head.name, "relation", relation, "tail", tail.name,
+                      "tail_score", json_number(scores[0]), "head_score", json_number(scores[1]));
         item = json_with_name(&out, item, "head_name", head.number);
         pair_output_item(&out, json_with_name(&out, item, "tail_name", tail.number));
     }
@@ -116,7 +119,9 @@ static gembed_status run_score(const cli_settings *settings, const gembed_monito
     if (status == GEMBED_OK) status = open_mapped_model(settings->operands[0], &model, err);
     if (status == GEMBED_OK) status = read_pairs(model, settings, monitor, &pairs, err);
     if (status == GEMBED_OK) status = count_unknown_rows(model, pairs, monitor, &unknown, err);
-    if (status == GEMBED_OK) status = (has_relations(model) ? print_triples : print_scores)(model, pairs, unknown, settings->json, err);
+    if (status == GEMBED_OK)
+        status =
+            (has_relations(model) ? print_triples : print_scores)(model, pairs, unknown, settings->json, err);
     gembed_name_list_free(pairs);
     return close_mapped_model(model, settings->operands[0], status, err);
 }
@@ -133,7 +138,8 @@ const cli_command score_command = {
         "minus their similarity, separated by tabs. For a hyperbolic model, the distance of each from the "
         "origin follows. A pair with a node that the model lacks gets nan. In a model with a context table, "
         "the "
-        "target is its context vector. For a model of --relations, PAIRS holds triples, and a row has the three names, the score of the tail and that of the head; higher is likelier.",
+        "target is its context vector. For a model of --relations, PAIRS holds triples, and a row has the "
+        "three names, the score of the tail and that of the head; higher is likelier.",
     .examples = {"mammals.safetensors data/mammals-tree.tsv > scores.tsv"},
     .groups = {&reading_options, &thread_options, &common_options},
     .run = run_score,

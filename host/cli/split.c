@@ -92,7 +92,8 @@ const cli_command split_command = {
         "Divides the edges of EDGES between two tab-separated files. By edge, every node keeps a training "
         "edge; by node, a held-out node takes all of its edges with it. Both directions of an edge stay on "
         "one side. --uniform does neither. By leaf and by extra-parent keep a hierarchy of child, parent "
-        "rows whole. With --relations, all the triples between two nodes stay on one side unless --uniform, and every node and relation keeps a training triple. A name that ends in .gz is gzipped.",
+        "rows whole. With --relations, all the triples between two nodes stay on one side unless --uniform, "
+        "and every node and relation keeps a training triple. A name that ends in .gz is gzipped.",
     .examples = {"data/lesmis.tsv --train train.tsv --test test.tsv",
                  "data/mammals-tree.tsv --closure --fraction 0.2 --train kept.tsv.gz --test held-out.tsv.gz"},
     .groups = {&split_options, &direction_options, &reading_options, &thread_options, &common_options},

@@ -95,7 +95,10 @@ static gembed_status check_before_reading(const cli_settings *settings, gembed_e
 }
 
 static gembed_status check_relation_options(const cli_settings *settings, gembed_error *err) {
-    return refuse_with_relations(settings->features.count > 0 ? "--features" : settings->directed == 0 ? "--undirected" : NULL, err);
+    return refuse_with_relations(settings->features.count > 0 ? "--features"
+                                 : settings->directed == 0    ? "--undirected"
+                                                              : NULL,
+                                 err);
 }
 
 static gembed_status train_together(const cli_settings *settings, const gembed_monitor *monitor,
@@ -240,7 +243,8 @@ const cli_command train_command = {
         "source, target and an optional weight. It may be gzipped, or in several files, and - is standard "
         "input. A file "
         "that is already at MODEL is replaced only by a finished model. With --features it trains a network "
-        "for each view, which can then embed nodes that it never saw. With --relations a line is a head, a relation and a tail.",
+        "for each view, which can then embed nodes that it never saw. With --relations a line is a head, a "
+        "relation and a tail.",
     .examples = {"data/mammals.tsv --directed --dim 5 -o mammals.safetensors",
                  "data/mammals-tree.tsv --closure -o tree.safetensors",
                  "data/lesmis.tsv --space euclidean -o lesmis.safetensors",

@@ -79,7 +79,8 @@ void advise_task(const gembed_train_options *options, const gembed_graph *graph,
     if (options->init && gembed_model_has_placer(options->init))
         monitor_note(monitor, "warning: this model does not keep the placer of --init; for one, train anew "
                               "with --task hierarchy --features");
-    if (options->task != GEMBED_TASK_NONE || options->init || options->propagate || options->relations) return;
+    if (options->task != GEMBED_TASK_NONE || options->init || options->propagate || options->relations)
+        return;
     gembed_graph_info info = {.struct_size = sizeof info};
     gembed_graph_describe(graph, &info);
     if (options->window > 1 || options->preset != GEMBED_PRESET_NONE)

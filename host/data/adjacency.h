@@ -16,7 +16,7 @@ typedef struct {
     uint64_t count;
     uint64_t capacity;
     edge_ends *ends;
-    double *weights; /* NULL until an edge is given a weight */
+    double *weights;     /* NULL until an edge is given a weight */
     uint32_t *relations; /* NULL unless all the edges are triples */
 } edge_list;
 
@@ -42,8 +42,8 @@ typedef struct {
     uint64_t *offsets; /* node_count + 1 of them */
     uint32_t *targets;
     double *weights; /* one for each arc, or NULL when all are 1 */
-    /* NULL, or each arc's map; see common/relation_maps.h. A row is then sorted by map and then by target, and may
-     * have loops. */
+    /* NULL, or each arc's map; see common/relation_maps.h. A row is then sorted by map and then by target,
+     * and may have loops. */
     uint32_t *maps;
 } adjacency;
 

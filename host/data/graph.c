@@ -118,13 +118,15 @@ static gembed_status build_like(const gembed_graph *like, name_table *names, nam
                                 : graph_from_edges(names, edges, like->info.directed, graph, err);
 }
 
-/* Gives a table of the `first` names and then the other `own` ones, and the numbers that the own ones have there. */
-static gembed_status join_names(const name_table *first, const name_table *own, uint32_t max, const char *what,
-                                name_table *all, uint32_t **numbers, gembed_error *err) {
+/* Gives a table of the `first` names and then the other `own` ones, and the numbers that the own ones have
+ * there. */
+static gembed_status join_names(const name_table *first, const name_table *own, uint32_t max,
+                                const char *what, name_table *all, uint32_t **numbers, gembed_error *err) {
     *numbers = allocate(own->count, sizeof **numbers);
     gembed_status status = *numbers ? name_table_copy(first, all, err) : OUT_OF_MEMORY(err, "matching names");
     for (uint32_t i = 0; i < own->count && status == GEMBED_OK; i++)
-        status = name_table_intern(all, name_table_name(own, i), name_table_length(own, i), *numbers + i, err);
+        status =
+            name_table_intern(all, name_table_name(own, i), name_table_length(own, i), *numbers + i, err);
     if (status != GEMBED_OK || all->count <= max) return status;
     return FAILURE(err, GEMBED_ERROR_INPUT, "with the model's, there are more than %u %s", max, what);
 }
@@ -136,8 +138,8 @@ gembed_status graph_renumber(const gembed_graph *graph, const name_table *names,
     edge_list edges = {0};
     gembed_status status = join_names(names, &graph->names, MAX_NODES, "nodes", &all_names, &nodes, err);
     if (status == GEMBED_OK && graph->info.relations)
-        status = join_names(relations, &graph->triples.relations, GEMBED_MAX_RELATIONS, "relations", &all_relations,
-                            &kinds, err);
+        status = join_names(relations, &graph->triples.relations, GEMBED_MAX_RELATIONS, "relations",
+                            &all_relations, &kinds, err);
     for (listed_edge edge = {.graph = graph}; status == GEMBED_OK && listed_edge_next(&edge);)
         status = add_listed(&edges, &edge, (edge_ends){nodes[edge.ends.source], nodes[edge.ends.target]},
                             kinds ? kinds[edge.relation] : 0, err);
@@ -183,7 +185,8 @@ gembed_status graph_of_marked(const gembed_graph *graph, const uint8_t *marks, b
     if (status == GEMBED_OK && graph->info.relations)
         status = name_table_copy(&graph->triples.relations, &relations, err);
     for (listed_edge edge = {.graph = graph}; status == GEMBED_OK && listed_edge_next(&edge);)
-        if (bit_is_set(marks, edge.number) == wanted) status = add_listed(&edges, &edge, edge.ends, edge.relation, err);
+        if (bit_is_set(marks, edge.number) == wanted)
+            status = add_listed(&edges, &edge, edge.ends, edge.relation, err);
     if (status == GEMBED_OK) status = build_like(graph, &names, &relations, &edges, part, err);
     name_table_free(&relations);
     if (status == GEMBED_OK) memcpy((*part)->info.columns, graph->info.columns, sizeof graph->info.columns);

@@ -18,7 +18,7 @@ typedef struct {
 
 struct gembed_graph {
     name_table names;
-    adjacency arcs; /* an undirected edge is two arcs */
+    adjacency arcs;     /* an undirected edge is two arcs */
     triple_set triples; /* with relations; `arcs` then joins heads to tails, and `info` counts the triples */
     gembed_graph_info info;
     /* What an undirected graph remembers of how it was listed; listed_edge_next() reads it. */
@@ -63,7 +63,7 @@ typedef struct {
     const gembed_graph *graph;
     edge_ends ends;
     uint32_t relation; /* of a triple */
-    uint64_t number; /* from 0 */
+    uint64_t number;   /* from 0 */
     uint64_t next_arc, next_number;
     uint32_t row;
 } listed_edge;
@@ -74,7 +74,8 @@ static inline bool listed_edge_next(listed_edge *edge) {
     const adjacency *arcs = graph_drawn_arcs(graph);
     while (edge->next_arc < adjacency_arc_count(arcs)) {
         while (edge->next_arc == arcs->offsets[edge->row + 1]) edge->row++;
-        const uint32_t map = arcs->maps ? arcs->maps[edge->next_arc] : 0, other = arcs->targets[edge->next_arc++];
+        const uint32_t map = arcs->maps ? arcs->maps[edge->next_arc] : 0,
+                       other = arcs->targets[edge->next_arc++];
         if (map % 2 || (!graph->info.directed && other < edge->row)) continue;
         edge->relation = map / 2;
         edge->number = edge->next_number++;

@@ -48,7 +48,8 @@ static uint64_t edge_key(const splitter *self, const uint32_t *ranks, const list
     const uint32_t a = ranks[edge->ends.source], b = ranks[edge->ends.target];
     const uint64_t kind = self->uniform && self->sizes ? ranks[self->graph->names.count + edge->relation] : 0;
     const bool apart = self->uniform && self->graph->info.directed;
-    return scramble(scramble(a < b || apart ? join_words(a, b) : join_words(b, a)) ^ (self->key + kind * GOLDEN_STRIDE));
+    return scramble(scramble(a < b || apart ? join_words(a, b) : join_words(b, a)) ^
+                    (self->key + kind * GOLDEN_STRIDE));
 }
 
 static int compare_keys(const void *first, const void *second) {
@@ -74,13 +75,14 @@ static bool count_edge(const splitter *self, edge_ends ends, uint32_t relation, 
     self->degrees[ends.source] += (uint64_t)change;
     self->degrees[ends.target] += (uint64_t)change;
     if (self->sizes) self->sizes[relation] += (uint64_t)change;
-    return self->degrees[ends.source] && self->degrees[ends.target] && (!self->sizes || self->sizes[relation]);
+    return self->degrees[ends.source] && self->degrees[ends.target] &&
+           (!self->sizes || self->sizes[relation]);
 }
 
 /* No model could rank a triple whose node or relation it lacks, so even a uniform split keeps those. */
 static void take_candidates(splitter *self, const candidate *candidates, uint64_t count) {
-    for (const candidate *first = candidates, *end = first; first < candidates + count && self->taken < self->wanted;
-         first = end) {
+    for (const candidate *first = candidates, *end = first;
+         first < candidates + count && self->taken < self->wanted; first = end) {
         bool keeps_all = true;
         for (; end < candidates + count && end->key == first->key; end++)
             keeps_all &= count_edge(self, end->ends, end->relation, -1);

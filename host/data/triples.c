@@ -85,8 +85,9 @@ static void measure_triples(gembed_graph *graph, uint64_t listed) {
     }
 }
 
-gembed_status graph_build_triples(name_table *names, name_table *relations, edge_list *edges, shared_work work,
-                                  const gembed_monitor *monitor, gembed_graph **graph, gembed_error *err) {
+gembed_status graph_build_triples(name_table *names, name_table *relations, edge_list *edges,
+                                  shared_work work, const gembed_monitor *monitor, gembed_graph **graph,
+                                  gembed_error *err) {
     const uint64_t listed = edges->count;
     triple_set set = {.relations = *relations};
     *relations = (name_table){0};
@@ -130,5 +131,6 @@ answer_list answers_of(const gembed_graph *graph, uint32_t anchor, uint32_t map)
 }
 
 const char *gembed_graph_relation_name(const gembed_graph *graph, uint64_t relation) {
-    return relation < graph->info.relations ? name_table_name(&graph->triples.relations, (uint32_t)relation) : NULL;
+    return relation < graph->info.relations ? name_table_name(&graph->triples.relations, (uint32_t)relation)
+                                            : NULL;
 }

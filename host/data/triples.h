@@ -4,10 +4,11 @@
 
 #include "data/graph.h"
 
-/* graph_build() for a list of triples, which keeps loops and merges repeats. It takes over `relations` too, which
- * must have one at least. */
-gembed_status graph_build_triples(name_table *names, name_table *relations, edge_list *edges, shared_work work,
-                                  const gembed_monitor *monitor, gembed_graph **graph, gembed_error *err);
+/* graph_build() for a list of triples, which keeps loops and merges repeats. It takes over `relations` too,
+ * which must have one at least. */
+gembed_status graph_build_triples(name_table *names, name_table *relations, edge_list *edges,
+                                  shared_work work, const gembed_monitor *monitor, gembed_graph **graph,
+                                  gembed_error *err);
 
 void triple_set_free(triple_set *set);
 

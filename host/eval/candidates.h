@@ -11,7 +11,8 @@
 /* `candidates` is one of the model's tables. The job's queries come from model_query_row(). */
 static inline rank_job model_rank_job(const gembed_model *model, const float *candidates) {
     const gembed_space space = model->options.space;
-    return (rank_job){kernel_space(space), model->width, model->names.count, candidates, model->lambda, NULL, NULL};
+    return (rank_job){
+        kernel_space(space), model->width, model->names.count, candidates, model->lambda, NULL, NULL};
 }
 
 /* The nodes that an evaluation from features is to test. docs/guides/new-nodes.md gives the rule. */

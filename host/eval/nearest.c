@@ -28,7 +28,7 @@ typedef struct {
     candidate_set candidates;
     const uint64_t *queries; /* NULL for every node */
     size_t query_count;
-    matched_graph known; /* from the nodes of `from` to those of `model` */
+    matched_graph known;      /* from the nodes of `from` to those of `model` */
     const map_search *mapped; /* NULL, or what makes the queries those of triples */
     device on;
     gembed_neighbours_callback found;
@@ -109,7 +109,8 @@ static gembed_status fill_block(const search_task *task, size_t first, uint32_t 
     for (uint32_t query = 0; query < count && status == GEMBED_OK; query++) {
         float *row = buffer->rows + (size_t)query * width;
         memcpy(row, model_row(task->from, query_node(task, first + query)), width * sizeof *row);
-        if (task->mapped) model_mapped_row(task->model, task->mapped->map, query_node(task, first + query), row);
+        if (task->mapped)
+            model_mapped_row(task->model, task->mapped->map, query_node(task, first + query), row);
         status = apply_analogy(task->model, &task->options, row, err);
         model_query_row(task->model, row, buffer->query_rows + (size_t)query * width);
         if (task->options.parents) buffer->depth_limits[query] = depth_key(row, width);
@@ -146,8 +147,9 @@ static void finish_query(const search_pass *pass, uint32_t query) {
     const float *row = buffer->rows + (size_t)query * job->width;
     qsort(best, buffer->k, sizeof *best, compare_candidates);
     for (size_t i = 0; i < buffer->k && best[i].node != UINT64_MAX; i++)
-        best[i].key = pass->task.mapped ? -model_answer_score(pass->task.model, row, (uint32_t)best[i].node)
-                                        : row_dissimilarity(pass->task.model, row, rank_row(job, (uint32_t)best[i].node));
+        best[i].key = pass->task.mapped
+                          ? -model_answer_score(pass->task.model, row, (uint32_t)best[i].node)
+                          : row_dissimilarity(pass->task.model, row, rank_row(job, (uint32_t)best[i].node));
 }
 
 static gembed_status hand_on(const search_pass *pass, size_t first, uint32_t query, gembed_error *err) {
@@ -323,12 +325,16 @@ static gembed_status prepare(search_task *task, gembed_error *err) {
                : status;
 }
 
-gembed_status nearest_by_map(const gembed_model *model, const map_search *mapped, const uint64_t *queries, size_t query_count,
-                                  const gembed_search_options *options, const gembed_monitor *monitor,
-                                  gembed_neighbours_callback found, void *user, gembed_error *err) {
-    searcher self = {
-        .task = {
-            .model = model, .queries = queries, .query_count = query_count, .mapped = mapped, .found = found, .user = user}};
+gembed_status nearest_by_map(const gembed_model *model, const map_search *mapped, const uint64_t *queries,
+                             size_t query_count, const gembed_search_options *options,
+                             const gembed_monitor *monitor, gembed_neighbours_callback found, void *user,
+                             gembed_error *err) {
+    searcher self = {.task = {.model = model,
+                              .queries = queries,
+                              .query_count = query_count,
+                              .mapped = mapped,
+                              .found = found,
+                              .user = user}};
     search_task *task = &self.task;
     gembed_search_options_init(&task->options, sizeof task->options);
     gembed_status status = sized_import(&task->options, options, err);

@@ -37,13 +37,14 @@ static void sort_keys(double *keys, size_t count) {
 }
 
 /* Takes up to `wanted` of the queries from `*next` on, of which there are as many. */
-static void choose_queries(const query_source *source, uint32_t wanted, uint64_t *next, block_buffer *buffer) {
+static void choose_queries(const query_source *source, uint32_t wanted, uint64_t *next,
+                           block_buffer *buffer) {
     uint32_t count = 0;
     for (; count < wanted && buffer->offsets[count] < BLOCK_TARGETS; ++*next) {
         const uint32_t targets = source->count_targets(source->context, *next);
         if (targets == 0) continue;
-        buffer->queries[count] = (ranked_query){source->job, &buffer->block, count, *next, targets,
-                                                .rivals = source->job->node_count - targets};
+        buffer->queries[count] = (ranked_query){
+            source->job, &buffer->block, count, *next, targets, .rivals = source->job->node_count - targets};
         buffer->offsets[count + 1] = buffer->offsets[count] + targets;
         count++;
     }
@@ -52,8 +53,8 @@ static void choose_queries(const query_source *source, uint32_t wanted, uint64_t
 
 static void fill_query(const query_source *source, const block_buffer *buffer, uint32_t query) {
     const uint64_t first = buffer->offsets[query], end = buffer->offsets[query + 1];
-    source->fill(source->context, buffer->queries[query].number, buffer->rows + (size_t)query * source->job->width,
-                 buffer->keys + first);
+    source->fill(source->context, buffer->queries[query].number,
+                 buffer->rows + (size_t)query * source->job->width, buffer->keys + first);
     sort_keys(buffer->keys + first, end - first);
     for (uint64_t i = first; i < end; i++) {
         buffer->rounded_keys[i] = (float)buffer->keys[i];
@@ -85,13 +86,14 @@ static gembed_status rank_buffer(const query_source *source, const device *on, v
     return GEMBED_OK;
 }
 
-static gembed_status rank_blocks(const query_source *source, ranking_run *run, pace blocks, block_buffer *buffer,
-                                 gembed_error *err) {
+static gembed_status rank_blocks(const query_source *source, ranking_run *run, pace blocks,
+                                 block_buffer *buffer, gembed_error *err) {
     const device *on = run->on;
     void *ranker = NULL;
     gembed_status status = on->backend->rank_open(&on->settings, source->job, &ranker, err);
     const double started = clock_seconds();
-    gembed_progress progress = {.stage = "ranking", .unit = source->unit, .total = source->count, .loss = (double)NAN};
+    gembed_progress progress = {
+        .stage = "ranking", .unit = source->unit, .total = source->count, .loss = (double)NAN};
     for (uint64_t next = 0; status == GEMBED_OK && progress.done < progress.total;) {
         choose_queries(source, begin_block(&blocks, progress.total - progress.done), &next, buffer);
         status = rank_buffer(source, on, ranker, buffer, err);
@@ -99,7 +101,8 @@ static gembed_status rank_blocks(const query_source *source, ranking_run *run, p
         const uint32_t count = buffer->block.query_count;
         pace_end(&blocks, count);
         const double seconds = clock_seconds() - started;
-        forecast_add(&run->time, (double)count * source->job->node_count, seconds - progress.seconds, run->monitor);
+        forecast_add(&run->time, (double)count * source->job->node_count, seconds - progress.seconds,
+                     run->monitor);
         progress.done += count;
         progress.seconds = seconds;
         status = monitor_progress(run->monitor, &progress, err);
@@ -119,9 +122,10 @@ gembed_status rank_queries(const query_source *source, ranking_run *run, gembed_
                       .keys = allocate(targets, sizeof(double)),
                       .rounded_keys = allocate(targets, sizeof(float))};
     b.block = (rank_block){0, b.rows, b.offsets, b.keys, b.rounded_keys, allocate(targets, sizeof(uint32_t))};
-    const gembed_status status = b.queries && b.rows && b.offsets && b.keys && b.rounded_keys && b.block.tallies
-                                     ? rank_blocks(source, run, blocks, &b, err)
-                                     : OUT_OF_MEMORY(err, "ranking");
+    const gembed_status status =
+        b.queries && b.rows && b.offsets && b.keys && b.rounded_keys && b.block.tallies
+            ? rank_blocks(source, run, blocks, &b, err)
+            : OUT_OF_MEMORY(err, "ranking");
     free(b.queries);
     free(b.rows);
     free(b.offsets);

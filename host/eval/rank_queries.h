@@ -1,5 +1,5 @@
-/* Ranks the targets of many queries, a block at a time. The back end counts the nodes closer than each target,
- * and the caller takes out those that are no rivals. */
+/* Ranks the targets of many queries, a block at a time. The back end counts the nodes closer than each
+ * target, and the caller takes out those that are no rivals. */
 #ifndef GEMBED_EVAL_RANK_QUERIES_H
 #define GEMBED_EVAL_RANK_QUERIES_H
 
@@ -21,8 +21,8 @@ static inline void drop_rival(ranked_query *query, uint32_t node) {
     query->rivals--;
 }
 
-/* The queries are the first `count` numbers that have targets. They are added in order on the calling thread, so
- * no sum depends on where the blocks end. `fill` and `leave_out` run on any thread. */
+/* The queries are the first `count` numbers that have targets. They are added in order on the calling thread,
+ * so no sum depends on where the blocks end. `fill` and `leave_out` run on any thread. */
 typedef struct {
     const rank_job *job;
     const char *unit; /* of the progress */
@@ -42,7 +42,8 @@ typedef struct {
 } ranking_run;
 
 static inline ranking_run ranking_run_on(const device *on, const gembed_monitor *monitor) {
-    return (ranking_run){on, monitor, {.doing = "ranking", .advice = "rank a random sample of them with --queries N"}};
+    return (ranking_run){
+        on, monitor, {.doing = "ranking", .advice = "rank a random sample of them with --queries N"}};
 }
 
 gembed_status rank_queries(const query_source *source, ranking_run *run, gembed_error *err);

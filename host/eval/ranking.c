@@ -69,7 +69,8 @@ static uint32_t count_targets(const void *context, uint64_t node) {
     const ranking_task *task = context;
     uint32_t count = 0, target = 0;
     if (!may_be_query(task, (uint32_t)node)) return 0;
-    for (matched_targets each = matched_targets_of(&task->edges, (uint32_t)node); next_target(task, &each, &target);)
+    for (matched_targets each = matched_targets_of(&task->edges, (uint32_t)node);
+         next_target(task, &each, &target);)
         count++;
     return count;
 }
@@ -78,7 +79,8 @@ static void fill_query(const void *context, uint64_t node, float *row, double *k
     const ranking_task *task = context;
     model_query_row(task->model, model_row(task->model, (uint32_t)node), row);
     uint32_t target = 0;
-    for (matched_targets each = matched_targets_of(&task->edges, (uint32_t)node); next_target(task, &each, &target);)
+    for (matched_targets each = matched_targets_of(&task->edges, (uint32_t)node);
+         next_target(task, &each, &target);)
         *keys++ = rank_key(&task->job, row, target);
 }
 
@@ -107,12 +109,15 @@ static void add_query(const void *context, const ranked_query *query) {
     uint32_t target = 0;
     for (matched_targets each = matched_targets_of(&task->edges, (uint32_t)query->number);
          details->halves && next_target(task, &each, &target);)
-        details->halves[each.arc - 1] = query->halves[rank_node(query->job, query->block, query->place, target).first_tied];
+        details->halves[each.arc - 1] =
+            query->halves[rank_node(query->job, query->block, query->place, target).first_tied];
 }
 
 static gembed_status rank_pass(const ranking_task *task, ranking_run *run, gembed_error *err) {
-    const query_source queries = {&task->job, "nodes", task->query_count, adjacency_arc_count(task->edges.arcs), task,
-                                  count_targets, fill_query, leave_out_known, add_query};
+    const query_source queries = {
+        &task->job, "nodes",       task->query_count, adjacency_arc_count(task->edges.arcs),
+        task,       count_targets, fill_query,        leave_out_known,
+        add_query};
     return rank_queries(&queries, run, err);
 }
 
@@ -156,8 +161,10 @@ static gembed_status sample_queries(ranking_task *task, uint64_t count, uint64_t
 static gembed_status rank_edges(const gembed_model *model, const bool *tested, const gembed_graph *edges,
                                 const gembed_eval_options *options, const gembed_monitor *monitor,
                                 ranking_sums *sums, gembed_ranking *result, gembed_error *err) {
-    ranking_task task = {
-        .model = model, .tested = tested, .job = model_rank_job(model, model_target_rows(model)), .sums = sums};
+    ranking_task task = {.model = model,
+                         .tested = tested,
+                         .job = model_rank_job(model, model_target_rows(model)),
+                         .sums = sums};
     const double queries =
         fmin(edges->names.count, options->queries ? (double)options->queries : (double)INFINITY);
     device on;

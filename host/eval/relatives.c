@@ -210,7 +210,11 @@ gembed_status gembed_nearest(const gembed_model *model, const uint64_t *queries,
     gembed_search_options_init(own, sizeof *own);
     gembed_status status = sized_import(own, options, err);
     if (status != GEMBED_OK) return status;
-    const char *plain = own->known ? "nearest --known" : own->parents ? "--parents" : own->children ? "--children" : own->similar ? "--similar" : NULL;
+    const char *plain = own->known      ? "nearest --known"
+                        : own->parents  ? "--parents"
+                        : own->children ? "--children"
+                        : own->similar  ? "--similar"
+                                        : NULL;
     if (plain && refuse_triples(model, own->known, plain, err) != GEMBED_OK) return GEMBED_ERROR_ARGUMENT;
     if (!own->parents && !own->children && !own->similar)
         return nearest_by_distance(model, queries, query_count, own, monitor, found, user, err);

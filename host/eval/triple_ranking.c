@@ -47,7 +47,8 @@ static uint64_t mark_queries(const triple_task *task, const gembed_eval_options 
     const shuffle order = shuffle_of(adjacency_arc_count(&task->tested->triples.arcs));
     const random_block random = philox(options->seed, STREAM_QUERIES, 0, 0);
     uint64_t count = 0;
-    for (uint64_t place = 0; place < order.count && (!options->queries || count < options->queries); place++) {
+    for (uint64_t place = 0; place < order.count && (!options->queries || count < options->queries);
+         place++) {
         const uint64_t arc =
             options->queries ? shuffle_at(order, join_words(random.word[0], random.word[1]), place) : place;
         const bool has_targets = query_at(task, arc).targets.count > 0;
@@ -66,7 +67,8 @@ static void fill_query(const void *context, uint64_t arc, float *row, double *ke
     const triple_task *task = context;
     const triple_query query = query_at(task, arc);
     model_mapped_row(task->model, query.map, query.anchor, row);
-    for (uint32_t i = 0; i < query.targets.count; i++) keys[i] = rank_key(&task->job, row, query.targets.nodes[i]);
+    for (uint32_t i = 0; i < query.targets.count; i++)
+        keys[i] = rank_key(&task->job, row, query.targets.nodes[i]);
 }
 
 static void leave_out_known(const void *context, ranked_query *ranked) {
@@ -129,7 +131,9 @@ static gembed_triple_ranking average(const triple_sums *sums, const device *on, 
         .hits_at_10 = (double)sums->hits_at_10 / ranks,
         .tail_mrr = sums->reciprocals[GEMBED_TAILS] / (double)sums->ranks[GEMBED_TAILS],
         .head_mrr = sums->reciprocals[GEMBED_HEADS] / (double)sums->ranks[GEMBED_HEADS],
-        .mrr_all = sums->triples ? mrr * ((double)sums->triples / (double)(sums->triples + sums->unknown_triples)) : 0,
+        .mrr_all = sums->triples
+                       ? mrr * ((double)sums->triples / (double)(sums->triples + sums->unknown_triples))
+                       : 0,
         .seconds = seconds};
     snprintf(result.device, sizeof result.device, "%s", on->info.name);
     return result;
@@ -142,16 +146,21 @@ static bool is_training_graph(const gembed_model *model, const gembed_graph *ren
 static void warn_of_leaks(const triple_task *task, const gembed_monitor *monitor) {
     const gembed_model *model = task->model;
     const triple_sums *all = sums_of_all(task);
-    const uint64_t seen = model_edges_seen(model), known = task->known ? count_triples_in_model(model, task->known) : 0;
+    const uint64_t seen = model_edges_seen(model),
+                   known = task->known ? count_triples_in_model(model, task->known) : 0;
     if (is_training_graph(model, task->tested))
-        monitor_note(monitor, "%sthe model was trained on these very triples, so the scores say how well it fits "
-                              "them, and not how well it predicts others", task->known ? "warning: " : "");
+        monitor_note(monitor,
+                     "%sthe model was trained on these very triples, so the scores say how well it fits "
+                     "them, and not how well it predicts others",
+                     task->known ? "warning: " : "");
     else if (!task->known)
-        monitor_note(monitor, "warning: without --known, the training triples compete with these, so the scores are "
-                              "lower than filtered ones; give every other file of true triples with --known");
+        monitor_note(monitor,
+                     "warning: without --known, the training triples compete with these, so the scores are "
+                     "lower than filtered ones; give every other file of true triples with --known");
     else if (all->known > 0)
         monitor_note(monitor,
-                     "warning: %" PRIu64 " of the %" PRIu64 " ranks are of known triples too; if the model was "
+                     "warning: %" PRIu64 " of the %" PRIu64
+                     " ranks are of known triples too; if the model was "
                      "trained on them, the scores flatter it",
                      all->known, all->ranks[GEMBED_TAILS] + all->ranks[GEMBED_HEADS]);
     else if (seen > known)
@@ -159,29 +168,34 @@ static void warn_of_leaks(const triple_task *task, const gembed_monitor *monitor
                      "warning: the model was trained on %" PRIu64 " triples, and --known has only %" PRIu64
                      "; if it saw the held-out ones, the scores flatter it, and if not, they are too low",
                      seen, known);
-    else if (seen == task->known->info.edges && !model->info.earlier_edges && !is_training_graph(model, task->known))
-        monitor_note(monitor, "warning: the model was trained on as many triples as --known has, but on others; if "
-                              "that was another split, it saw held-out triples and the scores flatter it");
+    else if (seen == task->known->info.edges && !model->info.earlier_edges &&
+             !is_training_graph(model, task->known))
+        monitor_note(monitor,
+                     "warning: the model was trained on as many triples as --known has, but on others; if "
+                     "that was another split, it saw held-out triples and the scores flatter it");
     if (all->unknown_triples > 0)
         monitor_note(monitor,
-                     "%" PRIu64 " of the %" PRIu64 " triples have a name that the model lacks; mrr leaves them out, "
+                     "%" PRIu64 " of the %" PRIu64
+                     " triples have a name that the model lacks; mrr leaves them out, "
                      "and mrr_all counts them as misses, as published figures do",
                      all->unknown_triples, all->triples + all->unknown_triples);
 }
 
-static gembed_status rank_triples(triple_task *task, const gembed_eval_options *options, const gembed_monitor *monitor,
-                                  device *on, gembed_error *err) {
+static gembed_status rank_triples(triple_task *task, const gembed_eval_options *options,
+                                  const gembed_monitor *monitor, device *on, gembed_error *err) {
     const uint64_t arcs = adjacency_arc_count(&task->tested->triples.arcs);
     task->is_query = allocate_bits(arcs);
     task->sums = allocate_zeroed(task->tested->info.relations + 1, sizeof *task->sums);
     if (!task->is_query || !task->sums) return OUT_OF_MEMORY(err, "ranking");
     count_triples(task);
-    const query_source queries = {&task->job, "queries", mark_queries(task, options), arcs, task,
-                                  count_targets, fill_query, leave_out_known, add_query};
+    const query_source queries = {
+        &task->job,      "queries", mark_queries(task, options), arcs, task, count_targets, fill_query,
+        leave_out_known, add_query};
     gembed_status status = triple_rank_job(task->model, &task->job, err);
     if (status == GEMBED_OK)
-        status = device_choose_with(GPU_LIBRARY_BLAS, options->device, options->threads,
-                                    ranking_gains_from_gpu(&task->job, (double)queries.count), monitor, on, err);
+        status =
+            device_choose_with(GPU_LIBRARY_BLAS, options->device, options->threads,
+                               ranking_gains_from_gpu(&task->job, (double)queries.count), monitor, on, err);
     if (status != GEMBED_OK) return status;
     ranking_run run = ranking_run_on(on, monitor);
     forecast_expect(&run.time, queries.count, task->job.node_count);
@@ -200,7 +214,8 @@ gembed_status gembed_evaluate_triples(const gembed_model *model, const gembed_gr
     triple_task task = {.model = model};
     device on;
     if (status == GEMBED_OK) status = triples_in_model(model, triples, "the triples", &task.tested, err);
-    if (status == GEMBED_OK) status = triples_in_model(model, settings.known, "the --known triples", &task.known, err);
+    if (status == GEMBED_OK)
+        status = triples_in_model(model, settings.known, "the --known triples", &task.known, err);
     if (status == GEMBED_OK) status = rank_triples(&task, &settings, monitor, &on, err);
     if (status == GEMBED_OK) {
         warn_of_leaks(&task, monitor);

@@ -28,12 +28,13 @@ gembed_status triples_in_model(const gembed_model *model, const gembed_graph *gr
     if (status != GEMBED_OK || count_triples_in_model(model, *renumbered) > 0) return status;
     listed_edge first = {.graph = graph};
     listed_edge_next(&first);
-    return FAILURE(err, GEMBED_ERROR_INPUT,
-                   "the model lacks a name in each of %s, such as the head \"%.100s\", the relation \"%.100s\" or "
-                   "the tail \"%.100s\"; --columns gives their order",
-                   what, name_table_name(&graph->names, first.ends.source),
-                   name_table_name(&graph->triples.relations, first.relation),
-                   name_table_name(&graph->names, first.ends.target));
+    return FAILURE(
+        err, GEMBED_ERROR_INPUT,
+        "the model lacks a name in each of %s, such as the head \"%.100s\", the relation \"%.100s\" or "
+        "the tail \"%.100s\"; --columns gives their order",
+        what, name_table_name(&graph->names, first.ends.source),
+        name_table_name(&graph->triples.relations, first.relation),
+        name_table_name(&graph->names, first.ends.target));
 }
 
 answer_list answers_in_model(const gembed_model *model, const gembed_graph *renumbered, uint32_t anchor,

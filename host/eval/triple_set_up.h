@@ -9,8 +9,8 @@
 /* A job over all nodes whose keys fall as their scores rise. Free its `biases`, after a failure too. */
 gembed_status triple_rank_job(const gembed_model *model, rank_job *job, gembed_error *err);
 
-/* The triples under the model's numbers. Nodes and relations that it lacks have higher ones. Refuses a graph that
- * shares no triple's names with it, which `what` names. A NULL graph gives NULL. */
+/* The triples under the model's numbers. Nodes and relations that it lacks have higher ones. Refuses a graph
+ * that shares no triple's names with it, which `what` names. A NULL graph gives NULL. */
 gembed_status triples_in_model(const gembed_model *model, const gembed_graph *graph, const char *what,
                                gembed_graph **renumbered, gembed_error *err);
 

@@ -255,7 +255,8 @@ static bool is_too_large_to_search(const prediction_job *job, bool long_lists) {
 
 gembed_status prediction_open(prediction_job *job, const gembed_predict_options *options, bool whole_graph,
                               gembed_error *err) {
-    if (refuse_triples(job->model, job->known, "predicting plain links", err) != GEMBED_OK) return GEMBED_ERROR_ARGUMENT;
+    if (refuse_triples(job->model, job->known, "predicting plain links", err) != GEMBED_OK)
+        return GEMBED_ERROR_ARGUMENT;
     gembed_predict_options *own = &job->options;
     gembed_predict_options_init(own, sizeof *own);
     gembed_status status = sized_import(own, options, err);

@@ -16,14 +16,16 @@ typedef struct {
 static bool hand_on(void *context, const gembed_neighbours *nearest) {
     const answer_sink *sink = context;
     for (size_t i = 0; i < nearest->count; i++) sink->scores[i] = -nearest->dissimilarities[i];
-    return sink->found(sink->user, &(gembed_prediction){nearest->query, nearest->count, nearest->nodes, sink->scores,
-                                                        nearest->device, false});
+    return sink->found(sink->user, &(gembed_prediction){nearest->query, nearest->count, nearest->nodes,
+                                                        sink->scores, nearest->device, false});
 }
 
-static void warn_of_few_known(const gembed_model *model, const gembed_graph *known, const gembed_monitor *monitor) {
+static void warn_of_few_known(const gembed_model *model, const gembed_graph *known,
+                              const gembed_monitor *monitor) {
     const uint64_t count = known ? count_triples_in_model(model, known) : 0;
     if (!known)
-        monitor_note(monitor, "without --known, the lists hold the answers that the model was trained on too");
+        monitor_note(monitor,
+                     "without --known, the lists hold the answers that the model was trained on too");
     else if (count < model->info.edges)
         monitor_note(monitor,
                      "warning: the model was trained on %" PRIu64 " triples, and --known has only %" PRIu64
@@ -39,12 +41,14 @@ gembed_status gembed_predict_triples(const gembed_model *model, const gembed_gra
     gembed_predict_options_init(&own, sizeof own);
     gembed_graph *renumbered = NULL;
     gembed_status status = sized_import(&own, options, err);
-    if (status == GEMBED_OK && own.view != GEMBED_DEFAULT) status = model_refuse_relations(model, "--view", err);
+    if (status == GEMBED_OK && own.view != GEMBED_DEFAULT)
+        status = model_refuse_relations(model, "--view", err);
     if (status == GEMBED_OK) status = triples_in_model(model, known, "the --known triples", &renumbered, err);
     if (status == GEMBED_OK && relation >= model->relations.count)
         status = FAILURE(err, GEMBED_ERROR_ARGUMENT, "a relation's number is past the model's last");
     map_search mapped = {.map = map_of(relation, end), .known = renumbered};
-    answer_sink sink = {allocate(own.k < model->names.count ? own.k : model->names.count, sizeof(double)), found, user};
+    answer_sink sink = {allocate(own.k < model->names.count ? own.k : model->names.count, sizeof(double)),
+                        found, user};
     if (status == GEMBED_OK)
         status = sink.scores ? triple_rank_job(model, &mapped.job, err) : OUT_OF_MEMORY(err, "searching");
     if (status == GEMBED_OK) {

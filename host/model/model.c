@@ -34,10 +34,10 @@ gembed_status model_create(const name_table *names, const gembed_train_options *
     const bool weighted = traits_of(options->space)->weighted;
     if (weighted) created->lambda = allocate_zeroed(created->width, sizeof(float));
     if (options->relations) created->biases = allocate_table(names->count, sizeof(float));
-    gembed_status status =
-        (created->biases || !options->relations) && created->rows && (created->context || !options->context) && (created->lambda || !weighted)
-            ? name_table_copy(names, &created->names, err)
-            : OUT_OF_MEMORY(err, "the model's vectors");
+    gembed_status status = (created->biases || !options->relations) && created->rows &&
+                                   (created->context || !options->context) && (created->lambda || !weighted)
+                               ? name_table_copy(names, &created->names, err)
+                               : OUT_OF_MEMORY(err, "the model's vectors");
     if (status == GEMBED_OK)
         *model = created;
     else

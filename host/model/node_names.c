@@ -108,15 +108,16 @@ static void suggest(const name_table *names, const char *typed, suggestion best[
     }
 }
 
-gembed_status refuse_unknown_name(const name_table *names, const char *kind, const char *name, gembed_error *err) {
+gembed_status refuse_unknown_name(const name_table *names, const char *kind, const char *name,
+                                  gembed_error *err) {
     suggestion best[SUGGESTIONS];
     suggest(names, name, best);
     char list[SUGGESTIONS * (SHOWN_NAME_BYTES + 4) + 1] = "";
     for (size_t i = 0, used = 0; i < SUGGESTIONS && best[i].name; i++)
         used += (size_t)snprintf(list + used, sizeof list - used, "%s\"%.*s\"", i ? ", " : "",
                                  SHOWN_NAME_BYTES, best[i].name);
-    return FAILURE(err, GEMBED_ERROR_INPUT, "the model has no %s \"%.*s\"; %s%s", kind, SHOWN_NAME_BYTES, name,
-                   *list ? "the nearest spellings are " : "none is spelt like it", list);
+    return FAILURE(err, GEMBED_ERROR_INPUT, "the model has no %s \"%.*s\"; %s%s", kind, SHOWN_NAME_BYTES,
+                   name, *list ? "the nearest spellings are " : "none is spelt like it", list);
 }
 
 size_t gembed_model_find_display_name(const gembed_model *model, const char *name, uint64_t *nodes,

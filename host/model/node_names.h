@@ -33,7 +33,8 @@ bool model_has_name(const gembed_model *model, const char *name);
 gembed_status model_refuse_ambiguous(const gembed_model *model, const char *name, gembed_error *err);
 
 /* Fails, with the nearest spellings among a model's names of this kind. */
-gembed_status refuse_unknown_name(const name_table *names, const char *kind, const char *name, gembed_error *err);
+gembed_status refuse_unknown_name(const name_table *names, const char *kind, const char *name,
+                                  gembed_error *err);
 
 /* The name among these that finds this node, or -1. */
 int64_t model_node_among(const gembed_model *model, uint32_t node, const name_table *names);

@@ -9,7 +9,8 @@
 gembed_status model_add_relations(gembed_model *model, const name_table *relations, gembed_error *err) {
     model->maps = allocate_zeroed((size_t)2 * relations->count * MAP_ROWS, model->width * sizeof(float));
     model->info.relations = relations->count;
-    return model->maps ? name_table_copy(relations, &model->relations, err) : OUT_OF_MEMORY(err, "the relations");
+    return model->maps ? name_table_copy(relations, &model->relations, err)
+                       : OUT_OF_MEMORY(err, "the relations");
 }
 
 static bool only_scales_heights(const float *map, size_t width) {
@@ -19,7 +20,8 @@ static bool only_scales_heights(const float *map, size_t width) {
 bool relations_are_sound(const gembed_model *model) {
     for (uint32_t map = 0; map < 2 * model->relations.count; map++)
         if (!all_finite(model_map(model, map), (size_t)MAP_ROWS * model->width) ||
-            (curves_negatively(model->options.space) && !only_scales_heights(model_map(model, map), model->width)))
+            (curves_negatively(model->options.space) &&
+             !only_scales_heights(model_map(model, map), model->width)))
             return false;
     return !model->biases || all_finite(model->biases, model->names.count);
 }
@@ -28,8 +30,9 @@ void model_mapped_row(const gembed_model *model, uint32_t map, uint32_t node, fl
     const size_t width = model->width;
     const float *numbers = model_map(model, map), *row = model_row(model, node);
     for (size_t i = 0; i < width; i++)
-        query[i] = map_coordinate(numbers[MAP_SCALES * width + i], numbers[MAP_CROSSINGS * width + i],
-                                  numbers[MAP_SHIFTS * width + i], row[i], (i ^ 1) < width ? row[i ^ 1] : 0.0f);
+        query[i] =
+            map_coordinate(numbers[MAP_SCALES * width + i], numbers[MAP_CROSSINGS * width + i],
+                           numbers[MAP_SHIFTS * width + i], row[i], (i ^ 1) < width ? row[i ^ 1] : 0.0f);
 }
 
 double model_answer_score(const gembed_model *model, const float *query, uint32_t node) {
@@ -42,7 +45,8 @@ gembed_status model_refuse_relations(const gembed_model *model, const char *job,
     return FAILURE(err, GEMBED_ERROR_ARGUMENT, "%s does not work with a model of --relations", job);
 }
 
-gembed_status refuse_triples(const gembed_model *model, const gembed_graph *graph, const char *job, gembed_error *err) {
+gembed_status refuse_triples(const gembed_model *model, const gembed_graph *graph, const char *job,
+                             gembed_error *err) {
     const gembed_status status = model_refuse_relations(model, job, err);
     return status == GEMBED_OK ? graph_refuse_relations(graph, job, err) : status;
 }
@@ -51,7 +55,8 @@ gembed_status model_require_triples(const gembed_model *model, const gembed_grap
     if (!model->info.relations)
         return FAILURE(err, GEMBED_ERROR_ARGUMENT, "the model was trained without --relations");
     if (!graph || graph->info.relations) return GEMBED_OK;
-    return FAILURE(err, GEMBED_ERROR_ARGUMENT, "the model has relations, and the edges were read without them");
+    return FAILURE(err, GEMBED_ERROR_ARGUMENT,
+                   "the model has relations, and the edges were read without them");
 }
 
 const char *gembed_model_relation_name(const gembed_model *model, uint64_t relation) {

@@ -31,7 +31,8 @@ double model_answer_score(const gembed_model *model, const float *query, uint32_
 gembed_status model_refuse_relations(const gembed_model *model, const char *job, gembed_error *err);
 
 /* The same for a model and a graph, which may be NULL. */
-gembed_status refuse_triples(const gembed_model *model, const gembed_graph *graph, const char *job, gembed_error *err);
+gembed_status refuse_triples(const gembed_model *model, const gembed_graph *graph, const char *job,
+                             gembed_error *err);
 
 /* Refuses a model or a graph without relations. `graph` may be NULL. */
 gembed_status model_require_triples(const gembed_model *model, const gembed_graph *graph, gembed_error *err);

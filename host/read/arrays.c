@@ -119,8 +119,10 @@ static gembed_status check_graph_arrays(const gembed_graph_arrays *a, gembed_err
         {a->right_names && !a->right_nodes, "right_names needs right_nodes, to say how many there are"},
         {a->right_nodes && !a->bipartite, "right_nodes needs bipartite"},
         {a->bipartite && a->closure, "bipartite does not go with closure"},
-        {a->relations && (a->weights || a->closure || a->bipartite), "relations do not go with weights, closure or bipartite"},
-        {a->relation_names && !a->relation_count, "relation_names needs relation_count, to say how many there are"},
+        {a->relations && (a->weights || a->closure || a->bipartite),
+         "relations do not go with weights, closure or bipartite"},
+        {a->relation_names && !a->relation_count,
+         "relation_names needs relation_count, to say how many there are"},
         {a->relation_count && !a->relations, "relation_count needs relations"},
         {a->threads < GEMBED_DEFAULT, "threads must be at least 1, or 0 for all"},
     };
@@ -189,7 +191,8 @@ static gembed_status copy_relations(const gembed_graph_arrays *a, edge_list *edg
     if (status == GEMBED_OK) status = edge_list_hold_triples(edges, err);
     if (status != GEMBED_OK) return status;
     for (uint64_t i = 0; i < a->edges; i++) edges->relations[i] = (uint32_t)a->relations[i];
-    return array_names_add(&(name_array){"relation_names", a->relation_names, NULL, SIDE_NONE}, count, relations, err);
+    return array_names_add(&(name_array){"relation_names", a->relation_names, NULL, SIDE_NONE}, count,
+                           relations, err);
 }
 
 static void report_graph(const gembed_graph_arrays *a, const gembed_graph *graph,
@@ -214,8 +217,10 @@ gembed_status gembed_graph_from_arrays(const gembed_graph_arrays *arrays, const 
     if (status == GEMBED_OK) status = name_nodes(&ours, &names, err);
     if (status == GEMBED_OK && ours.relations) status = copy_relations(&ours, &edges, &relations, err);
     if (status == GEMBED_OK)
-        status = ours.relations ? graph_build_triples(&names, &relations, &edges, work_on(ours.threads), monitor, graph, err) : graph_build(&names, &edges, ours.directed || ours.closure, work_on(ours.threads), monitor,
-                             graph, err);
+        status = ours.relations ? graph_build_triples(&names, &relations, &edges, work_on(ours.threads),
+                                                      monitor, graph, err)
+                                : graph_build(&names, &edges, ours.directed || ours.closure,
+                                              work_on(ours.threads), monitor, graph, err);
     name_table_free(&names);
     name_table_free(&relations);
     edge_list_free(&edges);

@@ -204,10 +204,12 @@ static void advise_pair(const table_reader *table, const table_profile *profile,
     char third[24] = "";
     if (weight != NO_COLUMN) snprintf(third, sizeof third, ",%zu", weight + 1);
     const bool two_kinds = pair->shared > 0 && name_two_kinds(pair->first->name, pair->second->name);
-    const bool like_triples = pair->at[0] == 0 && pair->at[1] == 2 && (profile->widest == 3 || is_text(&profile->columns[1]));
+    const bool like_triples =
+        pair->at[0] == 0 && pair->at[1] == 2 && (profile->widest == 3 || is_text(&profile->columns[1]));
     doubt_advise(doubt, "pass --columns %zu,%zu%s%s%s if those are the edges%s", pair->at[0] + 1,
                  pair->at[1] + 1, third, profile->unmarked_header ? " --header" : "",
-                 two_kinds ? " --bipartite" : "", like_triples ? ", or --relations if the rows are triples" : "");
+                 two_kinds ? " --bipartite" : "",
+                 like_triples ? ", or --relations if the rows are triples" : "");
 }
 
 /* A column named "source" may say where the row came from. */
@@ -246,10 +248,12 @@ static void advise_on_text(const table_reader *table, const table_profile *profi
         advise_pair(table, profile, rival, doubt);
         doubt->certain = true;
     } else if ((spaces && ragged) || (!are_related(guess) && rival->score == guess->score)) {
-        doubt_advise(doubt, "choose the nodes' columns with --columns, or pass --relations if the rows are triples%s",
-                     spaces ? "; names with spaces need quotes, or tabs or commas between them" : "");
+        doubt_advise(
+            doubt, "choose the nodes' columns with --columns, or pass --relations if the rows are triples%s",
+            spaces ? "; names with spaces need quotes, or tabs or commas between them" : "");
     } else if (profile->widest == 3 && !*doubt->advice) {
-        doubt_advise(doubt, "pass --unweighted to ignore that column, or --relations%s if the rows are triples",
+        doubt_advise(doubt,
+                     "pass --unweighted to ignore that column, or --relations%s if the rows are triples",
                      profile->columns[2].distinct < profile->columns[1].distinct ? " --columns 1,3,2" : "");
     }
 }

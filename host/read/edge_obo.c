@@ -26,7 +26,8 @@ static summary list_relationships(const ontology *terms, bool wanted) {
     uint64_t count = 0;
     for (uint32_t kind = 0; kind < terms->relationships.count; kind++) {
         const table_field name = text_field(name_table_name(&terms->relationships, kind));
-        if (!field_is_one_of(name, "is_a") && wants_relationship(terms, name) == wanted && count++ < LISTED_RELATIONSHIPS)
+        if (!field_is_one_of(name, "is_a") && wants_relationship(terms, name) == wanted &&
+            count++ < LISTED_RELATIONSHIPS)
             summary_add(&list, "%.*s", SHOW_FIELD(name));
     }
     if (count > LISTED_RELATIONSHIPS)
@@ -54,7 +55,8 @@ static void warn_of_odd(const edge_reader *reader, const name_table *terms, odd_
                      name_table_name(terms, odd.first.target), odd.count, fate);
 }
 
-static gembed_status add_edge(edge_reader *reader, const ontology *terms, uint64_t edge, edge_ends ends, gembed_error *err) {
+static gembed_status add_edge(edge_reader *reader, const ontology *terms, uint64_t edge, edge_ends ends,
+                              gembed_error *err) {
     if (!terms->typed) return edge_list_add(&reader->edges, ends.source, ends.target, err);
     const char *name = name_table_name(&terms->relationships, terms->edges.relations[edge]);
     uint32_t relation = 0;
@@ -110,7 +112,8 @@ static gembed_status add_ontology(edge_reader *reader, const ontology *terms, ge
 gembed_status read_obo_file(edge_reader *reader, gembed_error *err) {
     const gembed_read_options *options = reader->options;
     ontology terms = {.wanted =
-                          options->relationships ? options->relationships : options->default_relationships, .typed = options->relations};
+                          options->relationships ? options->relationships : options->default_relationships,
+                      .typed = options->relations};
     reader->has_ontology = true;
     gembed_status status = ontology_read(&terms, &reader->table.text, err);
     if (status == GEMBED_OK) status = add_ontology(reader, &terms, err);

@@ -29,7 +29,7 @@ typedef struct {
     bool has_ontology;
     name_table relationships; /* the kinds that its terms have */
     name_table relations;     /* of the triples */
-    name_table labels[2];     /* the subjects that RDF gives a display name: in any language, and in English */
+    name_table labels[2]; /* the subjects that RDF gives a display name: in any language, and in English */
 
     /* Of the current file. */
     edge_doubt doubt;
@@ -89,7 +89,8 @@ bool is_ntriples_file(const text_source *text);
 bool is_other_rdf_file(const text_source *text);
 
 /* Once a table is read: whether a word of its header is a node further down. */
-gembed_status check_header_was_no_edge(const edge_reader *reader, const edge_columns *columns, gembed_error *err);
+gembed_status check_header_was_no_edge(const edge_reader *reader, const edge_columns *columns,
+                                       gembed_error *err);
 
 /* Takes the first header that any file has, for the later files. */
 void keep_header(edge_reader *reader, const edge_columns *columns);
@@ -155,8 +156,10 @@ typedef struct {
     uint32_t relations[TRIPLE_BATCH_ROWS];
 } triple_batch;
 
-/* Takes a head, a relation and a tail from the table's current line. With a blank end it only lists the other. */
-gembed_status triple_batch_add(edge_reader *reader, triple_batch *batch, const table_field triple[3], gembed_error *err);
+/* Takes a head, a relation and a tail from the table's current line. With a blank end it only lists the
+ * other. */
+gembed_status triple_batch_add(edge_reader *reader, triple_batch *batch, const table_field triple[3],
+                               gembed_error *err);
 gembed_status triple_batch_flush(edge_reader *reader, triple_batch *batch, gembed_error *err);
 
 gembed_status intern_relation(edge_reader *reader, table_field name, uint32_t *relation, gembed_error *err);

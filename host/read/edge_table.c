@@ -205,7 +205,7 @@ static gembed_status read_rows(edge_reader *reader, const edge_columns *columns,
 
 /* The first rows cannot show that a header's word is also a node further down. */
 gembed_status check_header_was_no_edge(const edge_reader *reader, const edge_columns *columns,
-                                              gembed_error *err) {
+                                       gembed_error *err) {
     const table_reader *table = &reader->table;
     table_field name = row_field(&table->header, columns->source);
     if (name_table_find(&reader->names, name.text, name.length) < 0)
@@ -260,10 +260,12 @@ static void summarize_columns(edge_reader *reader, const edge_columns *columns) 
 static void point_to_relations(const edge_reader *reader, const edge_columns *columns) {
     const table_reader *table = &reader->table;
     const size_t column = named_relation_column(&table->header);
-    if (column == NO_COLUMN || column == columns->source || column == columns->target || column == columns->weight ||
-        columns->chosen || *reader->doubt.cause || reader->known.header.count > 0)
+    if (column == NO_COLUMN || column == columns->source || column == columns->target ||
+        column == columns->weight || columns->chosen || *reader->doubt.cause ||
+        reader->known.header.count > 0)
         return;
-    monitor_note(table->monitor, "%s: the column \"%.*s\" is left out; if it gives each edge's type, --relations keeps that",
+    monitor_note(table->monitor,
+                 "%s: the column \"%.*s\" is left out; if it gives each edge's type, --relations keeps that",
                  table->text.bytes.name, SHOW_FIELD(table->header.fields[column]));
 }
 

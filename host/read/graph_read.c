@@ -73,7 +73,8 @@ uint64_t gembed_name_list_count(const gembed_name_list *list) {
 const char *gembed_name_list_at(const gembed_name_list *list, uint64_t index) {
     if (index >= gembed_name_list_count(list)) return NULL;
     const uint64_t row = index / names_in_a_row(list), place = index % names_in_a_row(list);
-    if (list->rows.relations && place == 1) return name_table_name(&list->relations, list->rows.relations[row]);
+    if (list->rows.relations && place == 1)
+        return name_table_name(&list->relations, list->rows.relations[row]);
     return name_table_name(&list->names, place ? list->rows.ends[row].target : list->rows.ends[row].source);
 }
 
@@ -112,7 +113,10 @@ static gembed_status import_options(gembed_read_options *ours, const gembed_read
         return FAILURE(err, GEMBED_ERROR_ARGUMENT, "--bipartite does not go with %s",
                        ours->closure ? "--closure" : "--no-bipartite");
     if (status == GEMBED_OK) status = table_options_check(ours, err);
-    if (status == GEMBED_OK) status = (ours->relations ? triple_options_check : ours->paths ? paths_check : edge_columns_check)(ours, err);
+    if (status == GEMBED_OK)
+        status = (ours->relations ? triple_options_check
+                  : ours->paths   ? paths_check
+                                  : edge_columns_check)(ours, err);
     if (status == GEMBED_OK) status = check_relationships(ours->relationships, err);
     if (status == GEMBED_OK) status = check_relationships(ours->default_relationships, err);
     if (status == GEMBED_OK) status = display_names_check_options(ours, err);
@@ -172,10 +176,12 @@ static gembed_status build_share(edge_reader *reader, const gembed_monitor *moni
 static gembed_status build_graph(edge_input *input, gembed_graph **graph, gembed_error *err) {
     edge_reader *reader = &input->reader;
     gembed_error cause;
-    if (reader->options->relations && reader->edges.count == 0) return refuse_empty(input, &(gembed_graph_info){0}, err);
-    gembed_status status = reader->ranks
-                               ? build_share(reader, input->monitor, graph, &cause)
-                               : reader->options->relations ? graph_build_triples(&reader->names, &reader->relations, &reader->edges, reader->work, input->monitor, graph, &cause)
+    if (reader->options->relations && reader->edges.count == 0)
+        return refuse_empty(input, &(gembed_graph_info){0}, err);
+    gembed_status status = reader->ranks ? build_share(reader, input->monitor, graph, &cause)
+                           : reader->options->relations
+                               ? graph_build_triples(&reader->names, &reader->relations, &reader->edges,
+                                                     reader->work, input->monitor, graph, &cause)
                                : graph_build(&reader->names, &reader->edges, reader->options->directed,
                                              reader->work, input->monitor, graph, &cause);
     if (status == GEMBED_OK && reader->options->closure)
@@ -262,8 +268,10 @@ static gembed_status read_table(edge_reader *reader, gembed_error *err) {
 static gembed_status read_triples(edge_input *input, bool is_rdf, gembed_error *err) {
     edge_reader *reader = &input->reader;
     if (is_other_rdf_file(&reader->table.text))
-        return FAILURE(err, GEMBED_ERROR_INPUT, "%s: this looks like Turtle or XML; convert it to N-Triples, as with "
-                       "rapper or riot", reader->table.text.bytes.name);
+        return FAILURE(err, GEMBED_ERROR_INPUT,
+                       "%s: this looks like Turtle or XML; convert it to N-Triples, as with "
+                       "rapper or riot",
+                       reader->table.text.bytes.name);
     if (is_rdf) input->empty_cause = ": every object is a literal";
     const gembed_status status = is_rdf ? read_ntriples(reader, err) : read_triple_table(reader, err);
     return status == GEMBED_OK ? table_finish(&reader->table, err) : status;
@@ -276,7 +284,8 @@ static gembed_status read_content(edge_input *input, bool *is_table, gembed_erro
     if (is_ontology) return read_ontology(input, err);
     if (reader->options->relations) return read_triples(input, is_rdf, err);
     if (is_rdf && !reader->options->columns)
-        monitor_note(input->monitor, "warning: %s: this looks like N-Triples, which --relations reads", reader->table.text.bytes.name);
+        monitor_note(input->monitor, "warning: %s: this looks like N-Triples, which --relations reads",
+                     reader->table.text.bytes.name);
     return read_table(reader, err);
 }
 

@@ -1,5 +1,6 @@
 /* RDF in N-Triples, and in N-Quads without the graphs. An IRI is named by its text, and a blank node by its
- * label. A statement about a literal joins no two nodes, so it is skipped, but rdfs:label gives a display name. */
+ * label. A statement about a literal joins no two nodes, so it is skipped, but rdfs:label gives a display
+ * name. */
 #include <stdlib.h>
 #include <unistr.h>
 
@@ -32,7 +33,8 @@ static char *scan_literal(char *at, rdf_term *term) {
     *term = (rdf_term){LITERAL, {at + 1, (uint32_t)(end - at - 1), false}, false};
     at = end + 1;
     if (*at == '@') {
-        term->is_english = field_is_one_of((table_field){at + 1, (uint32_t)strcspn(at + 1, "-. \t\n"), false}, "en");
+        term->is_english =
+            field_is_one_of((table_field){at + 1, (uint32_t)strcspn(at + 1, "-. \t\n"), false}, "en");
         return at + strcspn(at, ".< \t\n");
     }
     end = strncmp(at, "^^<", 3) == 0 ? at + strcspn(at, ">\n") : at;
@@ -114,7 +116,8 @@ static bool unescape(rdf_term *term) {
         }
         const ucs4_t character = take_escape(&at, term->kind == LITERAL);
         const int length = character >= (term->kind == LITERAL ? 1 : ' ') && at <= end
-                               ? u8_uctomb((uint8_t *)to, character, (int)(at - to)) : -1;
+                               ? u8_uctomb((uint8_t *)to, character, (int)(at - to))
+                               : -1;
         if (length < 0) return false;
         to += length;
     }
@@ -122,9 +125,11 @@ static bool unescape(rdf_term *term) {
     return true;
 }
 
-/* The first label stands, unless a later one is in English. One that does not fit or decode is only a literal. */
+/* The first label stands, unless a later one is in English. One that does not fit or decode is only a
+ * literal. */
 static gembed_status offer_label(edge_reader *reader, table_field node, rdf_term label, gembed_error *err) {
-    if (!unescape(&label) || label.text.length > MAX_NAME_BYTES || node.length > MAX_NAME_BYTES) return GEMBED_OK;
+    if (!unescape(&label) || label.text.length > MAX_NAME_BYTES || node.length > MAX_NAME_BYTES)
+        return GEMBED_OK;
     name_table *labels = &reader->labels[label.is_english];
     uint32_t number = 0;
     const gembed_status status = name_table_intern(labels, node.text, node.length, &number, err);
@@ -137,16 +142,19 @@ static gembed_status add_statement(edge_reader *reader, char *line, triple_batch
     const table_reader *table = &reader->table;
     rdf_term terms[3];
     if (!take_statement(line, terms))
-        return BAD_LINE(&table->text, table->row.line, err,
-                        "expected a subject, a predicate, an object and a full stop, as in \"<a> <b> <c> .\"; convert "
-                        "Turtle to N-Triples first");
+        return BAD_LINE(
+            &table->text, table->row.line, err,
+            "expected a subject, a predicate, an object and a full stop, as in \"<a> <b> <c> .\"; convert "
+            "Turtle to N-Triples first");
     if (!unescape(&terms[0]) || !unescape(&terms[1]) || (is_node(terms[2]) && !unescape(&terms[2])))
         return BAD_LINE(&table->text, table->row.line, err,
                         "a backslash in an IRI must start \\uXXXX or \\UXXXXXXXX for a visible character");
     if (is_node(terms[2]))
-        return triple_batch_add(reader, batch, (table_field[]){terms[0].text, terms[1].text, terms[2].text}, err);
+        return triple_batch_add(reader, batch, (table_field[]){terms[0].text, terms[1].text, terms[2].text},
+                                err);
     ++*literals;
-    return fields_equal(terms[1].text, text_field(LABEL)) ? offer_label(reader, terms[0].text, terms[2], err) : GEMBED_OK;
+    return fields_equal(terms[1].text, text_field(LABEL)) ? offer_label(reader, terms[0].text, terms[2], err)
+                                                          : GEMBED_OK;
 }
 
 gembed_status read_ntriples(edge_reader *reader, gembed_error *err) {

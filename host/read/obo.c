@@ -129,7 +129,9 @@ static gembed_status add_parent(const parser *self, table_field tag, char *at) {
     if (status != GEMBED_OK) return status;
     if (!result->typed) return edge_list_add(&result->edges, self->term, parent, self->err);
     status = name_table_intern(&result->relationships, tag.text, tag.length, &kind, self->err);
-    return status == GEMBED_OK ? edge_list_add_triple(&result->edges, (edge_ends){self->term, parent}, kind, self->err) : status;
+    return status == GEMBED_OK
+               ? edge_list_add_triple(&result->edges, (edge_ends){self->term, parent}, kind, self->err)
+               : status;
 }
 
 static gembed_status add_relationship(const parser *self, char *at) {
@@ -138,7 +140,8 @@ static gembed_status add_relationship(const parser *self, char *at) {
     gembed_status status = check_length(self, kind);
     if (status != GEMBED_OK || kind.length == 0) return status;
     status = name_table_intern(&self->result->relationships, kind.text, kind.length, &number, self->err);
-    return status == GEMBED_OK && wants_relationship(self->result, kind) ? add_parent(self, kind, at) : status;
+    return status == GEMBED_OK && wants_relationship(self->result, kind) ? add_parent(self, kind, at)
+                                                                         : status;
 }
 
 static gembed_status set_name(const parser *self, char *at) {

@@ -7,7 +7,8 @@ enum { INSPECTED_COLUMNS = 64 };
 static const char plain_relation_words[] = "relation relations relationship predicate rel metaedge";
 static const char filler_words[] = "id ids idx index name label type edge link uri iri";
 
-/* 2 for a name that means nothing else, and 1 for one that may be a node's attribute, or a relation itself. */
+/* 2 for a name that means nothing else, and 1 for one that may be a node's attribute, or a relation itself.
+ */
 static int relation_strength(table_field field) {
     const column_name name = split_words(field), rest = words_without(&name, filler_words);
     if (rest.count == 1 && holds_word(&rest, plain_relation_words)) return 2;
@@ -36,9 +37,12 @@ static size_t column_called(const table_row *row, const char *words) {
 }
 
 /* In "h r t" and "s p o", only the three together are names. */
-static triple_header read_letters(const table_row *row, const char *head, const char *relation, const char *tail) {
-    triple_header header = {WORDS_LIKELY, column_called(row, head), column_called(row, relation), column_called(row, tail)};
-    if (header.head == NO_COLUMN || header.relation == NO_COLUMN || header.tail == NO_COLUMN) header.words = WORDS_NONE;
+static triple_header read_letters(const table_row *row, const char *head, const char *relation,
+                                  const char *tail) {
+    triple_header header = {WORDS_LIKELY, column_called(row, head), column_called(row, relation),
+                            column_called(row, tail)};
+    if (header.head == NO_COLUMN || header.relation == NO_COLUMN || header.tail == NO_COLUMN)
+        header.words = WORDS_NONE;
     return header;
 }
 
@@ -52,12 +56,15 @@ triple_header triple_header_read(const table_row *row) {
     const bool has_ends = header.head != NO_COLUMN && header.tail != NO_COLUMN;
     if (has_ends && header.relation != NO_COLUMN) return header;
     const edge_header pair = edge_header_read(row);
-    if (!has_ends) header = (triple_header){pair.words, pair.source, header.relation, pair.target};
-    else header.words = pair.words > WORDS_LIKELY ? pair.words : WORDS_LIKELY;
+    if (!has_ends)
+        header = (triple_header){pair.words, pair.source, header.relation, pair.target};
+    else
+        header.words = pair.words > WORDS_LIKELY ? pair.words : WORDS_LIKELY;
     if (header.relation != NO_COLUMN && (header.relation == header.head || header.relation == header.tail))
         header.head = header.tail = NO_COLUMN;
     if (header.relation != NO_COLUMN && header.words < WORDS_LIKELY &&
-        (relation_strength(row->fields[header.relation]) == 2 || split_words(row->fields[header.relation]).count > 1))
+        (relation_strength(row->fields[header.relation]) == 2 ||
+         split_words(row->fields[header.relation]).count > 1))
         header.words = WORDS_LIKELY;
     return header;
 }
@@ -73,7 +80,8 @@ gembed_status triple_options_check(const gembed_read_options *options, gembed_er
     column_choice choice;
     const gembed_status status = column_choice_parse(options, TRIPLE_CHOICE_FORM, MAX_CHOSEN, &choice, err);
     if (status != GEMBED_OK || choice.count != 2) return status;
-    return FAILURE(err, GEMBED_ERROR_ARGUMENT, "--columns: with --relations, expected " TRIPLE_CHOICE_FORM ", got \"%s\"",
+    return FAILURE(err, GEMBED_ERROR_ARGUMENT,
+                   "--columns: with --relations, expected " TRIPLE_CHOICE_FORM ", got \"%s\"",
                    options->columns);
 }
 
@@ -105,11 +113,13 @@ static gembed_status find_columns(const table_reader *table, edge_columns *colum
     const bool complete = at[0] != NO_COLUMN && at[1] != NO_COLUMN && at[2] != NO_COLUMN;
     const table_row *row = header->count ? header : &table->sample->rows[table->first_sample_row];
     if (!complete && width != first + MAX_CHOSEN)
-        return BAD_LINE(&table->text, row->line, err, "%zu column%s, and a triple has three; %s", width - first,
-                        width == first + 1 ? "" : "s",
-                        width < first + MAX_CHOSEN ? "leave out --relations for plain edges, or see --separator"
-                        : table->separator == ' '  ? "quote names that hold spaces, or choose them with --columns " TRIPLE_CHOICE_FORM
-                                                   : "choose them with --columns " TRIPLE_CHOICE_FORM);
+        return BAD_LINE(
+            &table->text, row->line, err, "%zu column%s, and a triple has three; %s", width - first,
+            width == first + 1 ? "" : "s",
+            width < first + MAX_CHOSEN ? "leave out --relations for plain edges, or see --separator"
+            : table->separator == ' '
+                ? "quote names that hold spaces, or choose them with --columns " TRIPLE_CHOICE_FORM
+                : "choose them with --columns " TRIPLE_CHOICE_FORM);
     for (size_t role = 0, column = first; role < MAX_CHOSEN; role++) {
         while (column == at[0] || column == at[1] || column == at[2]) column++;
         if (at[role] == NO_COLUMN) at[role] = column;
@@ -117,7 +127,8 @@ static gembed_status find_columns(const table_reader *table, edge_columns *colum
     if (names_a_weight(row_field(header, at[1])))
         return BAD_LINE(&table->text, header->line, err,
                         "the column \"%.*s\" stands where a relation is expected; leave out --relations for "
-                        "weighted edges", SHOW_FIELD(header->fields[at[1]]));
+                        "weighted edges",
+                        SHOW_FIELD(header->fields[at[1]]));
     *columns = columns_at(at);
     columns->named = named.relation != NO_COLUMN || named.head != NO_COLUMN;
     columns->first_row_width = width;
@@ -142,21 +153,25 @@ gembed_status triple_columns_begin(table_reader *table, const gembed_read_option
     gembed_read_options implied = *options;
     if (clues.given.by_name) implied.header = GEMBED_HEADER_PRESENT;
     if (later && implied.header == GEMBED_HEADER_PRESENT) implied.header = GEMBED_HEADER_DETECT;
-    status = table_begin(table, &implied,
-                         (header_judge){.judge = judge_triple_header, .context = &clues, .allows_tuples = true}, err);
+    status = table_begin(
+        table, &implied,
+        (header_judge){.judge = judge_triple_header, .context = &clues, .allows_tuples = true}, err);
     *columns = columns_at((size_t[]){0, 1, 2});
     if (status != GEMBED_OK || table->usual_count == 0) return status;
     size_t at[MAX_CHOSEN];
     if (later && table->header.count == 0 && table->usual_count == known->header.count) {
         *columns = known->columns;
-        if (columns->chosen || (columns->source < columns->weight && columns->weight < columns->target)) return GEMBED_OK;
-        return BAD_LINE(&table->text, table->sample->rows[0].line, err,
-                        "there is no header, and an earlier file's has another order than head, relation, tail; add "
-                        "it here, or choose the columns by number with --columns");
+        if (columns->chosen || (columns->source < columns->weight && columns->weight < columns->target))
+            return GEMBED_OK;
+        return BAD_LINE(
+            &table->text, table->sample->rows[0].line, err,
+            "there is no header, and an earlier file's has another order than head, relation, tail; add "
+            "it here, or choose the columns by number with --columns");
     }
     if (clues.given.count == 0 && !inherits_columns(table, &clues.inherited, at))
-        return options->layout == GEMBED_LAYOUT_ADJACENCY && table->header.count == 0 ? GEMBED_OK
-                                                                                      : find_columns(table, columns, err);
+        return options->layout == GEMBED_LAYOUT_ADJACENCY && table->header.count == 0
+                   ? GEMBED_OK
+                   : find_columns(table, columns, err);
     if (clues.given.count > 0) status = column_choice_find(table, &clues.given, at, err);
     *columns = columns_at(at);
     columns->chosen = true;

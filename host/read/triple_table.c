@@ -16,29 +16,35 @@ gembed_status triple_batch_flush(edge_reader *reader, triple_batch *batch, gembe
     if (status != GEMBED_OK) return status;
     memcpy(edges->relations + first, batch->relations, (edges->count - first) * sizeof *edges->relations);
     if (reader->names.count <= MAX_NODES) return GEMBED_OK;
-    return BAD_LINE(&reader->table.text, reader->table.row.line, err, "more than the limit of 2,147,483,647 nodes");
+    return BAD_LINE(&reader->table.text, reader->table.row.line, err,
+                    "more than the limit of 2,147,483,647 nodes");
 }
 
 gembed_status intern_relation(edge_reader *reader, table_field name, uint32_t *relation, gembed_error *err) {
     const gembed_status status = name_table_intern(&reader->relations, name.text, name.length, relation, err);
     if (status != GEMBED_OK || reader->relations.count <= GEMBED_MAX_RELATIONS) return status;
-    return FAILURE(err, GEMBED_ERROR_INPUT,
-                   "%s: more than the limit of 65,536 relations, such as \"%.*s\"; if those are nodes, give the "
-                   "order with --columns " TRIPLE_CHOICE_FORM,
-                   reader->table.text.bytes.name, SHOW_FIELD(name));
+    return FAILURE(
+        err, GEMBED_ERROR_INPUT,
+        "%s: more than the limit of 65,536 relations, such as \"%.*s\"; if those are nodes, give the "
+        "order with --columns " TRIPLE_CHOICE_FORM,
+        reader->table.text.bytes.name, SHOW_FIELD(name));
 }
 
 gembed_status triple_batch_add(edge_reader *reader, triple_batch *batch, const table_field triple[3],
                                gembed_error *err) {
     const bool whole = triple[0].length > 0 && triple[2].length > 0;
     gembed_status status = GEMBED_OK;
-    for (size_t i = 0; i < 3 && status == GEMBED_OK; i++) status = table_check_name(&reader->table, triple[i], err);
+    for (size_t i = 0; i < 3 && status == GEMBED_OK; i++)
+        status = table_check_name(&reader->table, triple[i], err);
     if (status == GEMBED_OK && whole)
         status = intern_relation(reader, triple[1], &batch->relations[batch->ends.edges], err);
     if (status == GEMBED_OK)
-        status = edge_batch_add(&batch->ends, triple[0], triple[2], whole ? &(edge_weight){.value = 1} : NULL, err);
+        status = edge_batch_add(&batch->ends, triple[0], triple[2], whole ? &(edge_weight){.value = 1} : NULL,
+                                err);
     reader->roots += !whole;
-    return status == GEMBED_OK && batch->ends.rows == TRIPLE_BATCH_ROWS ? triple_batch_flush(reader, batch, err) : status;
+    return status == GEMBED_OK && batch->ends.rows == TRIPLE_BATCH_ROWS
+               ? triple_batch_flush(reader, batch, err)
+               : status;
 }
 
 static table_field unless_missing(const edge_reader *reader, table_field field) {
@@ -46,8 +52,8 @@ static table_field unless_missing(const edge_reader *reader, table_field field) 
     return missing && fields_equal(field, text_field(missing)) ? text_field("") : field;
 }
 
-static gembed_status add_triple(edge_reader *reader, const edge_columns *columns, size_t tail, bool lists_tails,
-                                triple_batch *batch, gembed_error *err) {
+static gembed_status add_triple(edge_reader *reader, const edge_columns *columns, size_t tail,
+                                bool lists_tails, triple_batch *batch, gembed_error *err) {
     static const char *const roles[] = {"head", "relation", "tail"};
     const table_row *row = &reader->table.row;
     const size_t at[] = {columns->source, columns->weight, tail};
@@ -58,9 +64,11 @@ static gembed_status add_triple(edge_reader *reader, const edge_columns *columns
     for (size_t i = 0; i < 3 && !lists_node; i++)
         if (triple[i].length == 0)
             return BAD_LINE(&reader->table.text, row->line, err,
-                            "the %s (column %zu, between %s) is blank or missing; fill it in%s", roles[i], at[i] + 1,
-                            table_separator_name(reader->table.separator),
-                            i == 1 || reader->options->missing ? "" : ", or pass --missing '' if such a row only lists a node");
+                            "the %s (column %zu, between %s) is blank or missing; fill it in%s", roles[i],
+                            at[i] + 1, table_separator_name(reader->table.separator),
+                            i == 1 || reader->options->missing
+                                ? ""
+                                : ", or pass --missing '' if such a row only lists a node");
     return triple_batch_add(reader, batch, triple, err);
 }
 
@@ -68,19 +76,22 @@ static gembed_status add_row(edge_reader *reader, const edge_columns *columns, b
                              triple_batch *batch, gembed_error *err) {
     const table_reader *table = &reader->table;
     const table_row *row = &table->row;
-    const size_t width = table->header.width > columns->first_row_width ? table->header.width : columns->first_row_width;
+    const size_t width =
+        table->header.width > columns->first_row_width ? table->header.width : columns->first_row_width;
     if (!lists_tails && !columns->chosen && row->count > width)
-        return BAD_LINE(&table->text, row->line, err,
-                        "%zu fields, where the first row has %zu; quote any field that holds the separator, or pass "
-                        "--adjacency if a row lists several tails, as in SIF",
-                        row->count, width);
+        return BAD_LINE(
+            &table->text, row->line, err,
+            "%zu fields, where the first row has %zu; quote any field that holds the separator, or pass "
+            "--adjacency if a row lists several tails, as in SIF",
+            row->count, width);
     gembed_status status = add_triple(reader, columns, columns->target, lists_tails, batch, err);
     for (size_t tail = columns->target + 1; lists_tails && tail < row->count && status == GEMBED_OK; tail++)
         if (row->fields[tail].length > 0) status = add_triple(reader, columns, tail, true, batch, err);
     return status;
 }
 
-static gembed_status read_rows(edge_reader *reader, const edge_columns *columns, bool lists_tails, gembed_error *err) {
+static gembed_status read_rows(edge_reader *reader, const edge_columns *columns, bool lists_tails,
+                               gembed_error *err) {
     triple_batch batch = {0};
     const table_row *row = NULL;
     gembed_status status = GEMBED_OK;
@@ -91,8 +102,8 @@ static gembed_status read_rows(edge_reader *reader, const edge_columns *columns,
     return status;
 }
 
-/* Many collections list head, tail, relation. Then the second column has the nodes' names, and many more of them
- * than the third has. */
+/* Many collections list head, tail, relation. Then the second column has the nodes' names, and many more of
+ * them than the third has. */
 static gembed_status check_order(const edge_reader *reader, uint64_t first, gembed_error *err) {
     const edge_list *edges = &reader->edges;
     uint8_t *seen = allocate_bits(2 * (uint64_t)reader->names.count + reader->relations.count);
@@ -105,17 +116,19 @@ static gembed_status check_order(const edge_reader *reader, uint64_t first, gemb
             if (bit_is_set(seen, bit)) continue;
             bit_set_if(seen, bit, true);
             distinct[i]++;
-            like_nodes += i == 2 && name_table_find(&reader->names, name_table_name(&reader->relations, own[i]),
-                                                    name_table_length(&reader->relations, own[i])) >= 0;
+            like_nodes +=
+                i == 2 && name_table_find(&reader->names, name_table_name(&reader->relations, own[i]),
+                                          name_table_length(&reader->relations, own[i])) >= 0;
         }
     }
     free(seen);
     const size_t few = distinct[1] <= distinct[0];
     const bool many = distinct[2] > 2 * distinct[few] && distinct[!few] > distinct[few] && distinct[2] >= 10;
-    if (many || (distinct[2] > distinct[few] && like_nodes >= 3 && 2 * like_nodes > distinct[2] && distinct[!few] > 2 * distinct[few]))
+    if (many || (distinct[2] > distinct[few] && like_nodes >= 3 && 2 * like_nodes > distinct[2] &&
+                 distinct[!few] > 2 * distinct[few]))
         monitor_note(reader->table.monitor,
-                     "warning: %s: the second column is read as the relation, but has %" PRIu64 " values, and the %s only %" PRIu64
-                     "; pass --columns %s if that is the relation",
+                     "warning: %s: the second column is read as the relation, but has %" PRIu64
+                     " values, and the %s only %" PRIu64 "; pass --columns %s if that is the relation",
                      reader->table.text.bytes.name, distinct[2], few ? "third" : "first", distinct[few],
                      few ? "1,3,2" : "2,1,3");
     return GEMBED_OK;
@@ -125,13 +138,16 @@ static gembed_status check_order(const edge_reader *reader, uint64_t first, gemb
 static void warn_if_first_triple_stands_alone(const edge_reader *reader) {
     const edge_list *edges = &reader->edges;
     for (uint64_t edge = 1; edge < edges->count; edge++)
-        if (edges->ends[edge].source < 2 || edges->ends[edge].target < 2 || edges->relations[edge] == 0) return;
+        if (edges->ends[edge].source < 2 || edges->ends[edge].target < 2 || edges->relations[edge] == 0)
+            return;
     if (edges->count >= 3 && reader->relations.count < edges->count)
         monitor_note(reader->table.monitor,
-                     "warning: %s: the first row's \"%.60s\", \"%.60s\" and \"%.60s\" appear nowhere else; pass --header if "
+                     "warning: %s: the first row's \"%.60s\", \"%.60s\" and \"%.60s\" appear nowhere else; "
+                     "pass --header if "
                      "they name the columns",
                      reader->table.text.bytes.name, name_table_name(&reader->names, edges->ends[0].source),
-                     name_table_name(&reader->relations, 0), name_table_name(&reader->names, edges->ends[0].target));
+                     name_table_name(&reader->relations, 0),
+                     name_table_name(&reader->names, edges->ends[0].target));
 }
 
 static void summarize_triples(edge_reader *reader, const edge_columns *columns) {
@@ -142,21 +158,25 @@ static void summarize_triples(edge_reader *reader, const edge_columns *columns) 
         summary_add(&reader->account, "heads in \"%.*s\", relations in \"%.*s\" and tails in \"%.*s\"",
                     SHOW_FIELD(names[0]), SHOW_FIELD(names[1]), SHOW_FIELD(names[2]));
     else
-        summary_add(&reader->account, "heads, relations and tails in columns %zu, %zu and %zu", columns->source + 1,
-                    columns->weight + 1, columns->target + 1);
+        summary_add(&reader->account, "heads, relations and tails in columns %zu, %zu and %zu",
+                    columns->source + 1, columns->weight + 1, columns->target + 1);
     for (size_t column = 0; column < header->count && !reader->options->unweighted; column++)
         if (names_a_weight(header->fields[column]) && !columns->chosen)
-            monitor_note(reader->table.monitor, "warning: %s: triples have no weights, so \"%.*s\" is left out",
+            monitor_note(reader->table.monitor,
+                         "warning: %s: triples have no weights, so \"%.*s\" is left out",
                          reader->table.text.bytes.name, SHOW_FIELD(header->fields[column]));
 }
 
 static gembed_status check_guesses(const edge_reader *reader, const edge_columns *columns, uint64_t first,
                                    gembed_error *err) {
     const bool detected = reader->options->header == GEMBED_HEADER_DETECT;
-    if (detected && first == 0 && reader->table.header_reason == HEADER_NONE) warn_if_first_triple_stands_alone(reader);
+    if (detected && first == 0 && reader->table.header_reason == HEADER_NONE)
+        warn_if_first_triple_stands_alone(reader);
     const gembed_status status = detected && reader->table.header_reason != HEADER_IN_COMMENT
-                                     ? check_header_was_no_edge(reader, columns, err) : GEMBED_OK;
-    return status != GEMBED_OK || columns->chosen || columns->named ? status : check_order(reader, first, err);
+                                     ? check_header_was_no_edge(reader, columns, err)
+                                     : GEMBED_OK;
+    return status != GEMBED_OK || columns->chosen || columns->named ? status
+                                                                    : check_order(reader, first, err);
 }
 
 gembed_status read_triple_table(edge_reader *reader, gembed_error *err) {
@@ -175,10 +195,13 @@ gembed_status read_triple_table(edge_reader *reader, gembed_error *err) {
     edge_columns columns;
     gembed_status status = triple_columns_begin(table, &options, &reader->known, &columns, err);
     if (status != GEMBED_OK) return status;
-    const bool lists_tails = options.layout == GEMBED_LAYOUT_ADJACENCY && !(is_sif && (table->header.count || columns.chosen));
+    const bool lists_tails =
+        options.layout == GEMBED_LAYOUT_ADJACENCY && !(is_sif && (table->header.count || columns.chosen));
     if (columns.chosen && !*reader->columns)
-        edge_columns_spell(table, &(edge_columns){.source = columns.source, .target = columns.weight, .weight = columns.target},
-                           reader->columns);
+        edge_columns_spell(
+            table,
+            &(edge_columns){.source = columns.source, .target = columns.weight, .weight = columns.target},
+            reader->columns);
     status = read_rows(reader, &columns, lists_tails, err);
     if (status != GEMBED_OK) return status;
     if (is_sif) summary_add(&reader->account, "SIF");

@@ -7,11 +7,18 @@
 
 #include "common/train_job.h"
 
-typedef enum { TABLE_VECTORS, TABLE_CONTEXT, TABLE_NEGATIVE_CACHE, TABLE_FROZEN, TABLE_BIASES, NODE_TABLES } node_table;
+typedef enum {
+    TABLE_VECTORS,
+    TABLE_CONTEXT,
+    TABLE_NEGATIVE_CACHE,
+    TABLE_FROZEN,
+    TABLE_BIASES,
+    NODE_TABLES
+} node_table;
 
 typedef struct {
-    bool holds_points; /* of the space, which a back end pads */
-    bool is_in_model;  /* so it also moves with its part */
+    bool holds_points;         /* of the space, which a back end pads */
+    bool is_in_model;          /* so it also moves with its part */
     bool is_trained;           /* the kernels write it, so it is read back, and a checkpoint has it */
     const char *tensor, *type; /* in that file */
     size_t item_bytes;

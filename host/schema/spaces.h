@@ -45,8 +45,8 @@ typedef struct {
     /* Of a bilinear space: the last coordinate is a bias; the last `negative_dims` count negatively; or each
      * has a learned weight. */
     bool biased, indefinite, weighted;
-    bool has_risk;    /* `bound` knows the range of its dissimilarities */
-    bool has_theorem; /* and theory/bounds.c has its constants */
+    bool has_risk;      /* `bound` knows the range of its dissimilarities */
+    bool has_theorem;   /* and theory/bounds.c has its constants */
     bool has_relations; /* the kernels for triples are compiled for it */
     sgd_defaults sgd;
     const encoder_defaults *encoders; /* NULL if they cannot train in it */

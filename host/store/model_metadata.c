@@ -234,7 +234,8 @@ static const char *parse_fields(const json_t *strings, locale_t c_locale, model_
     if (metadata->options.relations) {
         if (!traits_of(metadata->options.space)->has_relations) return "space";
         if (metadata->info.views > 0) return "views";
-        if (!(metadata->options.temperature > 0) || isinf(metadata->options.temperature)) return "temperature";
+        if (!(metadata->options.temperature > 0) || isinf(metadata->options.temperature))
+            return "temperature";
     }
     metadata->info.format_version = format_version_for(&metadata->options);
     if (metadata->options.negative_dims >

@@ -10,7 +10,8 @@
 static const char RELATION_NAMES[] = "relation_names";
 
 tensor relation_maps_tensor(const gembed_model *model) {
-    return (tensor){"relation_maps", "F32", 4, {model->relations.count, 2, MAP_ROWS, model->width}, .data = model->maps};
+    return (tensor){
+        "relation_maps", "F32", 4, {model->relations.count, 2, MAP_ROWS, model->width}, .data = model->maps};
 }
 
 static tensor biases_tensor(const gembed_model *model) {
@@ -26,14 +27,16 @@ size_t list_relations(const gembed_model *model, tensor tensors[RELATION_TENSORS
     return model->biases ? RELATION_TENSORS : RELATION_TENSORS - 1;
 }
 
-static gembed_status unpack_relation_names(const safetensors_reader *reader, name_table *names, gembed_error *err) {
+static gembed_status unpack_relation_names(const safetensors_reader *reader, name_table *names,
+                                           gembed_error *err) {
     tensor *packed = NULL;
     gembed_status status = require_tensor(reader, RELATION_NAMES, "U8", 1, &packed, err);
     if (status != GEMBED_OK) return status;
     const char *at = packed->data, *end = at + packed->size;
     for (uint32_t count = 0, number = 0; at < end && count < GEMBED_MAX_RELATIONS; count++) {
         const size_t length = strnlen(at, (size_t)(end - at));
-        if (length == 0 || at + length == end || length > MAX_NAME_BYTES || utf8_valid_prefix(at, length) < length)
+        if (length == 0 || at + length == end || length > MAX_NAME_BYTES ||
+            utf8_valid_prefix(at, length) < length)
             break;
         status = name_table_intern(names, at, length, &number, err);
         if (status != GEMBED_OK || number != count) break;

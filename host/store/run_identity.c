@@ -53,7 +53,8 @@ static uint32_t rows_checksum(const gembed_model *model) {
     if (model->context) crc = checksum_add(crc, model->context, bytes);
     if (model->biases) {
         crc = checksum_add(crc, model->biases, model->names.count * sizeof(float));
-        crc = checksum_add(crc, model->maps, 2 * model->info.relations * MAP_ROWS * model->width * sizeof(float));
+        crc = checksum_add(crc, model->maps,
+                           2 * model->info.relations * MAP_ROWS * model->width * sizeof(float));
     }
     return model->lambda ? checksum_add(crc, model->lambda, model->width * sizeof(float)) : crc;
 }
@@ -92,7 +93,8 @@ void identity_add_graph(run_identity *run, const char *edges, const char *nodes,
     if (graph->info.closure) identity_add(run, "--closure", "true");
     identity_add(run, edges, "%" PRIu64 ", %" PRIx64, graph->info.edges, arcs);
     identity_add(run, nodes, "%" PRIu32 ", %08" PRIx32, graph->names.count, names_checksum(&graph->names));
-    if (graph->info.relations) identity_add(run, "relations", "%08" PRIx32, names_checksum(&graph->triples.relations));
+    if (graph->info.relations)
+        identity_add(run, "relations", "%08" PRIx32, names_checksum(&graph->triples.relations));
     if (graph->names.shown.count > 0) /* or a finished model would keep the old ones */
         identity_add(run, "display names", "%08" PRIx32, display_checksum(&graph->names));
 }

@@ -11,7 +11,8 @@
 #include "tasks/links_ranker.h"
 
 gembed_status task_check_graph(gembed_task task, const gembed_graph *graph, gembed_error *err) {
-    if (task != GEMBED_TASK_NONE && graph->info.relations) return graph_refuse_relations(graph, "--task", err);
+    if (task != GEMBED_TASK_NONE && graph->info.relations)
+        return graph_refuse_relations(graph, "--task", err);
     if (task == GEMBED_TASK_HIERARCHY && !graph->info.closure)
         return FAILURE(err, GEMBED_ERROR_ARGUMENT,
                        "--task hierarchy needs a graph that is read with --closure");

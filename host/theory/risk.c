@@ -11,8 +11,8 @@
 #include "model/coordinates.h"
 #include "model/match.h"
 #include "model/model.h"
-#include "theory/risk_evaluator.h"
 #include "model/relations.h"
+#include "theory/risk_evaluator.h"
 
 static void renumber(const adjacency *arcs, const uint32_t *to_model, adjacency *whole) {
     for (uint32_t node = 0; node < arcs->node_count; node++)
@@ -229,7 +229,9 @@ static bool gains_from_gpu(const gembed_model *model, const theory_setting *sett
 gembed_status gembed_measure_risk(const gembed_model *model, const gembed_graph *graph,
                                   const gembed_bound_options *options, uint64_t fresh_samples,
                                   const gembed_monitor *monitor, gembed_risk *risk, gembed_error *err) {
-    if (model_refuse_relations(model, "bound", err) != GEMBED_OK || graph_refuse_relations(graph, "bound", err) != GEMBED_OK) return GEMBED_ERROR_ARGUMENT;
+    if (model_refuse_relations(model, "bound", err) != GEMBED_OK ||
+        graph_refuse_relations(graph, "bound", err) != GEMBED_OK)
+        return GEMBED_ERROR_ARGUMENT;
     if (model->info.method == GEMBED_METHOD_CDMCA)
         return FAILURE(err, GEMBED_ERROR_ARGUMENT,
                        "a model from cdmca has no loss or sampler, and so no risk");

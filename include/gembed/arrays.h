@@ -25,8 +25,8 @@ typedef struct {
     uint64_t right_nodes;
     const char *const *right_names;
     int32_t threads; /* 0 or GEMBED_DEFAULT for all; the graph is the same for any number */
-    /* NULL, or a number for each edge, which is then a triple. There may be `relation_count` names, and that is 0
-     * for the highest number plus 1. Not with `weights`, `closure` or `bipartite`. */
+    /* NULL, or a number for each edge, which is then a triple. There may be `relation_count` names, and that
+     * is 0 for the highest number plus 1. Not with `weights`, `closure` or `bipartite`. */
     const int64_t *relations;
     uint64_t relation_count;
     const char *const *relation_names;

@@ -12,7 +12,8 @@ typedef enum {
     GEMBED_COORDS_POINCARE = 0,
     GEMBED_COORDS_LORENTZ = 1, /* the hyperboloid, with its time coordinate first */
     GEMBED_COORDS_TANGENT = 2, /* the logarithmic map at the origin: a point's direction times its depth */
-    /* The upper half-space, with the height first. The maps of relations act on it, so it is their default. */
+    /* The upper half-space, with the height first. The maps of relations act on it, so it is their default.
+     */
     GEMBED_COORDS_HALF_SPACE = 3
 } gembed_coords;
 

@@ -44,8 +44,8 @@ typedef struct {
     const char *default_paths, *default_relationships; /* a model's: taken in files that they fit */
     const char *names;        /* a file of display names: a table of ids and names, or an OBO file */
     const char *name_columns; /* "ID,NAME" in that table; NULL to detect them */
-    /* Each edge is a triple, and `columns` are "HEAD,RELATION,TAIL". With GEMBED_LAYOUT_ADJACENCY a row is a head,
-     * a relation and its tails. Implies `directed`. */
+    /* Each edge is a triple, and `columns` are "HEAD,RELATION,TAIL". With GEMBED_LAYOUT_ADJACENCY a row is a
+     * head, a relation and its tails. Implies `directed`. */
     bool relations;
 } gembed_read_options;
 

@@ -1,5 +1,5 @@
-/* Knowledge graphs, whose edges are triples of a head, a relation and a tail. docs/guides/relations.md explains
- * them. Read one with the option `relations`, or give the arrays `relations`. */
+/* Knowledge graphs, whose edges are triples of a head, a relation and a tail. docs/guides/relations.md
+ * explains them. Read one with the option `relations`, or give the arrays `relations`. */
 #ifndef GEMBED_RELATIONS_H
 #define GEMBED_RELATIONS_H
 
@@ -22,24 +22,25 @@ GEMBED_API gembed_status gembed_model_require_relation(const gembed_model *model
 /* The relation with this name, or -1. */
 GEMBED_API int64_t gembed_model_find_relation(const gembed_model *model, const char *name);
 
-/* `dim` scales, `dim` crossings and `dim` shifts, which last as long as the model. NULL past the last relation. */
+/* `dim` scales, `dim` crossings and `dim` shifts, which last as long as the model. NULL past the last
+ * relation. */
 GEMBED_API const float *gembed_model_relation_map(const gembed_model *model, uint64_t relation,
                                                   gembed_triple_end end);
 
 /* NaN past the last node, and in a model without relations. */
 GEMBED_API double gembed_model_bias(const gembed_model *model, uint64_t node);
 
-/* How well that end completes the rest of the triple; higher is likelier. NaN if a number is past the last. */
+/* How well that end completes the rest of the triple; higher is likelier. NaN if a number is past the last.
+ */
 GEMBED_API double gembed_model_triple_score(const gembed_model *model, uint64_t head, uint64_t relation,
                                             uint64_t tail, gembed_triple_end end);
 
-/* Lists the k likeliest tails of each query, or heads, that make no triple of `known`, which may be NULL. With
- * NULL `queries`, every node is one. Of the options, which may be NULL, `view` is refused. */
-GEMBED_API gembed_status gembed_predict_triples(const gembed_model *model, const gembed_graph *known,
-                                                uint64_t relation, gembed_triple_end end, const uint64_t *queries,
-                                                size_t query_count, const gembed_predict_options *options,
-                                                const gembed_monitor *monitor, gembed_prediction_callback found,
-                                                void *user, gembed_error *err);
+/* Lists the k likeliest tails of each query, or heads, that make no triple of `known`, which may be NULL.
+ * With NULL `queries`, every node is one. Of the options, which may be NULL, `view` is refused. */
+GEMBED_API gembed_status gembed_predict_triples(
+    const gembed_model *model, const gembed_graph *known, uint64_t relation, gembed_triple_end end,
+    const uint64_t *queries, size_t query_count, const gembed_predict_options *options,
+    const gembed_monitor *monitor, gembed_prediction_callback found, void *user, gembed_error *err);
 
 /* Means over the ranks of both ends of the triples, but for `tail_mrr` and `head_mrr`. NaN without a rank. */
 typedef struct {
@@ -55,13 +56,15 @@ typedef struct {
 } gembed_triple_ranking;
 
 /* The figures of one relation of the triples. They last until the callback returns. */
-typedef void (*gembed_relation_callback)(void *user, const char *relation, const gembed_triple_ranking *ranking);
+typedef void (*gembed_relation_callback)(void *user, const char *relation,
+                                         const gembed_triple_ranking *ranking);
 
-/* Ranks each triple's tail and head among all nodes, exactly. Nodes that make another of the triples, or one of
- * the options' `known`, are no rivals, and a tie counts half. A query is a node with a relation and an end.
- * `features` and `target_view` are refused. `options` and `each_relation` may be NULL. */
+/* Ranks each triple's tail and head among all nodes, exactly. Nodes that make another of the triples, or one
+ * of the options' `known`, are no rivals, and a tie counts half. A query is a node with a relation and an
+ * end. `features` and `target_view` are refused. `options` and `each_relation` may be NULL. */
 GEMBED_API gembed_status gembed_evaluate_triples(const gembed_model *model, const gembed_graph *triples,
-                                                 const gembed_eval_options *options, const gembed_monitor *monitor,
+                                                 const gembed_eval_options *options,
+                                                 const gembed_monitor *monitor,
                                                  gembed_triple_ranking *ranking,
                                                  gembed_relation_callback each_relation, void *user,
                                                  gembed_error *err);

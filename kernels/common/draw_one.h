@@ -30,8 +30,9 @@ FORMULA uint64_t draw_auto_arc(const train_job *job, const negative_mix *mix, ui
 /* The pair of slot 0, with its walk. */
 FORMULA node_pair draw_first_pair(const train_job *job, const negative_mix *mix, uint64_t step) {
     const sampling_tables *tables = &job->tables;
-    node_pair pair = job->sampler == GEMBED_SAMPLER_AUTO ? arc_ends(tables, draw_auto_arc(job, mix, step))
-                                                         : draw_exact_slot(job, 0, 0, exact_block(job, step, 0));
+    node_pair pair = job->sampler == GEMBED_SAMPLER_AUTO
+                         ? arc_ends(tables, draw_auto_arc(job, mix, step))
+                         : draw_exact_slot(job, 0, 0, exact_block(job, step, 0));
     if (job->walks.window == 1) return pair;
     walk path =
         walk_start(&job->walks, job->seed, sequence_of_step(job->fixed_sample, job->seed, step), pair);

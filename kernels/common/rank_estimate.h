@@ -69,8 +69,8 @@ FORMULA real biased_estimate(gembed_space space, real key, real query_scale, rea
     return (1.0f + versine + real_sqrt(versine * (versine + 2.0f))) * bias;
 }
 
-/* From bounds on the key without a bias to those on biased_key(). Its steps err by under 32u of its terms, even
- * with a GPU's quick division and root. `query_scale` is the query's rank_scale(). */
+/* From bounds on the key without a bias to those on biased_key(). Its steps err by under 32u of its terms,
+ * even with a GPU's quick division and root. `query_scale` is the query's rank_scale(). */
 FORMULA key_bounds biased_bounds(gembed_space space, key_bounds plain, real query_scale, double node_bias) {
     const float rounded = (float)node_bias;
     const real bias = real_of(space == GEMBED_SPACE_HYPERBOLIC && rounded < 0x1p-60f ? NAN : rounded);

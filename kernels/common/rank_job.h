@@ -50,8 +50,8 @@ FORMULA bool rank_is_estimated(gembed_space space) {
            space == GEMBED_SPACE_SPHERE || space == GEMBED_SPACE_INNER;
 }
 
-/* What stands in a key for a length that is taken off a node's distances. A hyperbolic key is then e^distance,
- * since a logarithm would not give the same bits everywhere. */
+/* What stands in a key for a length that is taken off a node's distances. A hyperbolic key is then
+ * e^distance, since a logarithm would not give the same bits everywhere. */
 FORMULA double rank_bias(gembed_space space, double length) {
     return space == GEMBED_SPACE_HYPERBOLIC ? exp(-length) : -length;
 }

@@ -1,9 +1,9 @@
-/* A relation's maps, and how they are learned. Relation r has map 2r, which leads from a head to its tails, and
- * map 2r + 1, which leads back. A map is three rows: q = scales * x + crossings * swap(x) + shifts, where swap
- * exchanges coordinates 2i and 2i + 1.
+/* A relation's maps, and how they are learned. Relation r has map 2r, which leads from a head to its tails,
+ * and map 2r + 1, which leads back. A map is three rows: q = scales * x + crossings * swap(x) + shifts, where
+ * swap exchanges coordinates 2i and 2i + 1.
  *
- * Every sample pulls on a map, so no training kernel writes one. The pulls are added up in fixed point, and each
- * map that has some takes one Adam step at the end of a period. */
+ * Every sample pulls on a map, so no training kernel writes one. The pulls are added up in fixed point, and
+ * each map that has some takes one Adam step at the end of a period. */
 #ifndef GEMBED_COMMON_RELATION_MAPS_H
 #define GEMBED_COMMON_RELATION_MAPS_H
 

@@ -76,7 +76,8 @@ FORMULA float exact_weight(const train_job *job, uint32_t slot) {
     return slot < job->positives ? 1.0f : job->negative_weight;
 }
 
-/* With relations, a sample's random choices are hashes of this, which is cheaper than a block for every four. */
+/* With relations, a sample's random choices are hashes of this, which is cheaper than a block for every four.
+ */
 FORMULA uint64_t triple_key(const train_job *job, uint64_t step) {
     const random_block random = philox(job->seed, STREAM_TRAINING, step_of_negatives(job, step), 0);
     return join_words(random.word[0], random.word[1]);

@@ -1,9 +1,10 @@
-/* A sample of a job with relations. It is an arc with its map. Slot 0 holds the arc's target, slot 1 the anchor
- * itself, and the others uniform negatives. Both back ends take the same steps:
+/* A sample of a job with relations. It is an arc with its map. Slot 0 holds the arc's target, slot 1 the
+ * anchor itself, and the others uniform negatives. Both back ends take the same steps:
  *
  *   1. Map the anchor to a query, and measure every slot against that. A node's bias counts as nearness.
  *   2. Take the softmax, and thin the weak negatives.
- *   3. In slot order, read each remaining target afresh, and move it and its bias. The pulls on the query add up.
+ *   3. In slot order, read each remaining target afresh, and move it and its bias. The pulls on the query add
+ * up.
  *   4. Add their sum to the map's, pass it back through the map, and move the anchor, read afresh.
  *
  * The positive and the anchor are also drawn toward the origin. */

@@ -15,7 +15,7 @@ enum { CPU_MAX_IN_FLIGHT = 8 };
 /* What one thread's samples of a synchronous batch would do, in their order. */
 typedef struct {
     uint32_t count;
-    uint32_t *rows; /* nodes, some with CONTEXT_ROW */
+    uint32_t *rows;  /* nodes, some with CONTEXT_ROW */
     float *decays;   /* with relations, the steps of the biases */
     float *tangents; /* laid out as rows are */
     uint32_t change_count;

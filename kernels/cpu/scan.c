@@ -185,8 +185,9 @@ FORMULA void keep_hits(bool may_cancel, uint32_t vectors, const rank_job *job, c
 }
 
 /* `space` is inner, or Euclidean for any chord. `form` is the space whose terms are summed. */
-FORMULA void scan_tile(gembed_space space, gembed_space form, uint32_t vectors, bool biased, const rank_job *job,
-                       const cpu_scan *scan, const node_group *group, query_panel *panel) {
+FORMULA void scan_tile(gembed_space space, gembed_space form, uint32_t vectors, bool biased,
+                       const rank_job *job, const cpu_scan *scan, const node_group *group,
+                       query_panel *panel) {
     real sums[TILE_NODES][TILE_VECTORS];
     UNROLLED for (uint32_t n = 0; n < TILE_NODES; n++) UNROLLED for (uint32_t v = 0; v < vectors; v++)
         sums[n][v] = real_of(0.0f);
@@ -204,11 +205,12 @@ FORMULA void scan_tile(gembed_space space, gembed_space form, uint32_t vectors, 
     UNROLLED for (uint32_t n = 0; n < TILE_NODES; n++) UNROLLED for (uint32_t v = 0; v < vectors; v++) {
         const real scale = real_of(group->scales[n]);
         key_bounds key = form == GEMBED_SPACE_INNER
-                                   ? bounds_from_product(space, rounding, sums[n][v], panel->sizes[v],
-                                                         real_of(group->sizes[n]), scale)
-                                   : bounds_from_gaps(rounding, sums[n][v], scale);
+                             ? bounds_from_product(space, rounding, sums[n][v], panel->sizes[v],
+                                                   real_of(group->sizes[n]), scale)
+                             : bounds_from_gaps(rounding, sums[n][v], scale);
         if (biased)
-            key = biased_bounds(job->space, key, panel->scales[v], job->biases[group->first + (n < group->count ? n : 0)]);
+            key = biased_bounds(job->space, key, panel->scales[v],
+                                job->biases[group->first + (n < group->count ? n : 0)]);
         bounds.low[n][v] = key.low;
         bounds.high[n][v] = key.high;
         beyond &= key.low > panel->cutoffs[v];
@@ -217,10 +219,10 @@ FORMULA void scan_tile(gembed_space space, gembed_space form, uint32_t vectors, 
 }
 
 /* A function for each, so that nothing else competes for the registers. */
-#define TILE(name, space, form, vectors, biased)                                                                     \
+#define TILE(name, space, form, vectors, biased)                                                             \
     static __attribute__((noinline)) void name(const rank_job *job, const cpu_scan *scan,                    \
                                                const node_group *group, query_panel *panel) {                \
-        scan_tile(GEMBED_SPACE_##space, GEMBED_SPACE_##form, vectors, biased, job, scan, group, panel);              \
+        scan_tile(GEMBED_SPACE_##space, GEMBED_SPACE_##form, vectors, biased, job, scan, group, panel);      \
     }
 TILE(inner_products, INNER, INNER, TILE_VECTORS, false)
 TILE(narrow_inner_products, INNER, INNER, 1, false)

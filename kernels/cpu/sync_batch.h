@@ -224,7 +224,8 @@ static void take_sums(row_table table, const train_job *job, const step_sum *sum
 }
 
 /* `biases` may be NULL. */
-FORMULA void apply_to_rows(row_table table, const train_job *job, const sync_batch_share *share, float *biases) {
+FORMULA void apply_to_rows(row_table table, const train_job *job, const sync_batch_share *share,
+                           float *biases) {
     const uint32_t count = sum_steps(table, share, list_own_steps(table, share));
     for (const step_sum *sum = share->sums; biases && sum < share->sums + count; sum++)
         biases[sum->row] += sync_batch_damping(job, sum->steps) * sum->decay;

@@ -80,7 +80,9 @@ static train_totals take_batch(const batch_work *work) {
     const train_job *job = work->job;
     const uint32_t chunks = row_chunks(job);
     if (job->relations.maps)
-        return job->space == GEMBED_SPACE_HYPERBOLIC ? curved_triples(work) : chunks == TRIPLE_CHUNKS ? usual_triples(work) : flat_triples(work);
+        return job->space == GEMBED_SPACE_HYPERBOLIC ? curved_triples(work)
+               : chunks == TRIPLE_CHUNKS             ? usual_triples(work)
+                                                     : flat_triples(work);
     if (space_is_bilinear(job->space))
         return job->sampler == GEMBED_SAMPLER_SIMPLE ? bilinear_pairs(work) : bilinear_any_chunks(work);
     if (job->sampler == GEMBED_SAMPLER_SIMPLE) return steps[job->space][0](work);
@@ -120,14 +122,16 @@ static void hand_in(float *restrict pulls, size_t count, fixed_point *restrict s
     memset(pulls, 0, count * sizeof *pulls);
 }
 
-static void move_map(const train_job *shared_job, uint64_t end, fixed_point *restrict sums, float *restrict record) {
+static void move_map(const train_job *shared_job, uint64_t end, fixed_point *restrict sums,
+                     float *restrict record) {
     const uint32_t callers_mode = swap_float_mode(FLUSH_SUBNORMALS, ~0U);
     const train_job job = *shared_job;
     const map_step step = map_step_of(&job, end, record);
     for (uint32_t row = 0; row < MAP_ROWS; row++) {
         float pulls[GEMBED_MAX_DIM]; /* converted apart, since only AVX-512 does that in vectors */
         size_t i = 0;
-        for (size_t k = 0; k < job.width; k++) pulls[k] = float_of(sums[(size_t)row * map_stride(job.width) + k]);
+        for (size_t k = 0; k < job.width; k++)
+            pulls[k] = float_of(sums[(size_t)row * map_stride(job.width) + k]);
         for (; i < job.width && i < numbers_at_height(&job, row); i++)
             map_step_number(&job, step, record, row, i, true, pulls[i]);
         for (size_t k = i; k < job.width; k++) map_step_number(&job, step, record, row, k, false, pulls[k]);
@@ -163,7 +167,8 @@ static train_totals train(const train_job *job, const train_range *range, cpu_tr
         totals.loss += taken.loss;
         totals.rows_written += taken.rows_written;
         /* Batch by batch, so that the sum does not depend on which thread took which. */
-        if (space_is_bilinear(job->space)) hand_in((float *)workspace.weight_pulls, job->width, state.weight_pulls);
+        if (space_is_bilinear(job->space))
+            hand_in((float *)workspace.weight_pulls, job->width, state.weight_pulls);
         if (trace) trace = trace_batch(job, &workspace.batch, work.count, trace);
     }
     swap_float_mode(callers_mode, 0);

@@ -1,5 +1,5 @@
-/* The steps of a batch with relations, as common/triples.h lays them out. A sample has slots enough to fill the
- * vectors, so a thread takes one at a time, with a lane for each slot. */
+/* The steps of a batch with relations, as common/triples.h lays them out. A sample has slots enough to fill
+ * the vectors, so a thread takes one at a time, with a lane for each slot. */
 #ifndef GEMBED_CPU_TRIPLES_H
 #define GEMBED_CPU_TRIPLES_H
 
@@ -29,7 +29,8 @@ static void draw_triples(const train_job *shared_job, const negative_mix *mix, u
         targets[ANCHOR_SLOT] = batch->sources[i * stride] = pair.source;
         weights[0] = 1.0f;
         weights[ANCHOR_SLOT] = triple_weight(&job, ANCHOR_SLOT, pair.source, pair.target);
-        for (size_t slot = ANCHOR_SLOT + 1; slot < job.slots; slot++) /* one kind of slot, so it is vectorised */
+        for (size_t slot = ANCHOR_SLOT + 1; slot < job.slots;
+             slot++) /* one kind of slot, so it is vectorised */
             weights[slot] = triple_weight(&job, ANCHOR_SLOT + 1, targets[slot], pair.target);
         batch->words[i] = triple_word(key, first + i);
         batch->words[BATCH + i] = job.tables.maps[arcs[i]];
@@ -42,7 +43,7 @@ typedef struct {
     schedule_values now;
     slot_grid grid;
     const real *map;
-    size_t map_chunks; /* from one of its rows to the next */
+    size_t map_chunks;           /* from one of its rows to the next */
     real *anchor, *query, *pull; /* rows of the workspace */
     real *tangents;              /* one for each lane */
 } triple_sample;
@@ -105,8 +106,8 @@ FORMULA float add_decay(row_table table, const triple_sample *s, const real *row
     const real origin = real_select(head_lane(0), real_of(origin_head(table.space)), real_of(0.0f));
     real measure = space_term(table.space, row[0], origin);
     for (uint32_t chunk = 1; chunk < table.chunks; chunk++) measure += row[chunk] * row[chunk];
-    const pull inward = decay_pull(table.space, lanes_sum(measure), real_of(row[0][0]),
-                                   s->now.rate * s->job->weight_decay);
+    const pull inward =
+        decay_pull(table.space, lanes_sum(measure), real_of(row[0][0]), s->now.rate * s->job->weight_decay);
     offsets[0] += inward.along * (origin - row[0]);
     for (uint32_t chunk = 1; chunk < table.chunks; chunk++) offsets[chunk] -= inward.along * row[chunk];
     return inward.bend[0];
@@ -123,7 +124,8 @@ FORMULA void take_triple_steps(row_table table, const triple_sample *s, uint32_t
         real *tangent = s->tangents + lane * table.chunks;
         const float bias = bias_step(s->now, strengths[lane]);
         if (s->state.log) {
-            tangent[0] = space_tangent(table.space, tangent[0], real_of(bends[lane]), real_of(0.0f), head_lane(0));
+            tangent[0] =
+                space_tangent(table.space, tangent[0], real_of(bends[lane]), real_of(0.0f), head_lane(0));
             memcpy(log_step(table, s->state.log, nodes[lane], bias), tangent, table.chunks * sizeof(real));
             continue;
         }
@@ -146,8 +148,8 @@ FORMULA uint32_t targets_without_clash(const move_list *list, uint32_t first) {
 }
 
 /* Adds to the pull on the query, and returns its bend. */
-FORMULA float move_triple_targets(row_table table, const triple_sample *s, const move_list *list, uint32_t first,
-                                  uint32_t count, real *copies) {
+FORMULA float move_triple_targets(row_table table, const triple_sample *s, const move_list *list,
+                                  uint32_t first, uint32_t count, real *copies) {
     const real query_head = real_of(s->query[0][0]);
     const real_mask present = lane_numbers() < (int32_t)count;
     real measures[REAL_LANES], heads = real_of(1.0f);
@@ -161,8 +163,8 @@ FORMULA float move_triple_targets(row_table table, const triple_sample *s, const
         real_select(present, (real)load_nodes((const uint32_t *)list->strengths + first), real_of(0.0f));
     const separation pairs = space_separation(table.space, lanes_sum_each(measures), query_head, heads);
     const pull on_query = space_pull(table.space, pairs, heads, strengths);
-    pull on_target =
-        space_pull(table.space, pairs, query_head, space_pair_strength(table.space, pairs, s->now.rate * strengths));
+    pull on_target = space_pull(table.space, pairs, query_head,
+                                space_pair_strength(table.space, pairs, s->now.rate * strengths));
     for (size_t lane = 0; lane < count; lane++) {
         const real toward = real_of(on_target.along[lane]), back = real_of(on_query.along[lane]);
         const real *y = copies + lane * table.chunks;
@@ -192,8 +194,8 @@ FORMULA void move_mapped_anchor(row_table table, const triple_sample *s, uint32_
         sums[MAP_SCALES * s->map_chunks + chunk] += g * x;
         sums[MAP_CROSSINGS * s->map_chunks + chunk] += g * SWAPPED(x, 1);
         sums[MAP_SHIFTS * s->map_chunks + chunk] += g;
-        s->tangents[chunk] =
-            rate * map_back(s->map[MAP_SCALES * s->map_chunks + chunk], g, SWAPPED(crossing, 1), SWAPPED(g, 1));
+        s->tangents[chunk] = rate * map_back(s->map[MAP_SCALES * s->map_chunks + chunk], g,
+                                             SWAPPED(crossing, 1), SWAPPED(g, 1));
     }
     const real bends = real_of(add_decay(table, s, s->anchor, s->tangents));
     take_triple_steps(table, s, 1, s->grid.sources, bends, &(const float){0.0f});
@@ -225,11 +227,15 @@ FORMULA void prefetch_triples(row_table table, const batch_work *work, uint32_t 
         prefetch_node(table, work, nodes_of(batch, next).targets[slot]);
     if (i + 2 >= work->count) return;
     for (uint32_t slot = 0; slot <= ANCHOR_SLOT; slot++) {
- const uint32_t node = nodes_of(batch, i + 2).targets[slot];
- if (work->state.log) prefetch_node(table, work, node); else claim_node(table, work, node);
-}
+        const uint32_t node = nodes_of(batch, i + 2).targets[slot];
+        if (work->state.log)
+            prefetch_node(table, work, node);
+        else
+            claim_node(table, work, node);
+    }
     const float *map = (const float *)map_of_sample(work, i + 2);
-    for (uint32_t number = 0; number < map_numbers(work->job->width); number += 16) __builtin_prefetch(map + number);
+    for (uint32_t number = 0; number < map_numbers(work->job->width); number += 16)
+        __builtin_prefetch(map + number);
 }
 
 FORMULA train_totals take_triples(gembed_space space, uint32_t chunks, const batch_work *work) {
@@ -246,7 +252,8 @@ FORMULA train_totals take_triples(gembed_space space, uint32_t chunks, const bat
                        .tangents = workspace.room.source_copies};
     move_list moving = workspace.moving;
     train_totals totals = {0};
-    for (uint32_t slot = 0; slot < job.slots; slot++) prefetch_node(table, work, workspace.batch.targets[slot]);
+    for (uint32_t slot = 0; slot < job.slots; slot++)
+        prefetch_node(table, work, workspace.batch.targets[slot]);
     for (uint32_t i = 0; i < work->count; i++) {
         const microbatch f = microbatch_from(table, work, i, 1);
         s.now = f.now;
@@ -257,7 +264,8 @@ FORMULA train_totals take_triples(gembed_space space, uint32_t chunks, const bat
         if (f.ahead) prefetch_triples(table, work, i);
         totals.loss += (double)score_softmax(&job, s.now, &s.grid)[0];
         list_moving_targets(&s, words[i], &moving);
-        for (uint32_t k = 0; !s.state.log && k < moving.count; k++) claim_node(table, work, moving.targets[k]);
+        for (uint32_t k = 0; !s.state.log && k < moving.count; k++)
+            claim_node(table, work, moving.targets[k]);
         float bend = 0.0f;
         for (uint32_t first = 0, count = 0; first < moving.count; first += count) {
             count = targets_without_clash(&moving, first);

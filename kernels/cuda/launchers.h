@@ -32,8 +32,8 @@ typedef struct {
     fixed_point *numbers; /* `stride` and STEP_SUM_EXTRAS for each place */
 } cuda_step_sums;
 
-/* The maps of relations. A common one has several copies of its sums, so that groups of lanes seldom meet at one.
- * A copy is map_numbers() sums and a count of its samples, all zeros between periods. */
+/* The maps of relations. A common one has several copies of its sums, so that groups of lanes seldom meet at
+ * one. A copy is map_numbers() sums and a count of its samples, all zeros between periods. */
 typedef struct {
     float *records;
     const uint32_t *first_copies; /* of each map, and then their number */

@@ -1,7 +1,7 @@
 // MoveMaps: each map that was pulled in a period takes its step, and its sums are emptied.
 // Mapping: a block for each map that may move; a thread for each of its numbers, in turns.
-// Traffic: a count for each copy of the sums. A map in use has all its copies and its record read and written.
-// Races:   none.
+// Traffic: a count for each copy of the sums. A map in use has all its copies and its record read and
+// written. Races:   none.
 #include "cuda/step_sums.cuh"
 
 namespace {

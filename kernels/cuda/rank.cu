@@ -53,8 +53,8 @@ struct Estimator {
         if (!rank_is_estimated(job.space)) return {-INFINITY, INFINITY};
         node = node < tile.node_count ? node : tile.node_count - 1;
         const row_summary row = nodes[node];
-        return Biased(node, bounds_from_product(job.space, rank_rounding(job.width), products[node], size, row.size,
-                                   row.scale));
+        return Biased(node, bounds_from_product(job.space, rank_rounding(job.width), products[node], size,
+                                                row.size, row.scale));
     }
 
     // Calls `visit` with each lane's node, in those runs where some key may be within `cutoff`, which it may

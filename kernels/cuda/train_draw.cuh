@@ -36,14 +36,16 @@ struct Sample {
 extern __shared__ float4 dynamic_shared[];
 
 DEVICE Sample SampleOf(const train_job &job, const LaneGroup &group) {
-    return {(uint32_t *)dynamic_shared + (size_t)(threadIdx.x / group.size) * Sample::kArrays * job.slots, job.slots};
+    return {(uint32_t *)dynamic_shared + (size_t)(threadIdx.x / group.size) * Sample::kArrays * job.slots,
+            job.slots};
 }
 
 // Gives each group of a block the room for a sample.
 inline Layout WithSamples(const train_job &job, Layout layout) {
     constexpr size_t kSharedBytesLimit = 48 << 10;
     const size_t sample_bytes = sizeof(float) * Sample::kArrays * job.slots;
-    if (sample_bytes * (kBlockThreads / layout.group_size) > kSharedBytesLimit) layout.block_threads = kWarpSize;
+    if (sample_bytes * (kBlockThreads / layout.group_size) > kSharedBytesLimit)
+        layout.block_threads = kWarpSize;
     layout.shared_bytes = sample_bytes * (layout.block_threads / layout.group_size);
     return layout;
 }
@@ -54,10 +56,11 @@ DEVICE void Trace(const train_job &job, const LaneGroup &group, const Sample &sa
                        sample.weights[slot] > 0.0f ? sample.targets[slot] : MASKED_NODE};
 }
 
-// How many pairs from `first` on can move at once, with kLanes lanes for each: up to the first that shares a row
-// with an earlier one.
+// How many pairs from `first` on can move at once, with kLanes lanes for each: up to the first that shares a
+// row with an earlier one.
 template <uint32_t kLanes, bool kAnchored>
-DEVICE uint32_t PairsWithoutClash(const LaneGroup &group, const Sample &sample, uint32_t first, uint32_t count) {
+DEVICE uint32_t PairsWithoutClash(const LaneGroup &group, const Sample &sample, uint32_t first,
+                                  uint32_t count) {
     if (kLanes == kWarpSize) return 1;
     const uint32_t mine = first + group.lane / kLanes;
     bool stops = mine >= count;

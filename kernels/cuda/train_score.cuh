@@ -72,7 +72,8 @@ DEVICE uint32_t PackMovingPairs(const train_job &job, schedule_values now, float
         const bool kept = kKeepsPositive && slot == 0;
         if (slot < job.slots) {
             pair = {sample.sources[slot], sample.targets[slot]};
-            strength = now.rate * thin_strength(sample.weights[slot], kept ? 0.0f : job.min_strength, chance) *
+            strength = now.rate *
+                       thin_strength(sample.weights[slot], kept ? 0.0f : job.min_strength, chance) *
                        dissimilarity_slope(job.squared, sample.distances[slot]);
         }
         const bool moves = kept || strength != 0.0f;

@@ -1,7 +1,9 @@
 // TrainTriples: the steps of a job with relations, as common/triples.h lays them out.
-// Mapping: a persistent grid of warps, each with one sample in flight. A row is spread over 8, 16 or 32 lanes as
+// Mapping: a persistent grid of warps, each with one sample in flight. A row is spread over 8, 16 or 32 lanes
+// as
 //          float4s, so a coordinate's partner is in the same lane.
-// Traffic: every slot's row and bias are read once, from L2 where samples share their negatives. Those that move
+// Traffic: every slot's row and bias are read once, from L2 where samples share their negatives. Those that
+// move
 //          are read again and written. A sample reads its map twice, and adds to one copy of the map's sums.
 // Races:   rows as in TrainSamples. Biases and sums are added atomically. The maps do not change in a launch.
 #include "common/triples.h"
@@ -28,7 +30,8 @@ DEVICE Triple DrawTriple(const train_job &job, const negative_mix &mix, uint64_t
     return {arc_ends(&job.tables, arc), job.tables.maps[arc], triple_key(&job, step)};
 }
 
-DEVICE void DrawSlots(const train_job &job, const Triple &triple, const LaneGroup &warp, const Sample &sample) {
+DEVICE void DrawSlots(const train_job &job, const Triple &triple, const LaneGroup &warp,
+                      const Sample &sample) {
     for (uint32_t slot = warp.lane; slot < job.slots; slot += warp.size) {
         uint32_t node = slot == 0 ? triple.ends.target : triple.ends.source;
         if (slot > ANCHOR_SLOT) node = triple_negative(&job, triple.key, slot);
@@ -91,7 +94,8 @@ public:
 
 private:
     static constexpr uint32_t kPairs = kWarpSize / kLanes;
-    static constexpr uint32_t kAhead = kQuads == 1 ? 4 : 1; // reads that a lane starts before it waits for one
+    static constexpr uint32_t kAhead =
+        kQuads == 1 ? 4 : 1; // reads that a lane starts before it waits for one
 
     DEVICE uint32_t Pair() const {
         return warp_.lane / kLanes;
@@ -139,7 +143,8 @@ private:
     }
 
     // In a synchronous batch it only notes the step.
-    DEVICE void Take(uint32_t node, const Row &row, const Row &tangent, float bias, Contention contention) const {
+    DEVICE void Take(uint32_t node, const Row &row, const Row &tangent, float bias,
+                     Contention contention) const {
         if (job_.fixed && job_.fixed[node]) return;
         if (job_.sync_batch) return AddStep(state_, lanes_, job_.width, node, tangent, bias);
         const auto step = Steps::Along(Steps::Head(row), tangent, contention.Damping());
@@ -158,14 +163,15 @@ private:
         float bend = Steps::AddPull(y, {query_, query_head_}, pair,
                                     space_pair_strength(kSpace, pair, now_.rate * strength), offsets);
         if (slot == 0) bend += AddDecay(y, offsets);
-        Take(node, y, Steps::Tangent(y, offsets, bend), bias_step(now_, strength), sample_.TargetContention(slot));
+        Take(node, y, Steps::Tangent(y, offsets, bend), bias_step(now_, strength),
+             sample_.TargetContention(slot));
     }
 
     DEVICE void PullMap(const Row &pulled, uint32_t warp_number) const {
         const uint32_t *copies = state_.maps.first_copies + triple_.map, first = __ldg(copies),
                        stride = map_stride(job_.width);
-        fixed_point *sums =
-            state_.maps.sums + (first + warp_number % (__ldg(copies + 1) - first)) * map_copy_numbers(job_.width);
+        fixed_point *sums = state_.maps.sums + (first + warp_number % (__ldg(copies + 1) - first)) *
+                                                   map_copy_numbers(job_.width);
 #pragma unroll
         for (uint32_t i = 0; i < Row::kCount; i++) {
             const uint32_t coordinate = 4 * (i / 4 * kLanes + lanes_.lane) + i % 4;
@@ -185,8 +191,8 @@ private:
         Row offsets;
 #pragma unroll
         for (uint32_t i = 0; i < Row::kCount; i++)
-            offsets.value[i] =
-                rate * map_back(scales.value[i], pulled.value[i], crossings.value[i ^ 1], pulled.value[i ^ 1]);
+            offsets.value[i] = rate * map_back(scales.value[i], pulled.value[i], crossings.value[i ^ 1],
+                                               pulled.value[i ^ 1]);
         const float bend = AddDecay(anchor_, offsets);
         Take(triple_.ends.source, now, Steps::Tangent(now, offsets, bend), 0.0f, sample_.SourceContention(0));
     }
@@ -202,7 +208,9 @@ private:
 };
 
 template <gembed_space kSpace, uint32_t kLanes, uint32_t kQuads>
-__global__ void __launch_bounds__(kBlockThreads, kQuads == 1 ? 10 : kQuads == 2 ? 6 : 2)
+__global__ void __launch_bounds__(kBlockThreads, kQuads == 1   ? 10
+                                                 : kQuads == 2 ? 6
+                                                               : 2)
     TrainTriples(const TrainArguments arguments) {
     const train_job &job = arguments.job;
     const train_range &range = arguments.range;
@@ -217,7 +225,8 @@ __global__ void __launch_bounds__(kBlockThreads, kQuads == 1 ? 10 : kQuads == 2 
     for (uint64_t done = (uint64_t)warp_number * SamplesInARun(job); done < range.count;
          done += StepsAhead(job, arguments.groups, taken++, 1)) {
         const uint64_t step = range.first + done, later = StepsAhead(job, arguments.groups, taken, warp.lane);
-        if (taken % kWarpSize == 0 && done + later < range.count) ahead = DrawTriple(job, range.mix, step + later);
+        if (taken % kWarpSize == 0 && done + later < range.count)
+            ahead = DrawTriple(job, range.mix, step + later);
         const Triple triple = ahead.From(warp, taken % kWarpSize);
         DrawSlots(job, triple, warp, sample);
         if (arguments.state.trace) Trace(job, warp, sample, arguments.state.trace + done * job.slots);
@@ -226,8 +235,9 @@ __global__ void __launch_bounds__(kBlockThreads, kQuads == 1 ? 10 : kQuads == 2 
         const TripleWork<kSpace, kLanes, kQuads> rows(job, arguments.state, warp, sample, triple, now);
         rows.Measure();
         totals.loss += ScoreSoftmax(job, now, warp, sample);
-        const uint32_t targets = PackMovingPairs<true>(job, {1.0f, now.threshold, now.inverse_temperature},
-                                                       random_fraction(triple_word(triple.key, step)), warp, sample);
+        const uint32_t targets =
+            PackMovingPairs<true>(job, {1.0f, now.threshold, now.inverse_temperature},
+                                  random_fraction(triple_word(triple.key, step)), warp, sample);
         LookUpContention(loads, damping_chance(step), targets, warp, sample);
         rows.Move(targets, warp_number);
         totals.written += targets + 1;

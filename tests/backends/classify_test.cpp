@@ -270,7 +270,7 @@ TEST(Guesses, F1MatchesItsDefinitionWithTies) {
                 total[outcome]++;
             }
         }
-        const adjacency truth = {node_count, offsets.data(), targets.data(), nullptr};
+        const adjacency truth = {node_count, offsets.data(), targets.data(), nullptr, nullptr};
         std::vector<label_guess> best(targets.size());
         const guess_table guesses = {&truth, label_count, nodes.data(), uint32_t(nodes.size()), best.data()};
         guesses_clear(&guesses);

@@ -180,7 +180,7 @@ static std::vector<float> CoefficientsOf(const Problem &problem) {
 }
 
 train_memory MemoryOf(const train_job &job, float *rows, float *context) {
-    train_memory memory = {node_tables_of(&job, context != nullptr), nullptr, nullptr, 0};
+    train_memory memory = {node_tables_of(&job, context != nullptr), nullptr, nullptr, 0, nullptr, nullptr};
     memory.tables.rows[TABLE_VECTORS] = rows;
     memory.tables.rows[TABLE_CONTEXT] = context;
     return memory;

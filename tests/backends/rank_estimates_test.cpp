@@ -49,7 +49,8 @@ struct Rows {
     }
 
     rank_job Job() const {
-        return {space, width, count, values.data(), weights.empty() ? nullptr : weights.data(), nullptr};
+        return {space,   width,  count, values.data(), weights.empty() ? nullptr : weights.data(),
+                nullptr, nullptr};
     }
 
     template <typename Number>

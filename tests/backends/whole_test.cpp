@@ -70,7 +70,8 @@ TEST_P(WholeJob, FirstRowsAreTheHostsAndLieWhereTheyShould) {
             const Model expected(created, gembed_model_free);
             rows_start(created, 0, 1, 1);
 
-            const Trainer trainer = Open(job, {node_tables_of(&job, options.context), nullptr, nullptr, 0});
+            const Trainer trainer =
+                Open(job, {node_tables_of(&job, options.context), nullptr, nullptr, 0, nullptr, nullptr});
             const first_rows rule = first_rows_of(&problem.plan.options);
             Require(backend_->train_start_rows(trainer.get(), &rule, &err), err);
             std::vector<float> rows(size_t{kNodes} * job.width), context(rows.size());

@@ -36,8 +36,8 @@ const double kValues[] = {1, 2, 3, 4};
 const char *const kNames[] = {"a", "b", "c"}, *const kMovedNames[] = {"c", "a", "b"};
 const gembed_feature_arrays kSparse = {sizeof kSparse, 3,      3,      kValues, kOffsets,
                                        kTargets,       kNames, kNames, nullptr};
-const gembed_graph_arrays kEdges = {sizeof kEdges, 4,     kSources, kTargets, kValues, 3, kNames,
-                                    false,         false, false,    0,        nullptr, 1};
+const gembed_graph_arrays kEdges = {sizeof kEdges, 4, kSources, kTargets, kValues, 3, kNames, false, false,
+                                    false,         0, nullptr,  1,        nullptr, 0, nullptr};
 
 TEST(ArrayFaults, EveryAllocationOfABuilderMayFail) {
     for (int kind = 0; kind < 3; kind++) {

@@ -76,12 +76,14 @@ Attempt Capture(const std::string &command, const Fault &fault) {
 }
 
 void WriteTables(const ScratchFolder &folder) {
-    std::ostringstream graph, tree, labels, left, right, sparse, links;
+    std::ostringstream graph, tree, labels, left, right, sparse, links, triples;
+    triples << "head,relation,tail\n";
     graph << "source,target,weight\n";
     left << "name\ta\tb\tc\n";
     for (int i = 0; i < 24; i++) {
         graph << "n" << i << ",n" << (i + 1) % 24 << ",1\nn" << i << ",n" << (i + 6) % 24 << ",2\n";
         if (i > 0) tree << "n" << i << "\tn" << (i - 1) / 3 << "\n";
+        triples << "n" << i << (i % 3 ? ",next,n" : ",twice,n") << (i % 3 ? i + 1 : 2 * i) % 24 << "\n";
         labels << "n" << i << "\tclass" << i % 3 << "\n";
         left << "n" << i << "\t" << i % 5 << "\t" << i % 7 << "\t" << i * i % 11 << "\n";
         right << "m" << i << "\t" << i % 5 + i % 2 << "\t" << i % 3 << "\n";
@@ -99,6 +101,9 @@ void WriteTables(const ScratchFolder &folder) {
     folder.Write("new.tsv", "name\tC\ta\tb\nnew\t1\t2\t3\n");
     folder.Write("terms.obo", "[Term]\nid: n1\nname: One\nis_a: n0\nrelationship: part_of n2\n[Term]\nid: "
                               "n2\nname: Two\nis_a: n0\n");
+    folder.Write("triples.csv", triples.str());
+    folder.Write("facts.nt", "<n1> <next> <n3> .\n<n1> <other> <new> .\n<n1> "
+                             "<http://www.w3.org/2000/01/rdf-schema#label> \"One\" .\n");
     folder.Write("paths.csv", "id,path\n1,A > B\n2,A > B > C\n3,A > D\n");
     folder.Write("graph.mtx", "%%MatrixMarket matrix coordinate pattern general\n3 3 2\n1 2\n2 3\n");
 }
@@ -117,6 +122,7 @@ void MakeInputs(const ScratchFolder &folder) {
           "train graph.csv --features left.tsv --dim 2 --hidden 4 --epochs 1 --device cpu -o encoder",
           ("train links.tsv --features left.tsv --features right.tsv --dim 2 --hidden none --epochs 1 "
            "--device cpu -o views"),
+          "train triples.csv --relations --dim 3 --negatives 2 --epochs 1 --device cpu -o typed",
           "generate tree --arity 2 --depth 3 -o tree.gz",
           "train tree.tsv --task hierarchy --dim 3 --epochs 2 --device cpu -o hierarchy",
           "tree tree.gz --coords tangent -o points.tsv",

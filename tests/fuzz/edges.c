@@ -2,7 +2,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "data/graph.h"
+#include "data/triples.h"
 #include "harness.h"
 #include "read/edge_reader.h"
 #include "read/graph_read.h"
@@ -25,11 +25,23 @@ static void check_arc(const gembed_graph *graph, uint32_t source, uint64_t arc) 
     REQUIRE(back && (!arcs->weights || arcs->weights[back - arcs->targets] == arcs->weights[arc]));
 }
 
+static void check_triples(const gembed_graph *graph) {
+    uint64_t count = 0;
+    check_names(&graph->triples.relations, "\t\r\n");
+    for (listed_edge triple = {.graph = graph}; listed_edge_next(&triple); count++) {
+        const answer_list heads = answers_of(graph, triple.ends.target, 2 * triple.relation + 1);
+        REQUIRE(triple.relation < graph->info.relations &&
+                bsearch(&triple.ends.source, heads.nodes, heads.count, sizeof *heads.nodes, compare_nodes));
+    }
+    REQUIRE(count == graph->info.edges);
+}
+
 static void check_graph(const gembed_graph *graph, uint32_t *digest) {
     const adjacency *arcs = &graph->arcs;
     const uint64_t count = adjacency_arc_count(arcs);
     REQUIRE(graph->info.nodes == graph->names.count && arcs->node_count == graph->names.count);
-    REQUIRE(count == graph->info.edges * (graph->info.directed ? 1 : 2));
+    REQUIRE(graph->info.relations || count == graph->info.edges * (graph->info.directed ? 1 : 2));
+    if (graph->info.relations) check_triples(graph);
     REQUIRE(graph->info.total_weight <= MAX_TOTAL_WEIGHT);
     check_names(&graph->names, "\t\r\n");
     check_rows(arcs, arcs->node_count);

@@ -31,7 +31,7 @@ text_input choose_options(const uint8_t *data, size_t size) {
     text_input input = {.content = {data, size}};
     gembed_read_options *options = &input.options;
     gembed_read_options_init(options, sizeof *options);
-    if (size < 5 || data[0] > 2 || size < 4U + data[0]) return input;
+    if (size < 5 || data[0] > 3 || size < 4U + data[0]) return input;
     const size_t header = 4 + data[0];
     input.content = (byte_span){data + header, size - header};
     options->separator = PICK(separators, data[1]);
@@ -57,6 +57,7 @@ text_input choose_options(const uint8_t *data, size_t size) {
         PICK(relationships, data[5] >> 3);
     if (data[5] & 96)
         *(data[5] & 128 ? &options->default_columns : &options->columns) = data[5] & 32 ? "2" : "a";
+    options->relations = header == 7;
     return input;
 }
 

@@ -74,6 +74,7 @@ def test_rows_bypass_l1_and_added_steps_wait_for_no_result(kernels):
         "TrainAuto",
         "TrainSkipgram",
         "TrainSamples",
+        "TrainTriples",
     }
     for name, code in training.items():
         assert not re.search(r" ATOMG?\.E\.ADD", code), name

@@ -366,3 +366,28 @@ def test_inner_products_keep_their_precision_in_parts(gembed, tmp_path):
         return np.mean(scores)
 
     assert mean_map("--memory", "70K") > 0.955 * mean_map()
+
+
+@pytest.mark.parametrize("ranks", [1, 2, 3])
+def test_triples_are_learned_in_parts(gembed, on_ranks, tmp_path, ranks):
+    """Each of 300 nodes has the next in its ring of 15, and the one after that."""
+    steps = [(node, step) for node in range(300) for step in (1, 2)]
+    lines = [f"n{node}\tplus{step}\tn{node - node % 15 + (node + step) % 15}\n" for node, step in steps]
+    (tmp_path / "rings").write_text("".join(lines))
+    options = (
+        "--relations",
+        "--dim",
+        16,
+        "--negatives",
+        15,
+        "--epochs",
+        200,
+        "--threads",
+        1,
+        "--memory",
+        "24K",
+    )
+    train = [*on_ranks(ranks), "rings", *options, "--resume", "-o", "model"]
+    assert result_of(*train)["parts"] > 1
+    assert result_of(gembed, "eval", "model", "rings")["mrr"] > 0.9
+    assert result_of(*train)["device"] is None

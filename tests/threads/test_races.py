@@ -37,6 +37,8 @@ COMMANDS = {
     "search": "nearest model --all --known small.tsv --device cpu",
     "links": "train small.tsv --task links --dim 4 --epochs 1 --radius 2 --deterministic --device cpu -o out "
     "&& gembed-gpu predict out --known small.tsv --top 100 --device cpu",
+    "triples": "train triples.tsv --relations --dim 8 --negatives 7 --deterministic --threads 4 --in-flight 256 "
+    "--epochs 1 --device cpu -o out && gembed-gpu eval out triples.tsv --device cpu",
     "propagation": f"train large.tsv --dim 8 --propagate --deterministic {ONE_STEP} -o out",
     "risks": "bound small.tsv --model model --fresh-samples 2e4 --device cpu",
     "imbalance": "bound hub.tsv --sampler simple --space euclidean --radius 1 --device cpu",
@@ -67,6 +69,7 @@ def folder(tmp_path_factory: pytest.TempPathFactory) -> Path:
         "hub.tsv": (f"{i}\t{j}" for i in range(1100) for j in range(1100, 1225)),
         "wide.tsv": (f"{2 * i}\t{2 * i + 1}" for i in range(11_000)),
         "small.tsv": (f"{i % 600}\t{draw(600)}" for i in range(3000)),
+        "triples.tsv": (f"{i % 600}\tr{draw(5)}\t{draw(600)}" for i in range(3000)),
         "labels.tsv": (f"{i}\tclass{i % 40}" for i in range(600)),
         "features.tsv": (f"{i}\t" + "\t".join(str(draw(9)) for _ in range(32)) for i in range(600)),
         "sparse.txt": (f"{i} " + " ".join(f"{4 * j + 1 + draw(4)}:1" for j in range(40)) for i in range(600)),

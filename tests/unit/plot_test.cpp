@@ -40,7 +40,7 @@ Relation DirectLinks(const Relation &given) {
             if (row[to]) targets.push_back(to);
         offsets.push_back(targets.size());
     }
-    const adjacency arcs = {kNodes, offsets.data(), targets.data(), nullptr};
+    const adjacency arcs = {kNodes, offsets.data(), targets.data(), nullptr, nullptr};
     adjacency direct;
     EXPECT_EQ(direct_links(&arcs, &direct, nullptr), GEMBED_OK);
     Relation found(direct.node_count);

@@ -1,6 +1,6 @@
-/* Learns the maps of relations. Each thread adds up its own pulls, and hands them in after a turn of many samples,
- * so threads never meet at a common relation's sums. The thread that ends a period moves the maps, and the others
- * do not wait for it. */
+/* Learns the maps of relations. Each thread adds up its own pulls, and hands them in after a turn of many
+ * samples, so threads never meet at a common relation's sums. The thread that ends a period moves the maps,
+ * and the others do not wait for it. */
 #include <omp.h>
 #include <sched.h>
 #include <stdatomic.h>
@@ -24,7 +24,8 @@ static size_t pending_bytes(const train_job *job) {
 }
 
 static size_t thread_bytes(const train_job *job) {
-    return whole_lines(job->relations.maps * (map_numbers(job->width) * sizeof(float) + sizeof(uint32_t) + 1));
+    return whole_lines(job->relations.maps *
+                       (map_numbers(job->width) * sizeof(float) + sizeof(uint32_t) + 1));
 }
 
 size_t cpu_relation_bytes(const cpu_trainer *self) {
@@ -37,7 +38,8 @@ static pending_pulls *pending_at(const cpu_trainer *self, uint32_t map) {
 
 static map_pulls pulls_of(const cpu_trainer *self, uint32_t thread) {
     const size_t maps = self->job.relations.maps;
-    float *numbers = (float *)(self->relation_memory + maps * pending_bytes(&self->job) + thread * thread_bytes(&self->job));
+    float *numbers = (float *)(self->relation_memory + maps * pending_bytes(&self->job) +
+                               thread * thread_bytes(&self->job));
     uint32_t *used = (uint32_t *)(numbers + maps * map_numbers(self->job.width));
     return (map_pulls){numbers, (uint8_t *)(used + maps), used, 0};
 }
@@ -76,7 +78,8 @@ static void move_maps(const cpu_trainer *self, uint64_t end) {
     }
 }
 
-/* In a synchronous batch, floats are added only within the runs of steps that no number of threads divides. */
+/* In a synchronous batch, floats are added only within the runs of steps that no number of threads divides.
+ */
 train_totals cpu_take_steps(const cpu_trainer *self, const train_range *range, uint32_t thread, step_log *log,
                             node_pair *trace) {
     cpu_train_state state = self->state;
@@ -105,11 +108,13 @@ static node_pair *trace_of(const cpu_trainer *self, const train_range *range, co
     return trace ? trace + (part->first - range->first) * self->job.slots : NULL;
 }
 
-static train_totals take_synchronous_periods(const cpu_trainer *self, const train_range *range, node_pair *trace) {
+static train_totals take_synchronous_periods(const cpu_trainer *self, const train_range *range,
+                                             node_pair *trace) {
     train_totals totals = {0};
     for (uint64_t first = range->first; first < range->first + range->count;) {
         const train_range period = period_from(&self->job, *range, first);
-        const train_totals taken = cpu_take_sync_batches(self, &period, trace_of(self, range, &period, trace));
+        const train_totals taken =
+            cpu_take_sync_batches(self, &period, trace_of(self, range, &period, trace));
         first += period.count;
         move_maps(self, first);
         totals.loss += taken.loss;
@@ -128,9 +133,10 @@ train_totals cpu_take_periods(const cpu_trainer *self, const train_range *range,
     uint64_t written = 0;
 #pragma omp parallel for schedule(dynamic) reduction(+ : loss, written) num_threads(self->threads)
     for (uint64_t start = range->first / length * length; start < end; start += length) {
-        const train_range turn = range_up_to_multiple(*range, start < range->first ? range->first : start, length);
-        const train_totals taken =
-            cpu_take_steps(self, &turn, (uint32_t)omp_get_thread_num(), NULL, trace_of(self, range, &turn, trace));
+        const train_range turn =
+            range_up_to_multiple(*range, start < range->first ? range->first : start, length);
+        const train_totals taken = cpu_take_steps(self, &turn, (uint32_t)omp_get_thread_num(), NULL,
+                                                  trace_of(self, range, &turn, trace));
         if (start + length < end && (start + length) % period == 0) move_maps(self, start + length);
         loss += taken.loss;
         written += taken.rows_written;

@@ -83,8 +83,9 @@ static train_totals score_part(const sync_batch_worker *worker, uint64_t sync_ba
                     .decays = whole.decays + step,
                     .tangents = whole.tangents + step * self->stride,
                     .changes = whole.changes + before};
-    const train_totals taken = cpu_take_steps(self, &part, worker->thread, &log,
-        worker->trace ? worker->trace + (part.first - range->first) * self->job.slots : NULL);
+    const train_totals taken =
+        cpu_take_steps(self, &part, worker->thread, &log,
+                       worker->trace ? worker->trace + (part.first - range->first) * self->job.slots : NULL);
     worker->layout->logs[task] = log;
     return taken;
 }

@@ -68,7 +68,8 @@ train_footprint cpu_train_bytes(const device_settings *settings, const train_job
     const cpu_kernels *kernels = NULL;
     cpu_choose_kernels(&kernels, NULL); /* a device that was chosen has them */
     const cpu_trainer self = sized_trainer(kernels, settings, job, memory);
-    train_footprint needs = {0, self.threads * self.workspace_bytes + cpu_sync_batch_bytes(&self) + cpu_relation_bytes(&self)};
+    train_footprint needs = {0, self.threads * self.workspace_bytes + cpu_sync_batch_bytes(&self) +
+                                    cpu_relation_bytes(&self)};
     for (int table = 0; table < NODE_TABLES; table++) {
         const uint64_t bytes = job->tables.node_count * table_stride(&self, table);
         needs.resident += bytes;
@@ -115,7 +116,8 @@ gembed_status cpu_train_open(device_settings *settings, const train_job *job, co
     self->state.coefficients = allocate_table(2, self->stride * sizeof(float));
     self->workspaces = allocate_table(self->threads, self->workspace_bytes);
     self->sync_batch_memory = allocate_table(cpu_sync_batch_bytes(self), 1);
-    if (!has_room || !self->state.coefficients || !self->workspaces || !self->sync_batch_memory || !self->relation_memory)
+    if (!has_room || !self->state.coefficients || !self->workspaces || !self->sync_batch_memory ||
+        !self->relation_memory)
         return OUT_OF_MEMORY(err, "the vectors being trained");
     self->job.fixed = (const uint8_t *)self->tables[TABLE_FROZEN];
     return GEMBED_OK;
@@ -181,7 +183,7 @@ static train_totals take_turns(const cpu_trainer *self, const train_range *range
         turn.first += done;
         turn.count = range->count - done < STEPS_PER_TURN ? range->count - done : STEPS_PER_TURN;
         const train_totals taken = cpu_take_steps(self, &turn, (uint32_t)omp_get_thread_num(), NULL,
-trace ? trace + done * self->job.slots : NULL);
+                                                  trace ? trace + done * self->job.slots : NULL);
         loss += taken.loss;
         written += taken.rows_written;
     }
@@ -194,8 +196,9 @@ gembed_status cpu_train_start(void *trainer, const train_range *range, node_pair
     for (size_t row = 0; self->given.coefficients && row < 2; row++)
         memcpy(self->state.coefficients + row * self->stride,
                self->given.coefficients + row * self->job.width, self->job.width * sizeof(float));
-    self->totals =
-        self->job.relations.maps ? cpu_take_periods(self, range, trace) : self->job.sync_batch ? cpu_take_sync_batches(self, range, trace) : take_turns(self, range, trace);
+    self->totals = self->job.relations.maps ? cpu_take_periods(self, range, trace)
+                   : self->job.sync_batch   ? cpu_take_sync_batches(self, range, trace)
+                                            : take_turns(self, range, trace);
     if (self->given.weight_pulls) collect_weight_pulls(self, self->given.weight_pulls);
     return GEMBED_OK;
 }

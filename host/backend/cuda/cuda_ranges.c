@@ -20,8 +20,9 @@ static cudaError_t count_loads(const cuda_trainer *self, const train_range *rang
     const cuda_train_state *state = &self->state;
     if (self->job.sync_batch || in_flight_in(self, range) <= 1) return cudaSuccess;
     const cudaError_t status = cudaMemset(state->loads, 0, self->load_count * sizeof *state->loads);
-    return status == cudaSuccess ? cuda_launch_count_loads(&self->job, range, state, in_flight_in(self, range))
-                                 : status;
+    return status == cudaSuccess
+               ? cuda_launch_count_loads(&self->job, range, state, in_flight_in(self, range))
+               : status;
 }
 
 static cudaError_t launch_sync_batches(const cuda_trainer *self, const train_range *range,
@@ -29,8 +30,7 @@ static cudaError_t launch_sync_batches(const cuda_trainer *self, const train_ran
     cudaError_t status = cudaSuccess;
     for (uint64_t first = range->first; status == cudaSuccess && first < range->first + range->count;) {
         const train_range sync_batch = sync_batch_from(&self->job, *range, first);
-        status = cuda_launch_train(&self->job, &sync_batch, &state,
-                                   in_flight_in(self, &sync_batch));
+        status = cuda_launch_train(&self->job, &sync_batch, &state, in_flight_in(self, &sync_batch));
         if (status == cudaSuccess) status = cuda_launch_apply(&self->job, &state);
         if (state.trace) state.trace += sync_batch.count * self->job.slots;
         first += sync_batch.count;
@@ -51,7 +51,8 @@ static cudaError_t launch_steps(const cuda_trainer *self, const train_range *ran
                                 : cuda_launch_train(&self->job, range, &state, in_flight_in(self, range));
 }
 
-static cudaError_t launch_periods(const cuda_trainer *self, const train_range *range, cuda_train_state state) {
+static cudaError_t launch_periods(const cuda_trainer *self, const train_range *range,
+                                  cuda_train_state state) {
     cudaError_t status = cuda_maps_copy(self, COPY_TO_DEVICE);
     for (uint64_t first = range->first; status == cudaSuccess && first < range->first + range->count;) {
         const train_range period = period_from(&self->job, *range, first);

@@ -266,7 +266,8 @@ gembed_status gembed_cdmca(const gembed_features *const *views, size_t view_coun
     cdmca_problem problem = {.monitor = monitor};
     gembed_status status = cdmca_options_import(options, &problem.options, err);
     if (isnan(problem.options.gamma)) problem.options.gamma = graph_count > 0 ? GAMMA_WITH_LINKS : 0;
-    for (size_t i = 0; status == GEMBED_OK && i < graph_count; i++) status = graph_refuse_relations(links[i], "cdmca", err);
+    for (size_t i = 0; status == GEMBED_OK && i < graph_count; i++)
+        status = graph_refuse_relations(links[i], "cdmca", err);
     if (status == GEMBED_OK) status = cdmca_link_views(views, view_count, links, graph_count, &problem, err);
     if (status == GEMBED_OK) status = cdmca_plan(&problem, err);
     if (status == GEMBED_OK) status = run(&problem, model, report, err);

@@ -45,7 +45,8 @@ static void choose_sync_batch(train_job *job, device *on) {
     const double cached = fmax(min_cached_sync_batch, cached_numbers / rows_in_a_sample(job) / job->width);
     const double on_cpu = job->width < long_row ? max_cpu_sync_batch : fmin(max_cpu_sync_batch, cached);
     const double max = fmin(fmin(on->settings.in_flight, fitting), on->is_gpu ? max_gpu_sync_batch : on_cpu);
-    const double sync_batch = exp2(floor(log2(fmax(1, job->relations.maps ? fmin(max, job->relations.period) : max))));
+    const double sync_batch =
+        exp2(floor(log2(fmax(1, job->relations.maps ? fmin(max, job->relations.period) : max))));
     const double min = on->is_gpu              ? 2
                        : job->width < long_row ? min_cpu_sync_batch
                                                : min_cpu_sync_batch_of_long_rows;
@@ -94,8 +95,10 @@ double placement_model_bytes(const train_state *state) {
     double row = 0;
     for (int table = 0; table < NODE_TABLES; table++) row += (double)tables.row_bytes[table];
     const double text = (double)names->offsets[names->count] + (double)names->count * sizeof(uint64_t);
-    const double maps = (double)plan->job.relations.maps * (double)(map_record_floats(plan->job.width) + map_numbers(plan->job.width));
-    return maps * sizeof(float) + (names->count * row + text + (double)names->slot_count * sizeof(uint64_t)) /
+    const double maps = (double)plan->job.relations.maps *
+                        (double)(map_record_floats(plan->job.width) + map_numbers(plan->job.width));
+    return maps * sizeof(float) +
+           (names->count * row + text + (double)names->slot_count * sizeof(uint64_t)) /
                state->comm->place.size +
            text;
 }

@@ -7,7 +7,7 @@
 #include "base/memory.h"
 #include "base/work.h"
 #include "common/walks.h"
-#include "data/adjacency.h"
+#include "data/graph.h"
 #include "methods/sgd/defaults.h"
 #include "methods/sgd/options.h"
 #include "methods/sgd/rows.h"
@@ -97,14 +97,16 @@ static uint32_t cached_negatives(const gembed_train_options *options) {
 }
 
 /* Fewer moves cost the maps quality. A period is also the shortest range, so it must end soon. */
-static const double moves_in_a_run = 4096, min_period = 256, max_period = 65536, max_numbers_in_a_period = 0x1p28;
+static const double moves_in_a_run = 4096, min_period = 256, max_period = 65536,
+                    max_numbers_in_a_period = 0x1p28;
 
 static void add_relations(train_plan *plan) {
     train_job *job = &plan->job;
     const double longest = fmin(max_period, max_numbers_in_a_period / job->slots / job->width);
     const double period = fmax(min_period, fmin(longest, (double)plan->steps / moves_in_a_run));
     const uint32_t fixed = plan->options.freeze ? plan->options.init->relations.count : 0;
-    job->relations = (relation_rule){2 * plan->size.relations, 2 * fixed, (uint32_t)exp2(floor(log2(period)))};
+    job->relations =
+        (relation_rule){2 * plan->size.relations, 2 * fixed, (uint32_t)exp2(floor(log2(period)))};
     /* The uniform negatives stand for all the nodes. */
     job->negative_weight = (float)plan->size.nodes / (float)(job->slots - ANCHOR_SLOT - 1);
 }
@@ -163,6 +165,15 @@ gembed_status train_plan_build(const adjacency *arcs, uint64_t edges, const gemb
                                const gembed_monitor *monitor, train_plan *plan, gembed_error *err) {
     const gembed_status status = train_plan_outline(size_of_arcs(arcs, edges), options, plan, err);
     return status == GEMBED_OK ? train_plan_add_tables(plan, arcs, true, monitor, err) : status;
+}
+
+gembed_status train_plan_for_graph(const gembed_graph *graph, const gembed_train_options *options,
+                                   train_plan *plan, gembed_error *err) {
+    graph_size size = size_of_arcs(graph_drawn_arcs(graph), graph->info.edges);
+    size.relations = (uint32_t)graph->info.relations;
+    const gembed_status status = train_plan_outline(size, options, plan, err);
+    return status == GEMBED_OK ? train_plan_add_tables(plan, graph_drawn_arcs(graph), true, NULL, err)
+                               : status;
 }
 
 static negative_mix mix_of(const train_plan *plan, bool late) {

@@ -35,6 +35,10 @@ gembed_status train_plan_add_tables(train_plan *plan, const adjacency *arcs, boo
 gembed_status train_plan_build(const adjacency *arcs, uint64_t edges, const gembed_train_options *options,
                                const gembed_monitor *monitor, train_plan *plan, gembed_error *err);
 
+/* The same for a graph with relations or without. */
+gembed_status train_plan_for_graph(const gembed_graph *graph, const gembed_train_options *options,
+                                   train_plan *plan, gembed_error *err);
+
 /* The longest range from `first` that has at most `max` steps and stays within one phase of the run. */
 train_range train_plan_range(const train_plan *plan, uint64_t first, uint64_t max);
 

@@ -35,18 +35,26 @@ static void copy_maps(const relation_fit *fit, const gembed_model *model, bool t
     }
 }
 
-gembed_status relation_fit_start(relation_fit *fit, const gembed_graph *graph, const gembed_model *earlier,
-                                 gembed_model *model, gembed_error *err) {
-    const uint32_t count = graph->triples.relations.count, known = earlier ? earlier->relations.count : 0;
-    if (count == 0) return GEMBED_OK;
-    fit->count = (size_t)2 * count * map_record_floats(model->width);
+gembed_status relations_start(const gembed_graph *graph, const gembed_model *earlier, gembed_model *model,
+                              gembed_error *err) {
+    const uint32_t known = earlier ? earlier->relations.count : 0;
+    if (!graph->info.relations) return GEMBED_OK;
+    const gembed_status status = model_add_relations(model, &graph->triples.relations, err);
+    if (status != GEMBED_OK) return status;
+    if (earlier)
+        memcpy(model->maps, earlier->maps, (size_t)2 * known * MAP_ROWS * model->width * sizeof(float));
+    for (uint32_t relation = known; relation < model->relations.count; relation++)
+        start_maps(model, relation);
+    return GEMBED_OK;
+}
+
+gembed_status relation_fit_open(relation_fit *fit, const gembed_graph *graph, const gembed_model *model,
+                                gembed_error *err) {
+    if (!model->maps) return GEMBED_OK;
+    fit->count = (size_t)2 * model->relations.count * map_record_floats(model->width);
     fit->records = allocate_table(fit->count, sizeof *fit->records);
     fit->sizes = graph->triples.sizes;
     if (!fit->records) return OUT_OF_MEMORY(err, "the relations");
-    const gembed_status status = model_add_relations(model, &graph->triples.relations, err);
-    if (status != GEMBED_OK) return status;
-    if (earlier) memcpy(model->maps, earlier->maps, (size_t)2 * known * MAP_ROWS * model->width * sizeof(float));
-    for (uint32_t relation = known; relation < count; relation++) start_maps(model, relation);
     copy_maps(fit, model, false);
     return GEMBED_OK;
 }

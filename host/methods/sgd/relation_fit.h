@@ -13,9 +13,14 @@ typedef struct {
     const uint64_t *sizes; /* of the relations */
 } relation_fit;
 
-/* Gives the model its relations. Their maps start as those of `earlier`, which may be NULL, or else at random. */
-gembed_status relation_fit_start(relation_fit *fit, const gembed_graph *graph, const gembed_model *earlier,
-                                 gembed_model *model, gembed_error *err);
+/* Gives the model its relations. Their maps start as those of `earlier`, which may be NULL, or else at
+ * random. */
+gembed_status relations_start(const gembed_graph *graph, const gembed_model *earlier, gembed_model *model,
+                              gembed_error *err);
+
+/* From the model's maps, if it has any. */
+gembed_status relation_fit_open(relation_fit *fit, const gembed_graph *graph, const gembed_model *model,
+                                gembed_error *err);
 
 /* Brings the model's maps up to date. */
 void relation_fit_store(const relation_fit *fit, gembed_model *model);

@@ -63,10 +63,12 @@ static double unit_length(const gembed_train_options *o) {
 void relations_resolve(gembed_train_options *o, const gembed_graph_info *graph) {
     const double epoch = epoch_steps(o, graph->edges), nodes = (double)(graph->nodes - graph->isolated_nodes);
     const double usual = fmax(usual_epochs, fmin(max_epochs, ceil(small_graph_steps / epoch)));
-    fill_real(&o->epochs, fmax(min_epochs, fmin(usual, ceil(fmax(large_graph_steps, steps_per_node * nodes) / epoch))));
+    fill_real(&o->epochs,
+              fmax(min_epochs, fmin(usual, ceil(fmax(large_graph_steps, steps_per_node * nodes) / epoch))));
     fill_real(&o->temperature, temperature * unit_length(o));
     fill_real(&o->learning_rate, rate * unit_length(o));
-    fill_real(&o->weight_decay, round(1e5 * decay_at_degree_one / sqrt(epoch / nodes) / unit_length(o)) / 1e5);
+    fill_real(&o->weight_decay,
+              round(1e5 * decay_at_degree_one / sqrt(epoch / nodes) / unit_length(o)) / 1e5);
     fill_real(&o->warm_up, warm_up);
     fill_real(&o->radius, curves_negatively(o->space) ? traits_of(o->space)->sgd.radius : (double)INFINITY);
     fill_integer(&o->negatives, USUAL_NEGATIVES);

@@ -102,7 +102,10 @@ train_range train_state_range(const train_state *state, uint64_t end) {
 train_memory train_state_memory(train_state *state) {
     train_memory memory = {node_tables_of(&state->plan.job, state->plan.options.context),
                            space_is_bilinear(state->plan.job.space) ? state->fit.coefficients : NULL,
-                           state->fit.lambda ? state->fit.pulls : NULL, 0, state->maps.records, state->maps.sizes};
+                           state->fit.lambda ? state->fit.pulls : NULL,
+                           0,
+                           state->maps.records,
+                           state->maps.sizes};
     if (!state->model) return memory;
     memory.tables.rows[TABLE_VECTORS] = state->model->rows;
     memory.tables.rows[TABLE_CONTEXT] = state->model->context;
@@ -156,7 +159,8 @@ static size_t list_state(train_state *state, tensor tensors[MAX_STATE_TENSORS]) 
     tensors[count++] = state_tensor("checkpoint.final_loss", "F64", 1, &state->final_loss);
     tensors[count++] = state_tensor("checkpoint.seconds", "F64", 1, &state->seconds);
     if (state->maps.records)
-        tensors[count++] = state_tensor("checkpoint.map_records", "F32", state->maps.count, state->maps.records);
+        tensors[count++] =
+            state_tensor("checkpoint.map_records", "F32", state->maps.count, state->maps.records);
     if (!fit->lambda) return count;
     tensors[count++] = state_tensor("checkpoint.lambda_held_until", "F32", width, fit->held_until);
     tensors[count++] = state_tensor("checkpoint.lambda_squares", "F64", width, fit->squares);
@@ -218,7 +222,7 @@ gembed_status train_state_save_model(train_state *state, const char *path) {
 
 static bool is_possible(const train_state *state) {
     bool possible = state->step <= state->plan.steps && state->final_steps <= state->step &&
- all_finite(state->maps.records, state->maps.count);
+                    all_finite(state->maps.records, state->maps.count);
     for (size_t i = 0; i < cache_entries(state); i++)
         possible = possible && state->negative_cache[i] < state->plan.size.nodes;
     return possible && model_check_rows(state->model, "", GEMBED_ERROR_INPUT, NULL) == GEMBED_OK;

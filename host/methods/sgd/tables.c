@@ -184,7 +184,7 @@ static sampling_tables tables_over(const adjacency *arcs, const drawn_arcs *draw
                              .sources = drawn->sources,
                              .targets = drawn->targets,
                              .arcs.count = drawn->count,
-.maps = drawn->maps};
+                             .maps = drawn->maps};
 }
 
 sampling_tables sampling_tables_borrowed(const adjacency *arcs) {

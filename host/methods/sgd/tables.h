@@ -47,7 +47,7 @@ typedef struct {
     double *weights; /* may be NULL */
     double
         *in_degrees; /* of the part's nodes in the whole graph, as its weights are scaled; they are used up */
-    uint32_t *maps; /* NULL without relations */
+    uint32_t *maps;  /* NULL without relations */
 } drawn_arcs;
 
 /* Takes over the sources, the targets and the maps, and leaves them NULL. The options allow no noise. */

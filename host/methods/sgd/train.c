@@ -77,7 +77,8 @@ static void warn_of_idle_work(const gembed_graph *graph, const train_state *stat
                      "warning: every pair of nodes is an edge, so no true negative exists and nothing "
                      "holds the nodes apart");
     warn_of_light_edges(graph, state->monitor);
-    if (start->fixed_count == graph->names.count && state->plan.job.relations.fixed_maps == state->plan.job.relations.maps)
+    if (start->fixed_count == graph->names.count &&
+        state->plan.job.relations.fixed_maps == state->plan.job.relations.maps)
         monitor_note(state->monitor,
                      "warning: the graph has no new node, so with --freeze nothing will move");
 }
@@ -125,7 +126,8 @@ static gembed_status start_state(training *self) {
     model_record_graph(state->model, &self->setting.graph->info, self->checksum);
     const gembed_model *earlier = state->plan.options.init;
     if (earlier && model_edges_seen(earlier) > info->edges) info->earlier_edges = model_edges_seen(earlier);
-    status = relation_fit_start(&state->maps, self->setting.graph, earlier, share, state->err);
+    status = relations_start(self->setting.graph, earlier, share, state->err);
+    if (status == GEMBED_OK) status = relation_fit_open(&state->maps, self->setting.graph, share, state->err);
     if (status == GEMBED_OK && state->comm->place.size == 1)
         status = shape_mark_roots(self->setting.graph, earlier, state->monitor, share, state->err);
     if (status != GEMBED_OK) return status;
@@ -296,7 +298,8 @@ static gembed_status plan_and_train(training *self, const gembed_train_options *
     adjacency as_read = self->setting.graph->arcs; /* other commands must recognise the graph */
     if (options->direct_weight > 1) as_read.weights = NULL;
     self->checksum = self->setting.graph->triples.checksum;
-    if (status == GEMBED_OK && !options->relations) status = shard_checksum(state->comm, &as_read, &self->checksum, state->err);
+    if (status == GEMBED_OK && !options->relations)
+        status = shard_checksum(state->comm, &as_read, &self->checksum, state->err);
     if (status == GEMBED_OK) status = open_checkpoints(self);
     if (status == GEMBED_OK && !state->saved.finished) status = prepare_propagation(self);
     if (status != GEMBED_OK) return status;
@@ -314,7 +317,9 @@ static gembed_status train_run(const train_setting *setting, const gembed_train_
                      .report.struct_size = sizeof self.report};
     gembed_train_options resolved = *options;
     const bool share = setting->comm->place.size > 1;
-    gembed_status status = options->relations ? GEMBED_OK : shape_defaults(setting->graph, share, setting->monitor, &resolved, err);
+    gembed_status status = options->relations
+                               ? GEMBED_OK
+                               : shape_defaults(setting->graph, share, setting->monitor, &resolved, err);
     train_resolve_defaults(&resolved, &setting->graph->info);
     if (status == GEMBED_OK && resolved.init)
         status = warm_start_prepare(setting->graph, &resolved, &self.start, err);
@@ -363,12 +368,14 @@ gembed_status train_vectors_beside(const gembed_model *fitted, const gembed_grap
         options, model, report, err);
 }
 
-gembed_status train_check_graph(const gembed_graph *graph, const gembed_train_options *options, gembed_error *err) {
+gembed_status train_check_graph(const gembed_graph *graph, const gembed_train_options *options,
+                                gembed_error *err) {
     if (options->relations == (graph->info.relations > 0)) return GEMBED_OK;
-    return FAILURE(err, GEMBED_ERROR_ARGUMENT, "%s",
-                   options->relations ? "the options are for triples, and the graph was read without relations"
-                   : options->init    ? "the --init model was trained without --relations, which cannot change"
-                                      : "the graph has relations; call gembed_train_options_relations() for them");
+    return FAILURE(
+        err, GEMBED_ERROR_ARGUMENT, "%s",
+        options->relations ? "the options are for triples, and the graph was read without relations"
+        : options->init    ? "the --init model was trained without --relations, which cannot change"
+                           : "the graph has relations; call gembed_train_options_relations() for them");
 }
 
 static bool may_resume_first_release(const gembed_graph *graph, const gembed_train_options *options) {
@@ -427,7 +434,8 @@ static gembed_status check_for_ranks(const comm *ranks, bool piped, const gembed
                              err);
 }
 
-/* A closure's direct edges show only in the whole of it, which every rank reads anyway. Triples are read whole too. */
+/* A closure's direct edges show only in the whole of it, which every rank reads anyway. Triples are read
+ * whole too. */
 static gembed_status read_share(comm *ranks, const char *edges, const gembed_read_options *reading,
                                 gembed_train_options *options, const gembed_monitor *monitor,
                                 gembed_graph **graph, gembed_error *err) {

@@ -4,7 +4,8 @@
 #include "gembed/train.h"
 
 /* Refuses a graph and options of which only one has relations. */
-gembed_status train_check_graph(const gembed_graph *graph, const gembed_train_options *options, gembed_error *err);
+gembed_status train_check_graph(const gembed_graph *graph, const gembed_train_options *options,
+                                gembed_error *err);
 
 /* The descent of gembed_train(), with nothing that a task adds. The options have been imported. */
 gembed_status train_vectors(const gembed_graph *graph, const gembed_train_options *options,

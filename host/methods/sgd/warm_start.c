@@ -27,7 +27,8 @@ gembed_status warm_start_check(const gembed_train_options *options, gembed_error
         return FAILURE(err, GEMBED_ERROR_ARGUMENT,
                        "propagation moves every node, so --freeze needs a run without it (--no-propagate)");
     if (options->relations != earlier->relations)
-        return FAILURE(err, GEMBED_ERROR_ARGUMENT, "the --init model was trained %s --relations, which cannot change",
+        return FAILURE(err, GEMBED_ERROR_ARGUMENT,
+                       "the --init model was trained %s --relations, which cannot change",
                        earlier->relations ? "with" : "without");
     if (options->space != earlier->space || options->dim != earlier->dim)
         return FAILURE(err, GEMBED_ERROR_ARGUMENT,
@@ -41,7 +42,8 @@ gembed_status warm_start_check(const gembed_train_options *options, gembed_error
         return FAILURE(err, GEMBED_ERROR_ARGUMENT,
                        "the --init model was trained %s --context, which cannot change",
                        earlier->context ? "with" : "without");
-    if (options->weight_decay > 0 && !options->relations && isnan(options->radius) && isfinite(earlier->radius))
+    if (options->weight_decay > 0 && !options->relations && isnan(options->radius) &&
+        isfinite(earlier->radius))
         return FAILURE(err, GEMBED_ERROR_ARGUMENT,
                        "the --init model has a radius, so --weight-decay needs --radius inf");
     if (options->freeze && options->radius < earlier->radius)
@@ -77,7 +79,8 @@ static gembed_status count_new_isolated_nodes(gembed_graph *graph, uint32_t earl
 
 gembed_status warm_start_prepare(const gembed_graph *graph, const gembed_train_options *options,
                                  warm_start *start, gembed_error *err) {
-    gembed_status status = graph_renumber(graph, &options->init->names, &options->init->relations, &start->graph, err);
+    gembed_status status =
+        graph_renumber(graph, &options->init->names, &options->init->relations, &start->graph, err);
     if (status == GEMBED_OK && start->graph->names.count - options->init->names.count == graph->names.count)
         status = FAILURE(err, GEMBED_ERROR_INPUT,
                          "the graph has no node of the --init model, which names them like \"%.100s\"",

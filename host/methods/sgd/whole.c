@@ -32,7 +32,8 @@ static gembed_status write_checkpoint(void *context) {
 /* Timing sets `length`, so it may only choose among places where a cut changes nothing. */
 static train_range next_range(const train_state *state, uint64_t length) {
     const train_job *job = &state->plan.job;
-    const uint64_t step = state->step, unit = (uint64_t)fmax(STEP_ALIGNMENT, fmax(job->sync_batch, job->relations.period));
+    const uint64_t step = state->step,
+                   unit = (uint64_t)fmax(STEP_ALIGNMENT, fmax(job->sync_batch, job->relations.period));
     return train_state_range(state, state->fit.batch ? step + state->fit.batch
                                                      : (step + length + unit - 1) / unit * unit);
 }

@@ -40,7 +40,7 @@ typedef struct {
 extern const family recipe_family, skipgram_family, additions_family, bf16_family, set_up_family,
     general_family, draws_family, sync_batches_family, parts_family, ranking_family, search_family,
     risks_family, encoders_family, products_family, eigenvalues_family, cdmca_dense_family,
-    cdmca_iterative_family, rooflines_family;
+    cdmca_iterative_family, rooflines_family, triples_family, triple_ranking_family;
 
 typedef struct {
     gembed_check_options options;

@@ -6,8 +6,11 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "common/relation_maps.h"
+#include "data/triples.h"
 #include "methods/sgd/defaults.h"
 #include "methods/sgd/options.h"
+#include "methods/sgd/relation_fit.h"
 #include "methods/sgd/rows.h"
 
 double input_number(uint64_t seed, uint64_t index) {
@@ -48,6 +51,25 @@ gembed_status input_graph(uint32_t nodes, uint32_t edges, bool directed, uint64_
     return finish_graph(status, nodes, &list, directed, graph, err);
 }
 
+gembed_status input_triples(uint32_t nodes, uint32_t triples, uint32_t relations, uint64_t seed,
+                            gembed_graph **graph, gembed_error *err) {
+    edge_list list = {0};
+    name_table names = {0}, kinds = {0};
+    gembed_status status = add_names(&names, 0, nodes, err);
+    if (status == GEMBED_OK) status = add_names(&kinds, 0, relations, err);
+    for (uint32_t edge = 0; status == GEMBED_OK && edge < triples; edge++) {
+        const double tail = input_number(seed, edge), kind = input_number(~seed, edge);
+        const edge_ends ends = {edge % nodes, edge % 19 ? (uint32_t)(tail * tail * nodes) : edge % nodes};
+        status = edge_list_add_triple(&list, ends, (uint32_t)(pow(kind, 4) * relations), err);
+    }
+    if (status == GEMBED_OK)
+        status = graph_build_triples(&names, &kinds, &list, work_on(1), NULL, graph, err);
+    name_table_free(&names);
+    name_table_free(&kinds);
+    edge_list_free(&list);
+    return status;
+}
+
 gembed_status input_hierarchy(uint32_t arity, uint32_t depth, gembed_graph **graph, gembed_error *err) {
     uint32_t nodes = 1;
     for (uint32_t level = 0; level < depth; level++) nodes = arity * nodes + 1;
@@ -70,6 +92,20 @@ static void spread_rows(const gembed_model *model, uint64_t seed, float *rows) {
     }
 }
 
+/* The numbers that must be 0 stay so. */
+static void spread_relations(const gembed_model *model, uint64_t seed) {
+    const size_t width = model->width, count = (size_t)2 * model->relations.count * MAP_ROWS * width;
+    for (uint32_t node = 0; node < model->names.count; node++)
+        model->biases[node] = (float)input_number(seed + 2, node);
+    for (size_t i = 0; i < count; i++) {
+        const bool is_shift = i / width % MAP_ROWS == MAP_SHIFTS;
+        if (is_shift && (i % width > 0 || !curves_negatively(model->options.space)))
+            model->maps[i] = (float)(0.3 * input_number(seed + 3, i) / sqrt((double)width));
+        else
+            model->maps[i] *= (float)(1 + 0.3 * input_number(seed + 3, i));
+    }
+}
+
 gembed_status input_model(const gembed_graph *graph, gembed_train_options *options, uint64_t seed,
                           gembed_model **model, gembed_error *err) {
     const gembed_train_options asked = *options;
@@ -84,7 +120,9 @@ gembed_status input_model(const gembed_graph *graph, gembed_train_options *optio
     for (uint32_t i = 0; made->lambda && i < made->width; i++)
         made->lambda[i] = (float)input_number(seed + 1, i);
     rows_finish(made, NULL, 1);
-    return GEMBED_OK;
+    status = relations_start(graph, NULL, made, err);
+    if (status == GEMBED_OK && made->maps) spread_relations(made, seed);
+    return status;
 }
 
 gembed_status input_view(uint32_t first, uint32_t rows, uint32_t columns, bool sparse, uint64_t seed,

@@ -12,6 +12,11 @@ double input_number(uint64_t seed, uint64_t index);
 gembed_status input_graph(uint32_t nodes, uint32_t edges, bool directed, uint64_t seed, gembed_graph **graph,
                           gembed_error *err);
 
+/* Nodes and relations are named by their numbers. The first relation has most of the triples, and some are
+ * loops. */
+gembed_status input_triples(uint32_t nodes, uint32_t triples, uint32_t relations, uint64_t seed,
+                            gembed_graph **graph, gembed_error *err);
+
 /* The transitive closure of a complete tree. */
 gembed_status input_hierarchy(uint32_t arity, uint32_t depth, gembed_graph **graph, gembed_error *err);
 

@@ -1,5 +1,6 @@
 /* The cases that compare ranking, search and risks, on a model in each space. */
 #include "gembed/eval.h"
+#include "gembed/relations.h"
 #include "gembed/risk.h"
 #include "gembed/search.h"
 #include "tools/check/family.h"
@@ -78,6 +79,44 @@ static gembed_status run_search(const trial *given, answer *out, gembed_error *e
 }
 
 const family search_family = {run_search, SPACE_COUNT, .tolerance = 1e-9};
+
+static bool add_answers(void *out, const gembed_prediction *found) {
+    for (size_t i = 0; i < found->count; i++) answer_add(out, (double)found->nodes[i]);
+    return true;
+}
+
+static gembed_status run_triple_ranking(const trial *given, answer *out, gembed_error *err) {
+    gembed_train_options options;
+    gembed_train_options_init(&options, sizeof options);
+    gembed_train_options_relations(&options);
+    options.space = given->index % 2 ? GEMBED_SPACE_HYPERBOLIC : GEMBED_SPACE_EUCLIDEAN;
+    options.dim = given->index < 2 ? 10 : 37;
+    answer_label(out, "%s, d=%d", gembed_space_name((int32_t)options.space), options.dim);
+    gembed_eval_options scoring;
+    gembed_eval_options_init(&scoring, sizeof scoring);
+    gembed_predict_options listing;
+    gembed_predict_options_init(&listing, sizeof listing);
+    scoring.device = listing.device = given->on->info.name;
+    scoring.threads = listing.threads = 1;
+    listing.k = 3;
+    gembed_triple_ranking ranking = {.struct_size = sizeof ranking};
+    gembed_graph *graph = NULL;
+    gembed_model *model = NULL;
+    gembed_status status =
+        input_triples(nodes_to_rank(given), nodes_to_rank(given), 3, given->seed, &graph, err);
+    if (status == GEMBED_OK) status = input_model(graph, &options, given->seed, &model, err);
+    if (status == GEMBED_OK)
+        status = gembed_evaluate_triples(model, graph, &scoring, NULL, &ranking, NULL, NULL, err);
+    answer_add_doubles(out, (double[]){ranking.mean_rank, ranking.tail_mrr, ranking.head_mrr}, 3);
+    if (status == GEMBED_OK)
+        status = gembed_predict_triples(model, graph, 0, GEMBED_HEADS, NULL, 0, &listing, NULL, add_answers,
+                                        out, err);
+    gembed_model_free(model);
+    gembed_graph_free(graph);
+    return status;
+}
+
+const family triple_ranking_family = {run_triple_ranking, 4, .tolerance = 1e-9};
 
 static gembed_status measure_risk(const trial *given, const gembed_graph *graph, const gembed_model *model,
                                   answer *out, gembed_error *err) {

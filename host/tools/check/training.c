@@ -8,7 +8,8 @@
 #include "common/bf16.h"
 #include "gembed/train.h"
 #include "methods/sgd/plan.h"
-#include "model/model.h"
+#include "methods/sgd/relation_fit.h"
+#include "model/relations.h"
 #include "tools/check/family.h"
 #include "tools/check/inputs.h"
 
@@ -29,7 +30,15 @@ typedef struct {
 
 /* Few nodes, so that samples build on each other's steps, and few steps, so that rounding has no time to
  * grow. */
-enum { NODES = 96, EDGES = 240, STEPS = 96, QUICK_STEPS = 24, RACING_STEPS = 4096, QUICK_RACING_STEPS = 80 };
+enum {
+    NODES = 96,
+    EDGES = 240,
+    RELATIONS = 5,
+    STEPS = 96,
+    QUICK_STEPS = 24,
+    RACING_STEPS = 4096,
+    QUICK_RACING_STEPS = 80
+};
 
 typedef struct {
     train_plan plan;
@@ -38,6 +47,7 @@ typedef struct {
     float coefficients[2 * GEMBED_MAX_DIM], pulls[GEMBED_MAX_DIM];
     uint32_t cache[NODES * MAX_CACHED_NEGATIVES];
     uint8_t fixed[NODES];
+    relation_fit maps;
     node_pair *trace;
 } step_case_run;
 
@@ -60,10 +70,15 @@ static train_memory memory_of(step_case_run *run) {
     }
     empty_negative_cache(run->cache, NODES, run->plan.job.cached_negatives);
     train_memory memory = {node_tables_of(&run->plan.job, model->context != NULL),
-                           is_bilinear ? run->coefficients : NULL, model->lambda ? run->pulls : NULL, 0, NULL, NULL};
+                           is_bilinear ? run->coefficients : NULL,
+                           model->lambda ? run->pulls : NULL,
+                           0,
+                           run->maps.records,
+                           run->maps.sizes};
     memory.tables.rows[TABLE_VECTORS] = model->rows;
     memory.tables.rows[TABLE_CONTEXT] = model->context;
     memory.tables.rows[TABLE_NEGATIVE_CACHE] = run->cache;
+    memory.tables.rows[TABLE_BIASES] = model->biases;
     return memory;
 }
 
@@ -74,6 +89,8 @@ static void answer_add_rows(answer *out, const gembed_model *model) {
         answer_add(out, scale * (double)model->rows[i]);
         if (model->context) answer_add(out, scale * (double)model->context[i]);
     }
+    for (uint32_t node = 0; model->biases && node < model->names.count; node++)
+        answer_add(out, (double)model->biases[node]);
 }
 
 static gembed_status take_steps(const device *on, uint32_t in_flight, step_case_run *run, double *loss,
@@ -157,19 +174,24 @@ static gembed_status answer_rows(const device *on, step_case_run *run, answer *o
     const gembed_status status = take_steps(on, job->sync_batch ? job->sync_batch : 1, run, &loss, err);
     answer_add_rows(out, model);
     for (uint32_t i = 0; model->lambda && i < model->width; i++) answer_add(out, (double)run->pulls[i]);
+    relation_fit_store(&run->maps, run->model);
+    for (size_t i = 0; i < (size_t)2 * model->relations.count * MAP_ROWS * model->width; i++)
+        answer_add(out, (double)model->maps[i]);
     answer_add(out, loss / (double)run->count / job->slots);
     return status;
 }
 
-/* Unless `draws_only`, the answer is the rows afterwards, the mean loss and the pulls on the bilinear
- * weights. */
+/* Unless `draws_only`, the answer is the rows afterwards, the mean loss, and any maps or pulls on
+ * bilinear weights. */
 static gembed_status step_case_take(const trial *given, step_case job, answer *out, gembed_error *err) {
     gembed_train_options *options = &job.options;
     gembed_graph *graph = NULL;
     step_case_run run = {0};
     options->seed = given->seed;
     options->threads = 1;
-    gembed_status status = input_graph(NODES, EDGES, job.directed, given->seed, &graph, err);
+    gembed_status status = options->relations
+                               ? input_triples(NODES, EDGES, RELATIONS, given->seed, &graph, err)
+                               : input_graph(NODES, EDGES, job.directed, given->seed, &graph, err);
     if (status == GEMBED_OK) status = input_model(graph, options, given->seed, &run.model, err);
     if (status != GEMBED_OK) goto done;
     answer_label(out, "%s, d=%d, %s, %s, %d negative%s%s", gembed_space_name((int32_t)options->space),
@@ -177,9 +199,12 @@ static gembed_status step_case_take(const trial *given, step_case job, answer *o
                  gembed_loss_name((int32_t)options->loss), options->negatives,
                  options->negatives == 1 ? "" : "s", options->window > 1 ? ", walks" : "");
     options->temperature *= given->nudge;
-    status = train_plan_build(&graph->arcs, graph->info.edges, options, NULL, &run.plan, err);
+    status = train_plan_for_graph(graph, options, &run.plan, err);
+    if (status == GEMBED_OK) status = relation_fit_open(&run.maps, graph, run.model, err);
     if (status != GEMBED_OK) goto done;
     run.plan.job.sync_batch = job.sync_batch;
+    if (options->relations)
+        run.plan.job.relations = (relation_rule){2 * RELATIONS, job.some_fixed ? 2 : 0, STEP_ALIGNMENT};
     for (uint32_t node = 0; node < NODES; node++) run.fixed[node] = node % 3 == 0;
     if (job.some_fixed) run.plan.job.fixed = run.fixed;
     place_steps(given, &job, &run);
@@ -191,6 +216,7 @@ static gembed_status step_case_take(const trial *given, step_case job, answer *o
                                  : answer_rows)(given->on, &run, out, err);
 done:
     free(run.trace);
+    relation_fit_free(&run.maps);
     train_plan_free(&run.plan);
     gembed_model_free(run.model);
     gembed_graph_free(graph);
@@ -369,6 +395,27 @@ static gembed_status run_sync_batches(const trial *given, answer *out, gembed_er
 }
 
 const family sync_batches_family = {run_sync_batches, SPACE_COUNT + 2, 1e-3, .has_thresholds = true};
+
+/* Both spaces at each way to lay a row over lanes. The other options take turns. */
+static gembed_status run_triples(const trial *given, answer *out, gembed_error *err) {
+    static const int32_t dims[] = {64, 7, 32, 33, 128, 100, 130, 200, 260, 700}, negatives[] = {63, 9, 2, 40};
+    const uint32_t index = given->index;
+    step_case job = default_case(0, 0);
+    gembed_train_options_relations(&job.options);
+    job.options.space = (index + index / COUNT(dims)) % 2 ? GEMBED_SPACE_HYPERBOLIC : GEMBED_SPACE_EUCLIDEAN;
+    job.options.dim = dims[index % COUNT(dims)];
+    job.options.negatives = negatives[index % COUNT(negatives)];
+    job.options.temperature = 1;
+    job.options.learning_rate = 0.05;
+    job.options.weight_decay = 0.2;
+    job.some_fixed = index % 7 == 5;
+    job.sync_batch = index % 3 == 2 ? 64 : 0;
+    job.draws_only = index == 2 * COUNT(dims);
+    job.sync_batch *= !job.draws_only;
+    return step_case_take(given, job, out, err);
+}
+
+const family triples_family = {run_triples, 21, 1e-3, .has_thresholds = true};
 
 /* Two devices need different amounts of memory for the same parts, so each is asked by runs of one step. */
 static gembed_status cap_for_parts(const gembed_graph *graph, gembed_train_options options, uint32_t parts,

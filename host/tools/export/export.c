@@ -123,7 +123,8 @@ static size_t encode_row(const export_job *job, uint32_t node, char *slot, doubl
     row_vector(job->model, job->rows + (size_t)node * job->model->width, coords, vector);
     for (size_t i = 0; i < size; i++) floats[i] = (float)vector[i];
     /* Tangent vectors have no rim to keep from, and their distances are not the model's anyway. */
-    if (job->hyperbolic && format->read_as_floats && coords != GEMBED_COORDS_TANGENT && !keeps_half_space(job->model, coords)) {
+    if (job->hyperbolic && format->read_as_floats && coords != GEMBED_COORDS_TANGENT &&
+        !keeps_half_space(job->model, coords)) {
         if (format->binary) round_inward(vector, size, coords, floats);
         *worst_error = fmax(*worst_error, distance_error(vector, size, coords, floats));
     }
@@ -215,16 +216,22 @@ static gembed_status write_header(export_job *job, gembed_error *err) {
     return output_file_write(&job->files[VECTORS_FILE], header, length, err);
 }
 
-static gembed_status write_relations(export_job *job, size_t *count, const gembed_monitor *monitor, gembed_error *err) {
+static gembed_status write_relations(export_job *job, size_t *count, const gembed_monitor *monitor,
+                                     gembed_error *err) {
     if (!*job->plan->files.relations_path) {
-        monitor_note(monitor, "these are the nodes' vectors alone; with -o FILE, the relations and the biases go beside it");
+        monitor_note(
+            monitor,
+            "these are the nodes' vectors alone; with -o FILE, the relations and the biases go beside it");
         return GEMBED_OK;
     }
     if (job->hyperbolic && !keeps_half_space(job->model, job->plan->options.coords))
-        monitor_note(monitor, "warning: the maps of the relations act on --coords half-space, and not on these vectors");
+        monitor_note(
+            monitor,
+            "warning: the maps of the relations act on --coords half-space, and not on these vectors");
     const locale_t callers_locale = uselocale(job->c_locale);
     gembed_status status = export_write_maps(job->plan, job->model, &job->files[(*count)++], err);
-    if (status == GEMBED_OK) status = export_write_biases(job->plan, job->model, &job->files[(*count)++], err);
+    if (status == GEMBED_OK)
+        status = export_write_biases(job->plan, job->model, &job->files[(*count)++], err);
     uselocale(callers_locale);
     return status;
 }
@@ -239,7 +246,8 @@ static gembed_status write_files(export_job *job, const char *path, const gembed
     if (status == GEMBED_OK) status = write_rows(job, monitor, err);
     if (status == GEMBED_OK && two_files) status = export_write_names_file(job->plan, job->model, names, err);
     size_t count = two_files ? 2 : 1;
-    if (status == GEMBED_OK && job->model->info.relations) status = write_relations(job, &count, monitor, err);
+    if (status == GEMBED_OK && job->model->info.relations)
+        status = write_relations(job, &count, monitor, err);
     if (status == GEMBED_OK) status = model_check_unchanged(job->model, err);
     if (status == GEMBED_OK) status = output_files_commit(job->files, count, err);
     for (int i = 0; i < MAX_FILES; i++) output_file_close(&job->files[i]);

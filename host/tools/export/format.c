@@ -72,7 +72,8 @@ static gembed_status name_second_file(const char *path, export_plan *plan, gembe
 }
 
 /* A path that is too long is left empty, since only a model with relations needs it. */
-static void name_relation_file(const char *path, const export_plan *plan, const char *content, char *name, size_t room) {
+static void name_relation_file(const char *path, const export_plan *plan, const char *content, char *name,
+                               size_t room) {
     const bool commas = export_table_separator(plan) == ',';
     char extension[32];
     snprintf(extension, sizeof extension, ".%s.%s", content, commas ? "csv" : "tsv");
@@ -92,7 +93,8 @@ gembed_status export_plan_make(const char *path, const gembed_export_options *op
     plan->format = &formats[plan->options.format];
     plan->files.format = plan->options.format;
     plan->files.binary = plan->format->binary;
-    name_relation_file(path, plan, "relations", plan->files.relations_path, sizeof plan->files.relations_path);
+    name_relation_file(path, plan, "relations", plan->files.relations_path,
+                       sizeof plan->files.relations_path);
     name_relation_file(path, plan, "biases", plan->files.biases_path, sizeof plan->files.biases_path);
     status = check_options(path, plan, err);
     return status == GEMBED_OK && plan->format->names_extension ? name_second_file(path, plan, err) : status;

@@ -25,8 +25,8 @@ typedef struct {
     double *in_degrees;           /* of the own nodes, with the weights rescaled to a mean of 1 */
 
     uint32_t parts;
-    uint32_t groups;     /* of each rank; its last may be short or empty */
-    uint32_t arc_words;  /* an arc is its target's position, and then any weight as a float, or map */
+    uint32_t groups;    /* of each rank; its last may be short or empty */
+    uint32_t arc_words; /* an arc is its target's position, and then any weight as a float, or map */
     bool weighted;
     uint64_t *offsets;   /* by position */
     uint32_t *positions; /* of all ranks' nodes, by shard_place(); the caller may free them */

@@ -31,7 +31,8 @@ static uint64_t arcs_bound(const node_shard *shard, double all, double mean, dou
 
 uint64_t resident_table_bytes(const train_plan *plan, const gembed_train_options *options, uint32_t nodes,
                               uint64_t arcs, uint64_t drawn) {
-    const graph_size size = {nodes, arcs, is_directed(plan->size) ? arcs : 0, plan->size.weighted, plan->size.relations};
+    const graph_size size = {nodes, arcs, is_directed(plan->size) ? arcs : 0, plan->size.weighted,
+                             plan->size.relations};
     const table_sizes tables = sampling_tables_bytes(size, drawn, options);
     return (uint64_t)(tables.built + tables.borrowed);
 }
@@ -39,7 +40,9 @@ uint64_t resident_table_bytes(const train_plan *plan, const gembed_train_options
 /* A leaving and an arriving part, or else the ghost rows, or a flag for each row. */
 static uint64_t pinned_bytes(const train_plan *plan, const part_layout *layout) {
     const double parts = (plan->options.context ? 4.0 : 2.0) * layout->part_nodes;
-    return (uint64_t)fmax(fmax(parts, layout->ghosts) * (plan->job.width + plan->options.relations) * sizeof(float), layout_rows(layout));
+    return (uint64_t)fmax(fmax(parts, layout->ghosts) * (plan->job.width + plan->options.relations) *
+                              sizeof(float),
+                          layout_rows(layout));
 }
 
 static part_layout layout_with(train_state *state, const node_shard *shard, uint32_t parts,
@@ -112,7 +115,8 @@ static gembed_status choose_parts(train_state *state, const node_shard *shard, p
 static double host_bytes(const train_state *state, const node_shard *shard, const gembed_graph *graph,
                          const part_layout *layout) {
     const train_plan *plan = &state->plan;
-    const double arc = plan->size.weighted || plan->size.relations ? 20 : 12, arcs = (double)adjacency_arc_count(&graph->arcs);
+    const double arc = plan->size.weighted || plan->size.relations ? 20 : 12,
+                 arcs = (double)adjacency_arc_count(&graph->arcs);
     const double grid = (double)layout->parts * layout->parts * (28 + 24.0 * shard->comm->place.size);
     const double moving =
         (layout->part_nodes + 2.0 * layout->ghosts) * (double)plan->job.width * sizeof(float) +

@@ -313,7 +313,8 @@ static gembed_status build_job(resident *self, assembly *parts, uint64_t listed,
     drawn->targets = allocate_table(drawn->count, sizeof *drawn->targets);
     if (plan->size.weighted) drawn->weights = allocate_table(drawn->count, sizeof *drawn->weights);
     if (plan->size.relations) drawn->maps = allocate_table(drawn->count, sizeof *drawn->maps);
-    if (!drawn->sources || !drawn->targets || (plan->size.relations && !drawn->maps) || (plan->size.weighted && !drawn->weights))
+    if (!drawn->sources || !drawn->targets || (plan->size.relations && !drawn->maps) ||
+        (plan->size.weighted && !drawn->weights))
         return OUT_OF_MEMORY(err, "a sampling table");
     const gembed_status status = adjacency_allocate(&self->arcs, nodes, listed, false, err);
     if (status != GEMBED_OK) return status;
