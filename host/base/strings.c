@@ -67,13 +67,13 @@ char *json_text(const json_t *value, size_t flags) {
 }
 
 bool has_extension(const char *path, const char *extension) {
-    const char *at = strrchr(path, '.');
-    for (; at && ascii_lower(*at) == *extension; at++, extension++)
-        if (!*at) return true;
-    return false;
+    if (strlen(path) < strlen(extension)) return false;
+    const char *at = path + strlen(path) - strlen(extension);
+    for (; *at && ascii_lower(*at) == *extension; at++) extension++;
+    return !*at;
 }
 
 bool replace_extension(const char *path, const char *old, const char *extension, char *result, size_t room) {
-    const int stem = (int)(has_extension(path, old) ? (size_t)(strrchr(path, '.') - path) : strlen(path));
+    const int stem = (int)(strlen(path) - (has_extension(path, old) ? strlen(old) : 0));
     return (size_t)snprintf(result, room, "%.*s%s", stem, path, extension) < room;
 }

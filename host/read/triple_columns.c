@@ -88,6 +88,7 @@ gembed_status triple_options_check(const gembed_read_options *options, gembed_er
 typedef struct {
     column_choice given, inherited;
     const table_row *known_header;
+    bool lists_tails;
 } triple_clues;
 
 static header_words judge_triple_header(const table_row *row, const void *context) {
@@ -96,7 +97,9 @@ static header_words judge_triple_header(const table_row *row, const void *contex
     if ((clues->known_header->count > 0 && rows_equal(row, clues->known_header)) ||
         (clues->inherited.by_name && column_choice_judge(&clues->inherited, row) == WORDS_SURE))
         return WORDS_SURE;
-    return triple_header_read(row).words;
+    const triple_header header = triple_header_read(row);
+    /* Among many tails, some may well look like the names of columns. */
+    return clues->lists_tails && header.relation == NO_COLUMN ? WORDS_NONE : header.words;
 }
 
 static edge_columns columns_at(const size_t at[MAX_CHOSEN]) {
@@ -143,7 +146,7 @@ static bool inherits_columns(const table_reader *table, const column_choice *cho
 
 gembed_status triple_columns_begin(table_reader *table, const gembed_read_options *options,
                                    const known_layout *known, edge_columns *columns, gembed_error *err) {
-    triple_clues clues = {.known_header = &known->header};
+    triple_clues clues = {.known_header = &known->header, .lists_tails = options->layout == GEMBED_LAYOUT_ADJACENCY};
     gembed_status status = column_choice_parse(options, TRIPLE_CHOICE_FORM, MAX_CHOSEN, &clues.given, err);
     if (status != GEMBED_OK) return status;
     if (column_choice_parse(&(gembed_read_options){.columns = options->default_columns}, TRIPLE_CHOICE_FORM,

@@ -97,13 +97,14 @@ static uint32_t cached_negatives(const gembed_train_options *options) {
 }
 
 /* Fewer moves cost the maps quality. A period is also the shortest range, so it must end soon. */
-static const double moves_in_a_run = 4096, min_period = 256, max_period = 65536,
+static const double moves_in_a_run = 4096, moves_in_a_short_run = 256, short_period = 256, max_period = 65536,
                     max_numbers_in_a_period = 0x1p28;
 
 static void add_relations(train_plan *plan) {
     train_job *job = &plan->job;
     const double longest = fmin(max_period, max_numbers_in_a_period / job->slots / job->width);
-    const double period = fmax(min_period, fmin(longest, (double)plan->steps / moves_in_a_run));
+    const double shortest = fmax(STEP_ALIGNMENT, fmin(short_period, (double)plan->steps / moves_in_a_short_run));
+    const double period = fmax(shortest, fmin(longest, (double)plan->steps / moves_in_a_run));
     const uint32_t fixed = plan->options.freeze ? plan->options.init->relations.count : 0;
     job->relations =
         (relation_rule){2 * plan->size.relations, 2 * fixed, (uint32_t)exp2(floor(log2(period)))};

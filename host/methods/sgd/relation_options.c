@@ -7,7 +7,8 @@
 
 enum { USUAL_DIM = 64, USUAL_NEGATIVES = 63, SHARED_NEGATIVES = 8 };
 static const double rate = 0.5, temperature = 0.5, warm_up = 0.05, decay_at_degree_one = 0.03;
-static const double usual_epochs = 60, min_epochs = 5, max_epochs = 1000;
+static const double small_graph_decay = 0.006, small_graph_epoch = 1e5;
+static const double usual_epochs = 60, min_epochs = 5, max_epochs = 10000;
 static const double small_graph_steps = 2e6, large_graph_steps = 1e8, steps_per_node = 500;
 
 void gembed_train_options_relations(gembed_train_options *options) {
@@ -60,6 +61,11 @@ static double unit_length(const gembed_train_options *o) {
     return !curves_negatively(o->space) ? 1 : o->dim <= 12 ? 0.45 : 0.1;
 }
 
+/* A small graph can be learned by heart however dense it is, so its decay has a floor. */
+static double usual_decay(double epoch, double nodes) {
+    return fmax(decay_at_degree_one / sqrt(epoch / nodes), small_graph_decay * fmin(1, small_graph_epoch / epoch));
+}
+
 void relations_resolve(gembed_train_options *o, const gembed_graph_info *graph) {
     const double epoch = epoch_steps(o, graph->edges), nodes = (double)(graph->nodes - graph->isolated_nodes);
     const double usual = fmax(usual_epochs, fmin(max_epochs, ceil(small_graph_steps / epoch)));
@@ -67,8 +73,7 @@ void relations_resolve(gembed_train_options *o, const gembed_graph_info *graph) 
               fmax(min_epochs, fmin(usual, ceil(fmax(large_graph_steps, steps_per_node * nodes) / epoch))));
     fill_real(&o->temperature, temperature * unit_length(o));
     fill_real(&o->learning_rate, rate * unit_length(o));
-    fill_real(&o->weight_decay,
-              round(1e5 * decay_at_degree_one / sqrt(epoch / nodes) / unit_length(o)) / 1e5);
+    fill_real(&o->weight_decay, round(1e5 * usual_decay(epoch, nodes) / unit_length(o)) / 1e5);
     fill_real(&o->warm_up, warm_up);
     fill_real(&o->radius, curves_negatively(o->space) ? traits_of(o->space)->sgd.radius : (double)INFINITY);
     fill_integer(&o->negatives, USUAL_NEGATIVES);
