@@ -9,6 +9,7 @@ import os
 import tempfile
 import time
 from argparse import Namespace
+from collections import defaultdict
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -71,19 +72,23 @@ class Peer:
             self.seconds += time.perf_counter() - started
 
     def mrr(self, split: str) -> float:
-        others = [triples for name, triples in self.triples.items() if name != split]
-        scores = (
-            import_module("pykeen.evaluation")
-            .RankBasedEvaluator()
-            .evaluate(
-                self.model,
-                self.triples[split],
-                batch_size=4,
-                additional_filter_triples=others,
-                use_tqdm=False,
-            )
-        )
-        return float(scores.get_metric("both.realistic.inverse_harmonic_mean_rank"))
+        """As PyKEEN's evaluator gives it, which takes minutes on a CPU where a matrix product takes seconds."""
+        torch = import_module("torch")
+        nodes = self.model.entity_representations[0]().detach()
+        turns = self.model.relation_representations[0]().detach()
+        every, total = torch.cat(list(self.triples.values())).tolist(), 0.0
+        for anchor, answer, turn in ((0, 2, turns), (2, 0, turns.conj())):
+            known = defaultdict(list)
+            for triple in every:
+                known[triple[anchor], triple[1]].append(triple[answer])
+            for batch in self.triples[split].split(256):
+                queries = nodes[batch[:, anchor]] * turn[batch[:, 1]]
+                table = torch.cdist(*(torch.view_as_real(rows).flatten(1) for rows in (queries, nodes)))
+                for triple, distances in zip(batch.tolist(), table, strict=True):
+                    own = float(distances[triple[answer]])
+                    distances[known[triple[anchor], triple[1]]] = np.inf
+                    total += 1 / (1 + int((distances < own).sum()) + int((distances == own).sum()) / 2)
+        return total / (2 * len(self.triples[split]))
 
 
 def train_peer(arguments: Namespace, files: dict[str, Path]) -> list[Result]:
@@ -116,7 +121,7 @@ def main() -> None:
         "data", type=existing, help="a folder with train.tsv, valid.tsv and test.tsv, plain or gzipped"
     )
     parser.add_argument(
-        "--seconds", type=float, nargs="+", default=[150, 300, 600], help="when PyKEEN is scored"
+        "--seconds", type=float, nargs="+", default=[15, 30, 45, 60, 75, 100], help="when PyKEEN is scored"
     )
     for name, value in RECIPE.items():
         parser.add_argument(f"--{name}", type=type(value), default=value, help="of PyKEEN's model")

@@ -146,7 +146,8 @@ static bool inherits_columns(const table_reader *table, const column_choice *cho
 
 gembed_status triple_columns_begin(table_reader *table, const gembed_read_options *options,
                                    const known_layout *known, edge_columns *columns, gembed_error *err) {
-    triple_clues clues = {.known_header = &known->header, .lists_tails = options->layout == GEMBED_LAYOUT_ADJACENCY};
+    triple_clues clues = {.known_header = &known->header,
+                          .lists_tails = options->layout == GEMBED_LAYOUT_ADJACENCY};
     gembed_status status = column_choice_parse(options, TRIPLE_CHOICE_FORM, MAX_CHOSEN, &clues.given, err);
     if (status != GEMBED_OK) return status;
     if (column_choice_parse(&(gembed_read_options){.columns = options->default_columns}, TRIPLE_CHOICE_FORM,

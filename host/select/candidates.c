@@ -61,7 +61,8 @@ gembed_status select_request_import(const gembed_select_options *theirs, select_
     if (status == GEMBED_OK) status = import_training(o->train, &request->train, err);
     if (status != GEMBED_OK) return status;
     o->train = NULL;
-    if (request->train.relations) return FAILURE(err, GEMBED_ERROR_ARGUMENT, "select does not work with --relations");
+    if (request->train.relations)
+        return FAILURE(err, GEMBED_ERROR_ARGUMENT, "select does not work with --relations");
     if (!(o->budget > 0)) return FAILURE(err, GEMBED_ERROR_ARGUMENT, "--budget must be above 0");
     if (request->train.deterministic && isfinite(o->budget))
         return FAILURE(err, GEMBED_ERROR_ARGUMENT,

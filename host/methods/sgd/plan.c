@@ -103,7 +103,8 @@ static const double moves_in_a_run = 4096, moves_in_a_short_run = 256, short_per
 static void add_relations(train_plan *plan) {
     train_job *job = &plan->job;
     const double longest = fmin(max_period, max_numbers_in_a_period / job->slots / job->width);
-    const double shortest = fmax(STEP_ALIGNMENT, fmin(short_period, (double)plan->steps / moves_in_a_short_run));
+    const double shortest =
+        fmax(STEP_ALIGNMENT, fmin(short_period, (double)plan->steps / moves_in_a_short_run));
     const double period = fmax(shortest, fmin(longest, (double)plan->steps / moves_in_a_run));
     const uint32_t fixed = plan->options.freeze ? plan->options.init->relations.count : 0;
     job->relations =

@@ -63,7 +63,8 @@ static double unit_length(const gembed_train_options *o) {
 
 /* A small graph can be learned by heart however dense it is, so its decay has a floor. */
 static double usual_decay(double epoch, double nodes) {
-    return fmax(decay_at_degree_one / sqrt(epoch / nodes), small_graph_decay * fmin(1, small_graph_epoch / epoch));
+    return fmax(decay_at_degree_one / sqrt(epoch / nodes),
+                small_graph_decay * fmin(1, small_graph_epoch / epoch));
 }
 
 void relations_resolve(gembed_train_options *o, const gembed_graph_info *graph) {
