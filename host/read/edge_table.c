@@ -257,12 +257,17 @@ static void summarize_columns(edge_reader *reader, const edge_columns *columns) 
         summary_add(&reader->account, "weights in column %zu", columns->weight + 1);
 }
 
+/* As the column "Type" does in Gephi's files. */
+static bool lists_directions(const table_reader *table, size_t column) {
+    return table->usual_count == 0 || field_is_one_of(row_field(&table->sample->rows[table->first_sample_row], column), "directed undirected");
+}
+
 static void point_to_relations(const edge_reader *reader, const edge_columns *columns) {
     const table_reader *table = &reader->table;
     const size_t column = named_relation_column(&table->header);
     if (column == NO_COLUMN || column == columns->source || column == columns->target ||
         column == columns->weight || columns->chosen || *reader->doubt.cause ||
-        reader->known.header.count > 0)
+        reader->known.header.count > 0 || lists_directions(table, column))
         return;
     monitor_note(table->monitor,
                  "%s: the column \"%.*s\" is left out; if it gives each edge's type, --relations keeps that",
@@ -340,6 +345,7 @@ gembed_status read_edge_table(edge_reader *reader, gembed_error *err) {
         !edge_columns_spell(table, &columns, reader->columns) && !columns.chosen)
         *reader->columns = '\0';
     warn_of_unmatched_header(reader);
+    point_to_relations(reader, &columns);
     reader->has_parent_column |= columns.target_is_parent;
     reader->renames |= columns.target_is_parent && reader->kept.count == 0;
     status = read_rows(reader, &columns, err);
@@ -348,7 +354,6 @@ gembed_status read_edge_table(edge_reader *reader, gembed_error *err) {
     if (status != GEMBED_OK) return status;
     table_summarize(table, &reader->account);
     summarize_columns(reader, &columns);
-    point_to_relations(reader, &columns);
     status = check_header(reader, &columns, first_edge, err);
     keep_header(reader, &columns);
     return status;

@@ -1,6 +1,7 @@
 #include "tasks/task.h"
 
 #include "base/error.h"
+#include "methods/sgd/relation_options.h"
 #include "base/sized.h"
 #include "data/graph.h"
 #include "data/hierarchy.h"
@@ -39,6 +40,17 @@ void gembed_train_options_task(gembed_train_options *options, gembed_task task, 
     if (!gembed_task_name(task) || sized_import(&changed, options, NULL) != GEMBED_OK) return;
     changed.task = task;
     tasks[task].shape(&changed, graph ? &graph->info : &(gembed_graph_info){0});
+    sized_export(options, &changed);
+}
+
+void gembed_train_options_relations(gembed_train_options *options) {
+    gembed_train_options changed;
+    gembed_train_options_init(&changed, sizeof changed);
+    if (sized_import(&changed, options, NULL) != GEMBED_OK) return;
+    changed.relations = true;
+    changed.space = GEMBED_SPACE_EUCLIDEAN;
+    changed.dim = TRIPLE_DIM;
+    changed.negatives = TRIPLE_NEGATIVES;
     sized_export(options, &changed);
 }
 

@@ -314,7 +314,7 @@ TEST_F(ModelFile, WrongContentIsRefusedDespiteItsChecksum) {
     const std::string file = Saved(MakeModel(GEMBED_SPACE_HYPERBOLIC, 2, {"a", "b", "c"}));
     const std::pair<void (*)(Parts &), const char *> cases[] = {
         {[](Parts &p) { p.metadata["format"] = "pt"; }, "not a gembed-gpu model"},
-        {[](Parts &p) { p.metadata["format_version"] = "2"; }, "version 2, and this release reads up to 1"},
+        {[](Parts &p) { p.metadata["format_version"] = "3"; }, "version 3, and this release reads up to 2"},
         {[](Parts &p) { p.metadata.erase("seed"); }, "lacks \"seed\""},
         {[](Parts &p) { p.metadata["seed"] = "-1"; }, "seed is \"-1\""},
         {[](Parts &p) { p.metadata["space"] = "torus"; }, "space is \"torus\""},

@@ -270,7 +270,7 @@ TEST(Reader, Headers) {
         {"name,id,parent_id\nTop,1,\nLow,2,1\n", "2>1"},
         {"to_user,from_user\nb,a\n", "a>b"},
         {"source,to,from\ndb,b,a\n", "a>b"},
-        {"head\trelation\ttail\na\tr\tb\n", "a>b"},
+        {"head\trelation\ttail\na\tr\tb\n", "a>b", "", "--relations keeps that"},
         {"source_type,source,target_type,target\nx,a,y,b\n", "a>b"},
         {"Source,Target,Type,Id,Weight\na,b,Directed,0,2.5\n", "a>b:2.5"},
         {"from,to,strength\na,b,2\n", "a>b:2"},

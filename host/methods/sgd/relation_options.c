@@ -1,26 +1,14 @@
 #include "methods/sgd/relation_options.h"
 
 #include "base/error.h"
-#include "base/sized.h"
 #include "methods/sgd/options.h"
 #include "schema/spaces.h"
 
-enum { USUAL_DIM = 64, USUAL_NEGATIVES = 63, SHARED_NEGATIVES = 8 };
+enum { SHARED_NEGATIVES = 8 };
 static const double rate = 0.5, temperature = 0.5, warm_up = 0.05, decay_at_degree_one = 0.03;
 static const double small_graph_decay = 0.006, small_graph_epoch = 1e5;
 static const double usual_epochs = 60, min_epochs = 5, max_epochs = 10000;
 static const double small_graph_steps = 2e6, large_graph_steps = 1e8, steps_per_node = 500;
-
-void gembed_train_options_relations(gembed_train_options *options) {
-    gembed_train_options changed;
-    gembed_train_options_init(&changed, sizeof changed);
-    if (sized_import(&changed, options, NULL) != GEMBED_OK) return;
-    changed.relations = true;
-    changed.space = GEMBED_SPACE_EUCLIDEAN;
-    changed.dim = USUAL_DIM;
-    changed.negatives = USUAL_NEGATIVES;
-    sized_export(options, &changed);
-}
 
 gembed_status relations_check(const gembed_train_options *o, gembed_error *err) {
     const struct {
@@ -77,7 +65,7 @@ void relations_resolve(gembed_train_options *o, const gembed_graph_info *graph) 
     fill_real(&o->weight_decay, round(1e5 * usual_decay(epoch, nodes) / unit_length(o)) / 1e5);
     fill_real(&o->warm_up, warm_up);
     fill_real(&o->radius, curves_negatively(o->space) ? traits_of(o->space)->sgd.radius : (double)INFINITY);
-    fill_integer(&o->negatives, USUAL_NEGATIVES);
+    fill_integer(&o->negatives, TRIPLE_NEGATIVES);
     fill_integer(&o->shared_negatives, SHARED_NEGATIVES);
     fill_integer(&o->hard_negatives, 0);
 }

@@ -4,6 +4,8 @@
 
 #include "gembed/relations.h"
 
+enum { TRIPLE_DIM = 64, TRIPLE_NEGATIVES = 63 };
+
 gembed_status relations_check(const gembed_train_options *options, gembed_error *err);
 
 /* Fills what is left to its default, and differs from that of a plain graph. */

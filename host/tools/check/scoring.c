@@ -88,8 +88,9 @@ static bool add_answers(void *out, const gembed_prediction *found) {
 static gembed_status run_triple_ranking(const trial *given, answer *out, gembed_error *err) {
     gembed_train_options options;
     gembed_train_options_init(&options, sizeof options);
+    const gembed_space curved = options.space;
     gembed_train_options_relations(&options);
-    options.space = given->index % 2 ? GEMBED_SPACE_HYPERBOLIC : GEMBED_SPACE_EUCLIDEAN;
+    if (given->index % 2) options.space = curved;
     options.dim = given->index < 2 ? 10 : 37;
     answer_label(out, "%s, d=%d", gembed_space_name((int32_t)options.space), options.dim);
     gembed_eval_options scoring;
