@@ -64,12 +64,13 @@ void report_nest(report *result, const char *key, report *item) {
 /* Returns where the added text starts, or NULL. */
 __attribute__((format(printf, 2, 0))) static char *add_prose(report *result, const char *format,
                                                              va_list arguments) {
-    const size_t length = result->prose ? strlen(result->prose) : 0;
+    const size_t length = result->prose_length;
     char *added = NULL;
     const int added_length = vasprintf(&added, format, arguments);
     char *prose = added_length < 0 ? NULL : realloc(result->prose, length + (size_t)added_length + 1);
     if (prose) {
         result->prose = prose;
+        result->prose_length += (size_t)added_length;
         memcpy(prose + length, added, (size_t)added_length + 1);
     } else {
         result->incomplete = true;

@@ -11,6 +11,7 @@
 typedef struct {
     json_t *values;
     char *prose;
+    size_t prose_length;
     bool incomplete;       /* memory ran out, which report_print reports */
     bool keeps_table;      /* the prose follows the table, and does not replace it */
     bool explains_failure; /* it is printed even if the command fails */

@@ -160,11 +160,15 @@ static gembed_status run_tree(const cli_settings *settings, const gembed_monitor
     return status;
 }
 
+static const char *coords_choice(int32_t coords) {
+    return coords < GEMBED_COORDS_HALF_SPACE ? gembed_coords_name(coords) : NULL;
+}
+
 /* clang-format off */
 static const option_group construction_options = {"The construction", (const cli_option[]){
     {"temperature", SETS(OPTION_REAL, tree.temperature), .value_name = "T", .min = 1e-6, .max = 1e6,
      .help = "the margin: how far every squared distance keeps from the threshold"},
-    {"coords", SETS(OPTION_CHOICE, tree.coords), .value_name = "NAME", .choice_name = gembed_coords_name,
+    {"coords", SETS(OPTION_CHOICE, tree.coords), .value_name = "NAME", .choice_name = coords_choice,
      .help = "the coordinates to write"},
     {0}}};
 

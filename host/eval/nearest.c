@@ -89,7 +89,7 @@ static gembed_status list_excluded(const search_task *task, size_t first, uint32
         const int64_t self = namesake(task, source);
         const answer_list answers = known_answers(task, source);
         for (uint32_t i = 0; i < answers.count; i++) list[used++] = answers.nodes[i];
-        if (self >= 0 && !task->mapped) used += candidates_place(set, (uint32_t)self, list + used);
+        if (self >= 0) used += candidates_place(set, (uint32_t)self, list + used);
         for (size_t i = 0; i < options->plus_count; i++)
             used += candidates_place(set, (uint32_t)options->plus[i], list + used);
         for (size_t i = 0; i < options->minus_count; i++)

@@ -17,7 +17,7 @@ typedef struct {
     const gembed_graph *known; /* may be NULL */
 } map_search;
 
-/* The same among the answers that the map does not know, the query included. A dissimilarity is minus a
+/* The same among the answers that the map does not know. A dissimilarity is minus a
  * score. */
 gembed_status nearest_by_map(const gembed_model *model, const map_search *mapped, const uint64_t *queries,
                              size_t query_count, const gembed_search_options *options,

@@ -73,7 +73,15 @@ gembed_status gembed_model_require_relation(const gembed_model *model, const cha
     *relation = (uint64_t)found;
     if (found >= 0) return GEMBED_OK;
     const gembed_status status = model_require_triples(model, NULL, err);
-    return status == GEMBED_OK ? refuse_unknown_name(&model->relations, "relation", name, err) : status;
+    if (status != GEMBED_OK) return status;
+    for (uint32_t other = 0; other < model->relations.count; other++) { /* the last part of an IRI */
+        const char *whole = name_table_name(&model->relations, other);
+        const size_t length = strlen(whole), own = strlen(name);
+        if (length > own && strchr("/#:", whole[length - own - 1]) && strcmp(whole + length - own, name) == 0)
+            return FAILURE(err, GEMBED_ERROR_INPUT,
+                           "the model has no relation \"%.200s\"; did you mean \"%.400s\"?", name, whole);
+    }
+    return refuse_unknown_name(&model->relations, "relation", name, err);
 }
 
 const float *gembed_model_relation_map(const gembed_model *model, uint64_t relation, gembed_triple_end end) {

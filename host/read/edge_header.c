@@ -47,9 +47,24 @@ static role_match best_column(const table_row *row, const char *words, size_t ex
     return best;
 }
 
+/* Moves `match` to the column that has its role's word and the other's further words, if there is one. */
+static bool match_like(const table_row *row, const char *words, const role_match *other, role_match *match) {
+    for (size_t column = 0; column < row->count && column < INSPECTED_COLUMNS; column++) {
+        const column_name name = split_words(row->fields[column]), rest = words_without(&name, words);
+        if (column == other->column || rest.count == name.count || !same_words(&rest, &other->rest)) continue;
+        *match = (role_match){column, other->strength, rest};
+        return true;
+    }
+    return false;
+}
+
 static edge_header read_both_roles(const table_row *row, const role_words *role) {
     role_match source = best_column(row, role->source, NO_COLUMN);
     role_match target = best_column(row, role->target, source.column);
+    /* One end's name and the other's id would make two nodes of each. */
+    if (source.strength == WORD_AND_FILLER && target.strength == WORD_AND_FILLER &&
+        !match_like(row, role->target, &source, &target))
+        match_like(row, role->source, &target, &source);
     edge_header header = {WORDS_NONE, source.column, target.column};
     if (!source.strength || !target.strength) return header;
     bool bare = source.strength >= WORD_AND_FILLER && target.strength >= WORD_AND_FILLER;

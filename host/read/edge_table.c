@@ -259,7 +259,9 @@ static void summarize_columns(edge_reader *reader, const edge_columns *columns) 
 
 /* As the column "Type" does in Gephi's files. */
 static bool lists_directions(const table_reader *table, size_t column) {
-    return table->usual_count == 0 || field_is_one_of(row_field(&table->sample->rows[table->first_sample_row], column), "directed undirected");
+    return table->usual_count == 0 ||
+           field_is_one_of(row_field(&table->sample->rows[table->first_sample_row], column),
+                           "directed undirected");
 }
 
 static void point_to_relations(const edge_reader *reader, const edge_columns *columns) {

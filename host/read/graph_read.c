@@ -284,7 +284,9 @@ static gembed_status read_content(edge_input *input, bool *is_table, gembed_erro
     if (is_ontology) return read_ontology(input, err);
     if (reader->options->relations) return read_triples(input, is_rdf, err);
     if (is_rdf && !reader->options->columns)
-        monitor_note(input->monitor, "warning: %s: this looks like N-Triples; pass --columns 1,3 for plain edges, or --relations to keep their types",
+        monitor_note(input->monitor,
+                     "warning: %s: this looks like N-Triples; pass --columns 1,3 for plain edges, or "
+                     "--relations to keep their types",
                      reader->table.text.bytes.name);
     return read_table(reader, err);
 }

@@ -1,6 +1,7 @@
 #include "read/triple_columns.h"
 
 #include "base/error.h"
+#include "base/monitor.h"
 
 enum { INSPECTED_COLUMNS = 64 };
 
@@ -27,13 +28,20 @@ size_t named_relation_column(const table_row *header) {
     return found;
 }
 
-static size_t column_called(const table_row *row, const char *words) {
+static size_t column_among(const table_row *row, const char *words, const char *fillers) {
     for (size_t column = 0; column < row->count && column < INSPECTED_COLUMNS; column++) {
-        const column_name name = split_words(row->fields[column]),
-                          rest = words_without(&name, "id ids idx index name label entity node uri iri");
+        const column_name name = split_words(row->fields[column]), rest = words_without(&name, fillers);
         if (rest.count == 1 && holds_word(&rest, words)) return column;
     }
     return NO_COLUMN;
+}
+
+#define ID_WORDS "id ids idx index entity node uri iri"
+
+/* An id comes before a name, so that both ends are of one kind where a table has both. */
+static size_t column_called(const table_row *row, const char *words) {
+    const size_t id = column_among(row, words, ID_WORDS);
+    return id != NO_COLUMN ? id : column_among(row, words, ID_WORDS " name label");
 }
 
 /* In "h r t" and "s p o", only the three together are names. */
@@ -56,8 +64,13 @@ triple_header triple_header_read(const table_row *row) {
     const bool has_ends = header.head != NO_COLUMN && header.tail != NO_COLUMN;
     if (has_ends && header.relation != NO_COLUMN) return header;
     const edge_header pair = edge_header_read(row);
-    if (!has_ends)
-        header = (triple_header){pair.words, pair.source, header.relation, pair.target};
+    /* Other words for the ends, such as "parent" and "child", do not say which way a relation runs. */
+    const bool turned = pair.source > pair.target;
+    if (!has_ends && header.relation == NO_COLUMN)
+        header = (triple_header){pair.words, NO_COLUMN, NO_COLUMN, NO_COLUMN};
+    else if (!has_ends)
+        header = (triple_header){pair.words, turned ? pair.target : pair.source, header.relation,
+                                 turned ? pair.source : pair.target};
     else
         header.words = pair.words > WORDS_LIKELY ? pair.words : WORDS_LIKELY;
     if (header.relation != NO_COLUMN && (header.relation == header.head || header.relation == header.tail))
@@ -133,7 +146,7 @@ static gembed_status find_columns(const table_reader *table, edge_columns *colum
                         "weighted edges",
                         SHOW_FIELD(header->fields[at[1]]));
     *columns = columns_at(at);
-    columns->named = named.relation != NO_COLUMN || named.head != NO_COLUMN;
+    columns->named = named.relation != NO_COLUMN;
     columns->first_row_width = width;
     return GEMBED_OK;
 }
@@ -179,5 +192,12 @@ gembed_status triple_columns_begin(table_reader *table, const gembed_read_option
     if (clues.given.count > 0) status = column_choice_find(table, &clues.given, at, err);
     *columns = columns_at(at);
     columns->chosen = true;
+    const triple_header named = triple_header_read(&table->header);
+    if (status == GEMBED_OK && named.words == WORDS_SURE && named.relation != NO_COLUMN &&
+        (named.relation == at[0] || named.relation == at[2]))
+        monitor_note(
+            table->monitor,
+            "warning: %s: --columns takes \"%.*s\" for a node, which the header names as the relation",
+            table->text.bytes.name, SHOW_FIELD(table->header.fields[named.relation]));
     return status;
 }

@@ -126,11 +126,13 @@ static gembed_status check_order(const edge_reader *reader, uint64_t first, gemb
     const bool many = distinct[2] > 2 * distinct[few] && distinct[!few] > distinct[few] && distinct[2] >= 10;
     if (many || (distinct[2] > distinct[few] && like_nodes >= 3 && 2 * like_nodes > distinct[2] &&
                  distinct[!few] > 2 * distinct[few]))
-        monitor_note(reader->table.monitor,
-                     "warning: %s: the second column is read as the relation, but has %" PRIu64
-                     " values, and the %s only %" PRIu64 "; pass --columns %s if that is the relation",
-                     reader->table.text.bytes.name, distinct[2], few ? "third" : "first", distinct[few],
-                     few ? "1,3,2" : "2,1,3");
+        monitor_note(
+            reader->table.monitor,
+            "warning: %s: the second column is read as the relation, but has %" PRIu64
+            " values, and the %s only %" PRIu64
+            "; pass --columns %s if that is the relation, or leave out --relations if it is a weight",
+            reader->table.text.bytes.name, distinct[2], few ? "third" : "first", distinct[few],
+            few ? "1,3,2" : "2,1,3");
     return GEMBED_OK;
 }
 
@@ -160,6 +162,19 @@ static void summarize_triples(edge_reader *reader, const edge_columns *columns) 
     else
         summary_add(&reader->account, "heads, relations and tails in columns %zu, %zu and %zu",
                     columns->source + 1, columns->weight + 1, columns->target + 1);
+    for (size_t column = 0; column < header->count && !columns->chosen; column++)
+        if (column != columns->weight &&
+            field_is_one_of(header->fields[column], "label labels negated truth is_true correct valid"))
+            monitor_note(reader->table.monitor,
+                         "warning: %s: \"%.*s\" is left out, so every row counts as true; remove any that "
+                         "are not, or pass --columns",
+                         reader->table.text.bytes.name, SHOW_FIELD(header->fields[column]));
+    if (!columns->chosen && reader->relations.count > 0 &&
+        field_is_one_of(text_field(name_table_name(&reader->relations, 0)), "directed undirected"))
+        monitor_note(reader->table.monitor,
+                     "warning: %s: the relation is \"%s\", as in Gephi's column of directions; choose "
+                     "another with --columns",
+                     reader->table.text.bytes.name, name_table_name(&reader->relations, 0));
     for (size_t column = 0; column < header->count && !reader->options->unweighted; column++)
         if (names_a_weight(header->fields[column]) && !columns->chosen)
             monitor_note(reader->table.monitor,
@@ -179,6 +194,16 @@ static gembed_status check_guesses(const edge_reader *reader, const edge_columns
                                                                     : check_order(reader, first, err);
 }
 
+/* OpenKE's files begin with the number of their triples. */
+static void skip_count_line(edge_reader *reader) {
+    text_source *text = &reader->table.text;
+    const size_t digits = text->at < text->end ? strspn(text->at, "0123456789") : 0;
+    if (digits == 0 || text->at[digits] != '\n') return;
+    text->at += digits + 1;
+    text->line++;
+    summary_add(&reader->account, "a count on line 1");
+}
+
 gembed_status read_triple_table(edge_reader *reader, gembed_error *err) {
     table_reader *table = &reader->table;
     gembed_read_options options = *reader->options;
@@ -191,6 +216,10 @@ gembed_status read_triple_table(edge_reader *reader, gembed_error *err) {
         const bool has_tab = memchr(table->text.at, '\t', (size_t)(table->text.end - table->text.at));
         if (!options.separator) options.separator = has_tab ? "tab" : "space";
     }
+    if (is_matrix_file(table))
+        return FAILURE(err, GEMBED_ERROR_INPUT,
+                       "%s: a Matrix Market or KONECT file has no relations; leave out --relations", file);
+    if (options.layout == GEMBED_LAYOUT_EDGES) skip_count_line(reader);
     const uint64_t first = reader->edges.count;
     edge_columns columns;
     gembed_status status = triple_columns_begin(table, &options, &reader->known, &columns, err);

@@ -1,7 +1,6 @@
 #include "tasks/task.h"
 
 #include "base/error.h"
-#include "methods/sgd/relation_options.h"
 #include "base/sized.h"
 #include "data/graph.h"
 #include "data/hierarchy.h"

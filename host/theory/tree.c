@@ -114,7 +114,7 @@ static const char *complaint_about(const gembed_tree_options *o) {
     if (!is_within(o->noise_negative, 0, 1)) return "--noise-neg must be from 0 to 1";
     if (!(o->delta > 0 && o->delta < 1)) return "--delta must be above 0 and below 1";
     if (o->radius <= 0 || o->radius > 1e9) return "--radius must be above 0 and at most 1e+09";
-    if (o->coords != GEMBED_COORDS_DEFAULT && !gembed_coords_name(o->coords))
+    if (o->coords < GEMBED_COORDS_DEFAULT || o->coords >= GEMBED_COORDS_HALF_SPACE)
         return "--coords must be lorentz, poincare or tangent";
     return NULL;
 }

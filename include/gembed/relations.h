@@ -35,8 +35,9 @@ GEMBED_API double gembed_model_bias(const gembed_model *model, uint64_t node);
 GEMBED_API double gembed_model_triple_score(const gembed_model *model, uint64_t head, uint64_t relation,
                                             uint64_t tail, gembed_triple_end end);
 
-/* Lists the k likeliest tails of each query, or heads, that make no triple of `known`, which may be NULL.
- * With NULL `queries`, every node is one. Of the options, which may be NULL, `view` is refused. */
+/* Lists the k likeliest tails of each query, or heads, but for itself, that make no triple of `known`, which
+ * may be NULL. With NULL `queries`, every node is one. Of the options, which may be NULL, `view` is refused.
+ */
 GEMBED_API gembed_status gembed_predict_triples(
     const gembed_model *model, const gembed_graph *known, uint64_t relation, gembed_triple_end end,
     const uint64_t *queries, size_t query_count, const gembed_predict_options *options,

@@ -345,7 +345,7 @@ TEST_P(TripleRanks, PredictionsAreTheBestUnknownAnswers) {
                 const auto anchor = uint32_t(queries[i / 10]);
                 std::vector<std::pair<long double, uint32_t>> best;
                 for (uint32_t node = 0; node < 150; node++)
-                    if (!given.count({anchor, end, node}))
+                    if (node != anchor && !given.count({anchor, end, node}))
                         best.emplace_back(-at.Score(anchor, end, node), node);
                 std::sort(best.begin(), best.end());
                 const auto [score, node] = found[i];

@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import re
 import shutil
 
 import numpy as np
@@ -62,6 +63,12 @@ def chess(gembed, tmp_path_factory):
         ("x.tsv", written("{h}\t{t}\t{r}"), ["--columns", "1,3,2"]),
         ("x.csv", written("{t};{r};{h};1", "y;kind;x;n\n"), ["--columns", "x,kind,y"]),
         ("x.txt", written("('{h}', '{r}', '{t}'),"), []),
+        ("x.csv", written("0,{h},{r},{t}", ",0,1,2\n"), []),
+        ("x.csv", written("{h},{r},{t}", "source,effect,gene\n"), []),
+        ("x.csv", written("{h},{r},{t}", "target,action,drug\n"), []),
+        ("x.csv", written("{h},{r},{t}", "parent,relation,child\n"), []),
+        ("x.csv", written("N{h},{h},{r},{t},N{t}", "head_name,head_id,relation,tail_id,tail_name\n"), []),
+        ("x.txt", written("{h} {t} {r}", "5\n"), ["--columns", "1,3,2"]),
         ("x.sif", written("{h} {r} {t}") + "alone\n", []),
         ("x.txt", written("{h}\t{r}\t{t}") + "alone\n", ["--adjacency"]),
         ("x.nt", written("<{h}> <{r}> <{t}> .", "# a comment\n") + '<a> <age> "7"^^<int> .\n', []),
@@ -234,7 +241,7 @@ def test_eval_score_and_predict_agree_with_the_export(gembed, chess, space):
     heads = {
         n: tables["above", "heads"][number["e4"], i]
         for n, i in number.items()
-        if (n, "above", "e4") not in known
+        if (n, "above", "e4") not in known and n != "e4"
     }
     assert [row[1] for row in rows_of(listed.stdout)] == sorted(heads, key=heads.get, reverse=True)[:3]
 
@@ -258,9 +265,45 @@ def test_a_frozen_model_gains_nodes_and_relations(gembed, chess, tmp_path):
     before, after = load_file(chess / "euclidean"), load_file(tmp_path / "m")
     for name, count in {"vectors": 65, "biases": 65, "relation_maps": 7}.items():
         assert len(after[name]) == count and np.array_equal(after[name][:-1], before[name])
+    old = [
+        result_of(gembed, "eval", model, "test", "--known", "train", cwd=chess)["mrr"]
+        for model in ("euclidean", tmp_path / "m")
+    ]
+    assert old[1] > 0.95 * old[0]
     for node, relation, answer in (("a1", "mirror", "h1"), ("i1", "right_of", "h1")):
         listed = run(gembed, "predict", tmp_path / "m", node, "--relation", relation, "-k", 3).stdout
         assert answer in [row[1] for row in rows_of(listed)]
+
+
+def test_false_rows_directions_and_contradicted_headers_get_a_warning(gembed, tmp_path):
+    for header, row, options, warning in (
+        ("head,relation,tail,label", "{h},{r},{t},0", [], "every row counts as true"),
+        ("Source,Target,Type", "{h},{t},Directed", [], "Gephi"),
+        ("head,relation,tail", "{h},{r},{t}", ["--columns", "1,3,2"], "names as the relation"),
+    ):
+        (tmp_path / "x").write_text(written(row, header + "\n"))
+        assert warning in run(gembed, "info", tmp_path / "x", "--relations", *options).stderr
+
+
+def test_a_hyperbolic_model_is_drawn_round_the_centre(gembed, tmp_path):
+    run(
+        gembed,
+        "train",
+        CHESS,
+        "--relations",
+        "--space",
+        "hyperbolic",
+        "--dim",
+        2,
+        "--epochs",
+        20,
+        "-o",
+        "m",
+        cwd=tmp_path,
+    )
+    run(gembed, "plot", "m", "-o", "m.svg", cwd=tmp_path)
+    places = [float(x) for x in re.findall(r'<circle cx="([\d.]+)"', (tmp_path / "m.svg").read_text())]
+    assert min(places) < 400 < max(places)
 
 
 def test_deterministic_runs_ignore_the_threads(gembed, tmp_path):
@@ -304,7 +347,7 @@ def test_only_a_model_with_relations_has_the_second_format(gembed, chess, tmp_pa
         with safe_open(path, "np") as model:
             assert model.metadata()["format_version"] == version
     assert (
-        "without --relations"
+        "model of plain edges"
         in run(
             gembed,
             "train",

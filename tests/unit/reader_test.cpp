@@ -273,6 +273,7 @@ TEST(Reader, Headers) {
         {"head\trelation\ttail\na\tr\tb\n", "a>b", "", "--relations keeps that"},
         {"source_type,source,target_type,target\nx,a,y,b\n", "a>b"},
         {"Source,Target,Type,Id,Weight\na,b,Directed,0,2.5\n", "a>b:2.5"},
+        {"source_name,source_id,target_id,target_name\na,1,2,b\n", "a>b"},
         {"from,to,strength\na,b,2\n", "a>b:2"},
         {"from,to,timestamp\na,b,1700000000\n", "a>b"},
         {"user,item,rating\nann,tea,4\n", "ann>tea:4"},

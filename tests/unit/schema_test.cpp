@@ -80,7 +80,8 @@ TEST_P(Schema, ListsEveryMemberInTheHeaderWithItsType) {
     for (std::sregex_iterator found(text.begin(), text.end(), member), end; found != end; ++found) {
         const std::string name = (*found)[2];
         const gembed_option *option = gembed_option_find(GetParam(), name.c_str());
-        ASSERT_EQ(!option, name == "checkpoints" || name == "hidden_units" || name == "reserved") << name; // no single value
+        ASSERT_EQ(!option, name == "checkpoints" || name == "hidden_units" || name == "reserved")
+            << name; // no single value
         if (!option) continue;
         EXPECT_THAT((*found)[1].str(), testing::StartsWith(types.at(option->type))) << name;
         EXPECT_GT(option->offset, listed.empty() ? 0 : listed.back().offset) << name;

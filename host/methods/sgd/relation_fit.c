@@ -59,6 +59,18 @@ gembed_status relation_fit_open(relation_fit *fit, const gembed_graph *graph, co
     return GEMBED_OK;
 }
 
+bool lacks_earlier_triples(const gembed_graph *graph, const gembed_model *earlier) {
+    return earlier && earlier->info.relations && 2 * graph->info.edges < model_edges_seen(earlier);
+}
+
+void relations_cap_new_biases(const gembed_model *earlier, gembed_model *model) {
+    double mean = 0;
+    for (uint32_t node = 0; node < earlier->names.count; node++)
+        mean += (double)earlier->biases[node] / earlier->names.count;
+    for (uint32_t node = earlier->names.count; node < model->names.count; node++)
+        model->biases[node] = fminf(model->biases[node], (float)mean);
+}
+
 void relation_fit_store(const relation_fit *fit, gembed_model *model) {
     if (fit->records) copy_maps(fit, model, true);
 }

@@ -23,6 +23,13 @@ gembed_status relation_fit_open(relation_fit *fit, const gembed_graph *graph, co
                                 gembed_error *err);
 
 /* Brings the model's maps up to date. */
+/* Whether a run that starts from this model lacks most of its triples. */
+bool lacks_earlier_triples(const gembed_graph *graph, const gembed_model *earlier);
+
+/* Such a run draws a new node as an answer far more often than the whole graph would, and nothing holds its
+ * bias down. So no new node may end with a higher one than the earlier nodes' mean. */
+void relations_cap_new_biases(const gembed_model *earlier, gembed_model *model);
+
 void relation_fit_store(const relation_fit *fit, gembed_model *model);
 
 /* Each rank has moved its own copy of the maps, and gets the mean of all. */

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "methods/sgd/options.h"
+#include "model/model.h"
 #include "schema/spaces.h"
 
 enum { SHARED_NEGATIVES = 8 };
@@ -15,6 +16,7 @@ gembed_status relations_check(const gembed_train_options *o, gembed_error *err) 
         bool broken;
         const char *option;
     } rules[] = {
+        {o->init && !o->init->info.relations, "an --init model of plain edges"},
         {o->task != GEMBED_TASK_NONE, "--task"},
         {o->preset != GEMBED_PRESET_NONE, "--preset"},
         {!traits_of(o->space)->has_relations, "a --space other than euclidean or hyperbolic"},
@@ -57,7 +59,10 @@ static double usual_decay(double epoch, double nodes) {
 
 void relations_resolve(gembed_train_options *o, const gembed_graph_info *graph) {
     const double epoch = epoch_steps(o, graph->edges), nodes = (double)(graph->nodes - graph->isolated_nodes);
-    const double usual = fmax(usual_epochs, fmin(max_epochs, ceil(small_graph_steps / epoch)));
+    /* A few triples, many times over, would take the earlier model's maps for themselves. */
+    const double usual = o->init && !o->freeze
+                             ? usual_epochs
+                             : fmax(usual_epochs, fmin(max_epochs, ceil(small_graph_steps / epoch)));
     fill_real(&o->epochs,
               fmax(min_epochs, fmin(usual, ceil(fmax(large_graph_steps, steps_per_node * nodes) / epoch))));
     fill_real(&o->temperature, temperature * unit_length(o));

@@ -77,6 +77,12 @@ static void warn_of_idle_work(const gembed_graph *graph, const train_state *stat
                      "warning: every pair of nodes is an edge, so no true negative exists and nothing "
                      "holds the nodes apart");
     warn_of_light_edges(graph, state->monitor);
+    if (lacks_earlier_triples(graph, state->plan.options.init))
+        monitor_note(
+            state->monitor, "warning: the --init model saw far more triples than these, so %s",
+            state->plan.options.freeze
+                ? "new nodes may rank too high as answers; list the earlier triples too if you have them"
+                : "it will forget some; list the earlier triples too, or pass --freeze");
     if (start->fixed_count == graph->names.count &&
         state->plan.job.relations.fixed_maps == state->plan.job.relations.maps)
         monitor_note(state->monitor,
@@ -205,6 +211,7 @@ static gembed_status finish_rows(training *self) {
     if (state->plan.options.start == GEMBED_START_RADIAL)
         radial_finish(&self->setting.graph->arcs, state->model);
     const gembed_model *earlier = state->plan.options.init;
+    if (lacks_earlier_triples(self->setting.graph, earlier)) relations_cap_new_biases(earlier, state->model);
     if (earlier &&
         settle_new_leaves(self->setting.graph, earlier->names.count, state->model, state->err) != GEMBED_OK)
         return GEMBED_ERROR_MEMORY;

@@ -214,7 +214,7 @@ static const double READABLE_DEPTH = 2.7;
 static void place_as_trained(scene *picture) {
     for (dot *each = picture->dots; each < picture->dots + picture->dot_count; each++) {
         double vector[2] = {0, 0};
-        model_vector(picture->model, each->node, GEMBED_COORDS_DEFAULT, vector);
+        model_vector(picture->model, each->node, GEMBED_COORDS_POINCARE, vector);
         each->x = vector[0];
         each->y = vector[1];
     }
@@ -224,7 +224,7 @@ static void place_as_trained(scene *picture) {
 static void gather(const scene *picture, const cloud *points) {
     for (uint32_t member = 0; member < points->count; member++) {
         double vector[MAX_VECTOR_SIZE];
-        model_vector(picture->model, picture->dots[member].node, GEMBED_COORDS_DEFAULT, vector);
+        model_vector(picture->model, picture->dots[member].node, GEMBED_COORDS_POINCARE, vector);
         if (scene_is_hyperbolic(picture)) normalise(vector, points->width);
         points->members[member] = member;
         for (uint32_t i = 0; i < points->width; i++) cloud_point(points, member)[i] = (float)vector[i];
@@ -282,7 +282,7 @@ static gembed_status place_in_wedges(scene *picture, const uint32_t *ranks, gemb
 static double angle_in_plane(const scene *picture, uint32_t node) {
     if (picture->tree) return picture->tree->points[node].angle;
     double vector[2] = {0, 0};
-    model_vector(picture->model, node, GEMBED_COORDS_DEFAULT, vector);
+    model_vector(picture->model, node, GEMBED_COORDS_POINCARE, vector);
     return atan2(vector[1], vector[0]);
 }
 
