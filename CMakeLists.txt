@@ -4,6 +4,7 @@ project(gembed VERSION 0.2.0 LANGUAGES C DESCRIPTION "Graph embedding on a GPU o
 option(GEMBED_CUDA "Build the CUDA back end when nvcc is found" ON)
 option(GEMBED_CUDA_HOPPER_ONLY "Compile the kernels for sm_90 alone, which is enough to test without a GPU" OFF)
 option(GEMBED_MPI "Build the MPI module when MPI is found" ON)
+option(GEMBED_PYTHON "Build the Python package; needs nanobind" OFF)
 option(GEMBED_TESTS "Build the tests" OFF)
 option(GEMBED_WERROR "Treat warnings as errors" OFF)
 option(GEMBED_SANITIZE "Build all host code with the address and undefined-behaviour sanitizers" OFF)
@@ -21,18 +22,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
 
-find_package(OpenMP REQUIRED COMPONENTS C)
-find_package(ZLIB REQUIRED)
-find_library(DEFLATE_LIBRARY deflate REQUIRED) # for its CRC-32, which is several times as fast as zlib's
-find_path(DEFLATE_INCLUDE_DIR libdeflate.h REQUIRED)
-find_library(JANSSON_LIBRARY jansson REQUIRED)
-find_path(JANSSON_INCLUDE_DIR jansson.h REQUIRED)
-find_library(UNISTRING_LIBRARY unistring REQUIRED)
-find_path(UNISTRING_INCLUDE_DIR unistr.h REQUIRED)
-find_library(MPFR_LIBRARY mpfr REQUIRED)
-find_path(MPFR_INCLUDE_DIR mpfr.h REQUIRED)
-find_path(LAPACKE_INCLUDE_DIR lapacke.h REQUIRED) # the library is loaded when it is first needed
-find_path(CBLAS_INCLUDE_DIR cblas.h REQUIRED)
+include(cmake/Dependencies.cmake)
 
 set(GEMBED_SANITIZER_FLAGS -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
 
@@ -97,9 +87,14 @@ target_link_libraries(gembed-gpu PRIVATE gembed_commands)
 
 add_custom_target(product DEPENDS gembed-gpu $<$<BOOL:${GEMBED_WITH_CUDA}>:gembed_cuda>
   $<$<BOOL:${GEMBED_WITH_MPI}>:gembed_mpi>)
-include(cmake/Reference.cmake)
-include(cmake/Install.cmake)
-include(cmake/Package.cmake)
+if(NOT SKBUILD) # a wheel has a layout of its own
+  include(cmake/Reference.cmake)
+  include(cmake/Install.cmake)
+  include(cmake/Package.cmake)
+endif()
+if(GEMBED_PYTHON)
+  add_subdirectory(python)
+endif()
 
 if(GEMBED_TESTS OR GEMBED_SANITIZE_THREADS)
   add_executable(shared_handles tests/threads/shared_handles.c)

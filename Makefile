@@ -10,7 +10,7 @@ GEMBED = build/gembed-gpu
 PYTHON = build/python/bin
 BENCH_PYTHON = build/bench-python/bin
 
-.PHONY: all demo install package reference test test-all test-build test-threads test-sanitized lint lint-only format bench gpu-pack gpu-check clean
+.PHONY: python wheel all demo install package reference test test-all test-build test-threads test-sanitized lint lint-only format bench gpu-pack gpu-check clean
 .NOTPARALLEL:
 
 all:
@@ -54,7 +54,7 @@ test-threads: build/python/installed
 # Idle threads would spin on cores that other tests are waiting for.
 test test-sanitized: export OMP_WAIT_POLICY = passive
 test test-sanitized: export OPENBLAS_THREAD_TIMEOUT = 4
-test: test-build build/python/installed
+test: test-build python
 	@scripts/install-packages.sh package install-test
 	ctest --test-dir build -j $(JOBS) --output-on-failure >build/ctest.log & \
 		$(PYTHON)/pytest; python=$$?; wait $$!; c=$$?; cat build/ctest.log; exit $$((python | c))
@@ -94,13 +94,28 @@ build/python/installed: requirements-dev.txt
 	$(PYTHON)/pip install --quiet --no-compile -r requirements-dev.txt
 	touch $@
 
+# The package in build/site, as the tests import it.
+python: build/python/installed
+	@scripts/install-packages.sh build
+	cmake -S . -B build -DGEMBED_PYTHON=ON -DPython_EXECUTABLE=$(CURDIR)/$(PYTHON)/python $(CMAKE_FLAGS)
+	cmake --build build -j $(JOBS) --target _core
+
+# auditwheel copies in the system's libraries, and tags the wheel with the oldest glibc that they allow.
+WHEELS ?= dist
+wheel: build/python/installed
+	@scripts/install-packages.sh build
+	rm -rf build/wheel/plain
+	CMAKE_ARGS="$(CMAKE_FLAGS)" $(PYTHON)/pip wheel --quiet --no-deps --no-build-isolation \
+		-C build-dir=build/wheel/cmake -w build/wheel/plain .
+	PATH="$(CURDIR)/$(PYTHON):$$PATH" auditwheel repair -w "$(WHEELS)" build/wheel/plain/*.whl
+
 build/python/disassembler: build/python/installed
 	$(PYTHON)/pip install --quiet nvidia-cuda-cuobjdump nvidia-cuda-nvdisasm
 	touch $@
 
-C_FILES = $(shell find bench docs include host kernels tests -regex '.*\.\(c\|h\|cpp\|cu\|cuh\)')
+C_FILES = $(shell find bench docs include host kernels python tests -regex '.*\.\(c\|h\|cpp\|cu\|cuh\)')
 
-lint: test-build build/python/installed
+lint: test-build python
 	@scripts/install-packages.sh lint
 	@$(MAKE) --no-print-directory lint-only
 

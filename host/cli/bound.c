@@ -122,14 +122,14 @@ static gembed_status run_bound(const cli_settings *settings, const gembed_monito
     gembed_model *model = NULL;
     gembed_status status = check_before_reading(settings, err);
     if (status == GEMBED_OK && settings->bound_model)
-        status = open_mapped_model(settings->bound_model, &model, err);
+        status = open_mapped_model(settings, settings->bound_model, &model, err);
     if (model && gembed_model_eigenvalues(model))
         status =
             FAILURE(err, GEMBED_ERROR_ARGUMENT,
                     "the --model comes from cdmca, which has no loss or sampler for a bound to describe; "
                     "use eval on held-out links");
     if (status == GEMBED_OK) status = bound_graph(settings, model, monitor, result, err);
-    return close_mapped_model(model, settings->bound_model, status, err);
+    return close_mapped_model(settings, model, settings->bound_model, status, err);
 }
 
 /* clang-format off */

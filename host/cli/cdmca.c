@@ -63,14 +63,12 @@ static gembed_status check_before_reading(const cli_settings *settings, gembed_e
         return FAILURE(err, GEMBED_ERROR_ARGUMENT, "cdmca needs --features FILE, once for each view");
     if (settings->features.count == 1 && settings->links.count == 0)
         return FAILURE(err, GEMBED_ERROR_ARGUMENT, "cdmca needs --links EDGES, or a second --features FILE");
-    if (!settings->output)
-        return FAILURE(err, GEMBED_ERROR_ARGUMENT, "cdmca needs -o MODEL, the file to write");
     named_input inputs[MAX_REPEATS + 1] = {{0}};
     for (size_t i = 0; i < settings->links.count; i++)
         inputs[i] = (named_input){"--links", settings->links.items[i]};
     gembed_status status = check_standard_input_with_features(settings, inputs, err);
     if (status == GEMBED_OK) status = gembed_read_options_check(&settings->read, err);
-    return status == GEMBED_OK ? check_output(settings, settings->output, OUTPUT_BINARY, err) : status;
+    return status == GEMBED_OK ? check_model_output(settings, "cdmca", err) : status;
 }
 
 /* Signals wait for a checkpoint, except in the last dense solve, whose eigensolver cannot be asked to
@@ -111,7 +109,7 @@ static gembed_status run_cdmca(const cli_settings *settings, const gembed_monito
         describe_run(model, &run, result);
         status = save_finished_model(settings, model, run.already_finished, err);
     }
-    gembed_model_free(model);
+    hand_over_model(settings, model);
     for (size_t i = 0; i < settings->links.count; i++) gembed_graph_free(links[i]);
     feature_files_free(&features);
     return status;

@@ -162,10 +162,14 @@ gembed_status command_parse(const cli_command *command, int argc, char **argv, c
     }
     free(tables.names);
     if (status != GEMBED_OK || settings->help) return status;
+    while (optind < argc) settings->operands[settings->operand_count++] = argv[optind++];
+    return command_complete(command, settings, err);
+}
+
+gembed_status command_complete(const cli_command *command, cli_settings *settings, gembed_error *err) {
     settings->read.threads = settings->train.threads;
     settings->read.relations = settings->train.relations;
     if (settings->closure == 1 && settings->directed == 0)
         return FAILURE(err, GEMBED_ERROR_ARGUMENT, "--closure needs directed edges; leave out --undirected");
-    while (optind < argc) settings->operands[settings->operand_count++] = argv[optind++];
     return check_operands(command, settings, err);
 }

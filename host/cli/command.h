@@ -49,4 +49,7 @@ const cli_option *command_option(const cli_command *command, size_t index);
 gembed_status command_parse(const cli_command *command, int argc, char **argv, cli_settings *settings,
                             gembed_error *err);
 
+/* Call once the options and the operands are set. */
+gembed_status command_complete(const cli_command *command, cli_settings *settings, gembed_error *err);
+
 #endif

@@ -5,7 +5,7 @@
 #include "cli/files.h"
 #include "cli/output.h"
 
-static gembed_status check_model_output(const cli_settings *settings, gembed_error *err) {
+static gembed_status check_appended_output(const cli_settings *settings, gembed_error *err) {
     if (!settings->output)
         return FAILURE(err, GEMBED_ERROR_ARGUMENT, "--append writes a model; name its file with -o MODEL");
     if (IS_GIVEN(settings, export.format) || IS_GIVEN(settings, export.coords))
@@ -23,8 +23,8 @@ static gembed_status check_before_reading(const cli_settings *settings, gembed_e
     gembed_status status =
         check_new_nodes(settings, (named_input[]){{"MODEL", settings->operands[0]}, {0}}, err);
     if (status == GEMBED_OK) status = gembed_read_options_check(&settings->read, err);
-    if (status != GEMBED_OK) return status;
-    if (settings->append) return check_model_output(settings, err);
+    if (status != GEMBED_OK || settings->caller) return status;
+    if (settings->append) return check_appended_output(settings, err);
     const char *extension = settings->output ? strrchr(settings->output, '.') : NULL;
     if (extension && strcmp(extension, ".safetensors") == 0)
         return FAILURE(err, GEMBED_ERROR_ARGUMENT, "%s: to write a model, pass --append", settings->output);
@@ -54,14 +54,14 @@ static gembed_status run_embed(const cli_settings *settings, const gembed_monito
     gembed_embed_report done = {.struct_size = sizeof done};
     gembed_model *model = NULL, *embedded = NULL;
     gembed_status status = check_before_reading(settings, &files, err);
-    if (status == GEMBED_OK) status = open_mapped_model(settings->operands[0], &model, err);
+    if (status == GEMBED_OK) status = open_mapped_model(settings, settings->operands[0], &model, err);
     if (status == GEMBED_OK) status = embed_new_nodes(model, settings, monitor, &embedded, &done, err);
-    if (status == GEMBED_OK)
+    if (status == GEMBED_OK && !settings->caller)
         status = settings->append ? save_model(embedded, settings->output, result, err)
                                   : write_vectors(embedded, NULL, settings, &files, monitor, result, err);
-    if (status == GEMBED_OK && result->values) describe_rows(&done, result);
-    gembed_model_free(embedded);
-    return close_mapped_model(model, settings->operands[0], status, err);
+    if (status == GEMBED_OK && (result->values || settings->caller)) describe_rows(&done, result);
+    hand_over_model(settings, embedded);
+    return close_mapped_model(settings, model, settings->operands[0], status, err);
 }
 
 /* clang-format off */

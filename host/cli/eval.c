@@ -217,13 +217,13 @@ static gembed_status run_eval(const cli_settings *settings, const gembed_monitor
     gembed_model *model = NULL;
     feature_files files = {0};
     gembed_status status = check_before_reading(settings, err);
-    if (status == GEMBED_OK) status = open_mapped_model(settings->operands[0], &model, err);
+    if (status == GEMBED_OK) status = open_mapped_model(settings, settings->operands[0], &model, err);
     if (status == GEMBED_OK) status = read_feature_files(settings, monitor, &files, err);
     if (status == GEMBED_OK)
         status = (settings->labels ? classify_nodes : rank_edges)(model, files.views[0], settings, monitor,
                                                                   result, err);
     feature_files_free(&files);
-    return close_mapped_model(model, settings->operands[0], status, err);
+    return close_mapped_model(settings, model, settings->operands[0], status, err);
 }
 
 /* clang-format off */

@@ -5,7 +5,7 @@
 static gembed_status keep_view(gembed_model **model, const cli_settings *settings, gembed_error *err) {
     gembed_model *whole = *model;
     const gembed_status status = gembed_model_of_view(whole, settings->view, model, err);
-    return close_mapped_model(whole, settings->operands[0], status, err);
+    return close_mapped_model(settings, whole, settings->operands[0], status, err);
 }
 
 static gembed_status run_export(const cli_settings *settings, const gembed_monitor *monitor, report *result,
@@ -17,13 +17,13 @@ static gembed_status run_export(const cli_settings *settings, const gembed_monit
     gembed_status status = check_standard_input(inputs, err);
     if (status == GEMBED_OK) status = check_vector_output(settings, &files, err);
     if (status == GEMBED_OK) status = gembed_read_options_check(&settings->read, err);
-    if (status == GEMBED_OK) status = open_mapped_model(settings->operands[0], &model, err);
+    if (status == GEMBED_OK) status = open_mapped_model(settings, settings->operands[0], &model, err);
     if (status == GEMBED_OK && settings->view != GEMBED_DEFAULT) status = keep_view(&model, settings, err);
     if (status == GEMBED_OK && settings->labels)
         status = gembed_labels_read(settings->labels, &settings->read, monitor, &labels, err);
     if (status == GEMBED_OK) status = write_vectors(model, labels, settings, &files, monitor, result, err);
     gembed_labels_free(labels);
-    return close_mapped_model(model, settings->operands[0], status, err);
+    return close_mapped_model(settings, model, settings->operands[0], status, err);
 }
 
 /* clang-format off */

@@ -186,22 +186,55 @@ gembed_status check_checkpoints(const cli_settings *settings, gembed_checkpoint_
 
 gembed_status save_finished_model(const cli_settings *settings, const gembed_model *model, bool already_saved,
                                   gembed_error *err) {
-    if (already_saved) return GEMBED_OK;
+    if (already_saved || !settings->output) return GEMBED_OK;
     /* A signal that came after the last step must not cost the run, so it does not stop a file's write. */
     interrupts_defer(!may_block(settings->output));
     const gembed_status status = gembed_model_save(model, settings->output, err);
     return status == GEMBED_OK ? gembed_checkpoint_remove(settings->output, err) : status;
 }
 
-gembed_status open_mapped_model(const char *path, gembed_model **model, gembed_error *err) {
+static const held_input *held_by_caller(const cli_settings *settings, const char *name) {
+    const command_call *caller = settings->caller;
+    for (size_t i = 0; caller && i < caller->input_count; i++)
+        if (strcmp(caller->inputs[i].name, name) == 0) return &caller->inputs[i];
+    return NULL;
+}
+
+gembed_status load_model(const cli_settings *settings, const char *path, gembed_model **model, gembed_error *err) {
+    return settings->caller ? open_mapped_model(settings, path, model, err) : gembed_model_load(path, model, err);
+}
+
+void release_model(const cli_settings *settings, gembed_model *model) {
+    for (size_t i = 0; settings->caller && i < settings->caller->input_count; i++)
+        if (settings->caller->inputs[i].model == model) return;
+    gembed_model_free(model);
+}
+
+void hand_over_model(const cli_settings *settings, gembed_model *model) {
+    if (settings->caller)
+        settings->caller->model = model;
+    else
+        gembed_model_free(model);
+}
+
+gembed_status check_model_output(const cli_settings *settings, const char *command, gembed_error *err) {
+    if (settings->output) return check_output(settings, settings->output, OUTPUT_BINARY, err);
+    return settings->caller ? GEMBED_OK : FAILURE(err, GEMBED_ERROR_ARGUMENT, "%s needs -o MODEL, the file to write", command);
+}
+
+gembed_status open_mapped_model(const cli_settings *settings, const char *path, gembed_model **model, gembed_error *err) {
+    const held_input *held = held_by_caller(settings, path);
+    *model = held ? held->model : NULL;
+    if (*model) return GEMBED_OK;
+    if (settings->caller) return gembed_model_load(path, model, err); /* its signals are its own */
     interrupts_explain_lost_pages();
     return gembed_model_map(path, model, err);
 }
 
-gembed_status close_mapped_model(gembed_model *model, const char *path, gembed_status status,
+gembed_status close_mapped_model(const cli_settings *settings, gembed_model *model, const char *path, gembed_status status,
                                  gembed_error *err) {
     const bool changed = model && gembed_model_file_changed(model);
-    gembed_model_free(model);
+    release_model(settings, model);
     if (!changed) return status;
     return FAILURE(err, GEMBED_ERROR_IO, "%s changed while it was in use; discard any results and run again",
                    path);
@@ -236,16 +269,19 @@ gembed_status read_feature_files(const cli_settings *settings, const gembed_moni
     if (settings->feature_header != GEMBED_HEADER_DETECT) options.header = settings->feature_header;
     gembed_status status = GEMBED_OK;
     for (files->count = 0; files->count < settings->features.count && status == GEMBED_OK; files->count++) {
-        gembed_features *features = NULL;
-        status =
-            gembed_features_read(settings->features.items[files->count], &options, monitor, &features, err);
+        const char *path = settings->features.items[files->count];
+        const held_input *held = held_by_caller(settings, path);
+        gembed_features *features = held ? held->features : NULL;
+        files->held[files->count] = features != NULL;
+        if (!features) status = gembed_features_read(path, &options, monitor, &features, err);
         files->views[files->count] = features;
     }
     return status;
 }
 
 void feature_files_free(feature_files *files) {
-    while (files->count > 0) gembed_features_free((gembed_features *)files->views[--files->count]);
+    while (files->count > 0)
+        if (!files->held[--files->count]) gembed_features_free((gembed_features *)files->views[files->count]);
 }
 
 gembed_status embed_new_nodes(const gembed_model *model, const cli_settings *settings,

@@ -36,9 +36,9 @@ static gembed_status describe_graph(file_list files, const gembed_read_options *
     return GEMBED_OK;
 }
 
-static gembed_status describe_model(const char *path, report *result, gembed_error *err) {
+static gembed_status describe_model(const cli_settings *settings, const char *path, report *result, gembed_error *err) {
     gembed_model *model = NULL;
-    gembed_status status = open_mapped_model(path, &model, err);
+    gembed_status status = open_mapped_model(settings, path, &model, err);
     if (status != GEMBED_OK) return status;
     gembed_model_info info = {.struct_size = sizeof info};
     gembed_model_describe(model, &info);
@@ -60,7 +60,7 @@ static gembed_status describe_model(const char *path, report *result, gembed_err
     report_spectrum(result, model);
     report_views(result, model);
     report_held_out_last(result, model);
-    return close_mapped_model(model, path, GEMBED_OK, err);
+    return close_mapped_model(settings, model, path, GEMBED_OK, err);
 }
 
 static gembed_status describe_device(const char *name, report *result, gembed_error *err) {
@@ -109,7 +109,7 @@ static gembed_status run_info(const cli_settings *settings, const gembed_monitor
         return FAILURE(err, GEMBED_ERROR_ARGUMENT,
                        "unexpected argument \"%.200s\"; info describes one model at a time",
                        settings->operands[1]);
-    return is_model ? describe_model(path, result, err)
+    return is_model ? describe_model(settings, path, result, err)
                     : describe_graph(operands_from(settings, 0), &settings->read, monitor, result, err);
 }
 

@@ -25,6 +25,7 @@ static bool takes_every_query(const cli_settings *settings) {
 }
 
 static bool reads_names(const cli_settings *settings) {
+    if (settings->caller) return false;
     if (settings->operand_count == 2 && strcmp(settings->operands[1], "-") == 0) return true;
     return settings->operand_count == 1 && !takes_every_query(settings) && settings->plus.count == 0;
 }
@@ -126,17 +127,17 @@ static gembed_status search(const gembed_model *model, const gembed_graph *known
     options.minus_count = settings->minus.count;
     options.device = settings->train.device;
     options.threads = settings->train.threads;
-    printer self = {pair_output_start(model, settings->json, "queries", err), ""};
+    printer self = {pair_output_start(model, settings, "queries", err), ""};
     if (named.embedded) self.out.sources = named.embedded;
     gembed_monitor searching = *monitor;
-    if (is_terminal("-")) searching.progress = NULL; /* its line would cut into the rows */
+    if (!settings->caller && is_terminal("-")) searching.progress = NULL; /* its line would cut into the rows */
     gembed_error cause;
     gembed_status status = gembed_nearest(model, every ? NULL : named.nodes, named.query_count + borrowed,
                                           &options, &searching, print_neighbours, &self, &cause);
     if (status != GEMBED_OK)
         return self.out.status != GEMBED_OK ? self.out.status : FAILURE(err, status, "%s", cause.message);
     warn_of_weak_relatives(model, &options, monitor);
-    if (!settings->json)
+    if (!settings->json && !settings->caller)
         monitor_note(monitor, "searched on %s; the columns are query, neighbour, dissimilarity%s%s",
                      self.device, self.out.has_depths ? " and the depth of each" : "",
                      pair_output_name_columns(&self.out));
@@ -150,7 +151,7 @@ static gembed_status run_nearest(const cli_settings *settings, const gembed_moni
     named_nodes named = {0};
     (void)result;
     gembed_status status = check_before_reading(settings, err);
-    if (status == GEMBED_OK) status = open_mapped_model(settings->operands[0], &model, err);
+    if (status == GEMBED_OK) status = open_mapped_model(settings, settings->operands[0], &model, err);
     if (status == GEMBED_OK && settings->features.count > 0)
         status = embed_new_nodes(model, settings, monitor, &named.embedded, NULL, err);
     if (status == GEMBED_OK) status = find_nodes(model, settings, monitor, &named, err);
@@ -162,7 +163,7 @@ static gembed_status run_nearest(const cli_settings *settings, const gembed_moni
     free(named.nodes);
     gembed_model_free(named.embedded);
     gembed_graph_free(known);
-    return close_mapped_model(model, settings->operands[0], status, err);
+    return close_mapped_model(settings, model, settings->operands[0], status, err);
 }
 
 /* clang-format off */

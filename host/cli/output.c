@@ -26,7 +26,7 @@ static inline const char *tsv_field(const char *name, char quoted[TSV_FIELD_BYTE
     return quoted;
 }
 
-pair_output pair_output_start(const gembed_model *model, bool json, const char *list_key, gembed_error *err) {
+pair_output pair_output_start(const gembed_model *model, const cli_settings *settings, const char *list_key, gembed_error *err) {
     gembed_train_options options;
     gembed_model_options(model, &options, sizeof options);
     gembed_model_info info = {.struct_size = sizeof info};
@@ -36,11 +36,11 @@ pair_output pair_output_start(const gembed_model *model, bool json, const char *
                          gembed_space_name(options.space),
                          (describe_space(options.space).curvature < 0),
                          info.display_names > 0,
-                         json,
+                         settings->json,
                          list_key,
                          0,
                          GEMBED_OK,
-                         err};
+                         err, settings->caller};
 }
 
 static void note_failure(pair_output *out, bool had_memory) {
@@ -79,7 +79,22 @@ static void end_row(pair_output *out, named_node source, named_node target) {
     note_failure(out, true);
 }
 
+static void give_row(pair_output *out, named_node source, named_node target, const char *relation, const double values[2]) {
+    const bool has_depths = out->has_depths && !relation;
+    const result_row row = {{source.name, target.name},
+                            {out->sources == out->model ? source.number : UINT64_MAX, target.number},
+                            relation,
+                            {values[0], values[1]},
+                            {has_depths ? gembed_model_depth(out->sources, source.number) : (double)NAN,
+                             has_depths ? gembed_model_depth(out->model, target.number) : (double)NAN}};
+    if (!out->caller->take_row(out->caller->user, &row)) out->status = OUT_OF_MEMORY(out->err, "the result");
+}
+
 void pair_output_row(pair_output *out, named_node source, named_node target, double dissimilarity) {
+    if (out->caller) {
+        give_row(out, source, target, NULL, (double[]){dissimilarity, (double)NAN});
+        return;
+    }
     print_name(source.name);
     putchar('\t');
     print_name(target.name);
@@ -92,6 +107,10 @@ void pair_output_row(pair_output *out, named_node source, named_node target, dou
 
 void triple_output_row(pair_output *out, named_node head, const char *relation, named_node tail,
                        const double scores[2]) {
+    if (out->caller) {
+        give_row(out, head, tail, relation, scores);
+        return;
+    }
     const char *const names[] = {head.name, relation, tail.name};
     for (size_t i = 0; i < 3; i++) {
         print_name(names[i]);

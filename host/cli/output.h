@@ -22,6 +22,7 @@ typedef struct {
     uint64_t items;
     gembed_status status; /* of the first failure */
     gembed_error *err;
+    const command_call *caller; /* takes the rows, unless it is NULL */
 } pair_output;
 
 typedef struct {
@@ -29,7 +30,7 @@ typedef struct {
     uint64_t number; /* past the last if the model lacks the node */
 } named_node;
 
-pair_output pair_output_start(const gembed_model *model, bool json, const char *list_key, gembed_error *err);
+pair_output pair_output_start(const gembed_model *model, const cli_settings *settings, const char *list_key, gembed_error *err);
 
 /* Both names and the dissimilarity; then, for a hyperbolic model, both depths; then, if the model has
  * any, both display names. */

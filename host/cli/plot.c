@@ -30,6 +30,8 @@ static gembed_status read_plot_labels(const cli_settings *settings, const gembed
     gembed_read_options options = settings->edges.count ? default_settings().read : settings->read;
     options.encoding = settings->read.encoding;
     options.comment = settings->read.comment;
+    options.tables = settings->read.tables;
+    options.table_count = settings->read.table_count;
     return gembed_labels_read(settings->labels, &options, monitor, labels, err);
 }
 
@@ -60,7 +62,7 @@ static gembed_status run_plot(const cli_settings *settings, const gembed_monitor
     gembed_labels *labels = NULL;
     gembed_status status = check_before_reading(settings, err);
     if (status == GEMBED_OK && !may_hold_points(settings->operands[0]))
-        status = open_mapped_model(settings->operands[0], &model, err);
+        status = open_mapped_model(settings, settings->operands[0], &model, err);
     if (status == GEMBED_OK && settings->read.names && (model || settings->edges.count == 0))
         status =
             FAILURE(err, GEMBED_ERROR_ARGUMENT,
@@ -84,7 +86,7 @@ static gembed_status run_plot(const cli_settings *settings, const gembed_monitor
     }
     gembed_labels_free(labels);
     gembed_graph_free(edges);
-    return close_mapped_model(model, settings->operands[0], status, err);
+    return close_mapped_model(settings, model, settings->operands[0], status, err);
 }
 
 /* clang-format off */

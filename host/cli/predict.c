@@ -17,6 +17,7 @@ typedef struct {
 } printer;
 
 static bool reads_names(const cli_settings *settings) {
+    if (settings->caller) return false;
     if (settings->operand_count == 2 && strcmp(settings->operands[1], "-") == 0) return true;
     return settings->operand_count == 1 && !settings->all && !settings->top && settings->features.count == 0;
 }
@@ -178,7 +179,7 @@ static void explain(const pair_output *out, bool by_ranker, bool heads, const ge
     gembed_held_out held = {.struct_size = sizeof held};
     if (gembed_model_held_out(model, &held) && !held.beats_chance)
         monitor_note(monitor, "warning: on held-out edges this model could not be told from chance");
-    if (out->json) return;
+    if (out->json || out->caller) return;
     if (has_relations(model)) {
         monitor_note(monitor, "the columns are %s and score%s",
                      heads ? "tail, likely head" : "head, likely tail", pair_output_name_columns(out));
@@ -206,11 +207,11 @@ static gembed_status predict(const gembed_model *model, const gembed_features *f
     options.threads = settings->train.threads;
     options.view = settings->view;
     if (settings->top) options.k = settings->top;
-    printer self = {pair_output_start(model, settings->json, settings->top ? "pairs" : "queries", err),
+    printer self = {pair_output_start(model, settings, settings->top ? "pairs" : "queries", err),
                     features, settings->top > 0, ""};
     self.out.has_depths = false;
     gembed_monitor predicting = *monitor;
-    if (is_terminal("-") && !settings->top) predicting.progress = NULL; /* its line would cut into the rows */
+    if (!settings->caller && is_terminal("-") && !settings->top) predicting.progress = NULL; /* its line would cut into the rows */
     gembed_error cause;
     const bool places = gembed_model_has_placer(model),
                by_ranker = (places || gembed_model_has_ranker(model)) && !options.vectors_only;
@@ -240,7 +241,7 @@ static gembed_status run_predict(const cli_settings *settings, const gembed_moni
     size_t count = 0;
     (void)result;
     gembed_status status = check_before_reading(settings, err);
-    if (status == GEMBED_OK) status = open_mapped_model(settings->operands[0], &model, err);
+    if (status == GEMBED_OK) status = open_mapped_model(settings, settings->operands[0], &model, err);
     feature_files files = {0};
     if (status == GEMBED_OK) status = check_with_model(model, settings, err);
     if (status == GEMBED_OK) status = read_feature_files(settings, monitor, &files, err);
@@ -255,7 +256,7 @@ static gembed_status run_predict(const cli_settings *settings, const gembed_moni
     feature_files_free(&files);
     free(queries);
     gembed_graph_free(known);
-    return close_mapped_model(model, settings->operands[0], status, err);
+    return close_mapped_model(settings, model, settings->operands[0], status, err);
 }
 
 /* clang-format off */

@@ -58,8 +58,8 @@ static gembed_status count_unknown_rows(const gembed_model *model, const gembed_
 }
 
 static gembed_status print_triples(const gembed_model *model, const gembed_name_list *triples,
-                                   uint64_t unknown, bool json, gembed_error *err) {
-    pair_output out = pair_output_start(model, json, "triples", err);
+                                   uint64_t unknown, const cli_settings *settings, gembed_error *err) {
+    pair_output out = pair_output_start(model, settings, "triples", err);
     for (uint64_t index = 0; index < gembed_name_list_count(triples) && out.status == GEMBED_OK; index += 3) {
         const named_node head = look_up(model, triples, index), tail = look_up(model, triples, index + 2);
         const char *relation = gembed_name_list_at(triples, index + 1);
@@ -67,7 +67,7 @@ static gembed_status print_triples(const gembed_model *model, const gembed_name_
         const double scores[] = {
             gembed_model_triple_score(model, head.number, number, tail.number, GEMBED_TAILS),
             gembed_model_triple_score(model, head.number, number, tail.number, GEMBED_HEADS)};
-        if (!json) {
+        if (!out.json) {
             triple_output_row(&out, head, relation, tail, scores);
             continue;
         }
@@ -81,12 +81,12 @@ static gembed_status print_triples(const gembed_model *model, const gembed_name_
 }
 
 static gembed_status print_scores(const gembed_model *model, const gembed_name_list *pairs, uint64_t unknown,
-                                  bool json, gembed_error *err) {
-    pair_output out = pair_output_start(model, json, "pairs", err);
+                                  const cli_settings *settings, gembed_error *err) {
+    pair_output out = pair_output_start(model, settings, "pairs", err);
     for (uint64_t index = 0; index < gembed_name_list_count(pairs) && out.status == GEMBED_OK; index += 2) {
         const named_node source = look_up(model, pairs, index), target = look_up(model, pairs, index + 1);
         const double dissimilarity = gembed_model_dissimilarity(model, source.number, target.number);
-        if (json)
+        if (out.json)
             pair_output_item(&out, describe_pair(&out, source, target, dissimilarity));
         else
             pair_output_row(&out, source, target, dissimilarity);
@@ -116,14 +116,14 @@ static gembed_status run_score(const cli_settings *settings, const gembed_monito
     (void)result;
     gembed_status status = check_standard_input(inputs, err);
     if (status == GEMBED_OK) status = gembed_read_options_check(&settings->read, err);
-    if (status == GEMBED_OK) status = open_mapped_model(settings->operands[0], &model, err);
+    if (status == GEMBED_OK) status = open_mapped_model(settings, settings->operands[0], &model, err);
     if (status == GEMBED_OK) status = read_pairs(model, settings, monitor, &pairs, err);
     if (status == GEMBED_OK) status = count_unknown_rows(model, pairs, monitor, &unknown, err);
     if (status == GEMBED_OK)
         status =
-            (has_relations(model) ? print_triples : print_scores)(model, pairs, unknown, settings->json, err);
+            (has_relations(model) ? print_triples : print_scores)(model, pairs, unknown, settings, err);
     gembed_name_list_free(pairs);
-    return close_mapped_model(model, settings->operands[0], status, err);
+    return close_mapped_model(settings, model, settings->operands[0], status, err);
 }
 
 const cli_command score_command = {

@@ -72,7 +72,7 @@ static gembed_status select_and_save(const cli_settings *settings, gembed_select
         train.checkpoints = options.train->checkpoints;
         options.train = &train;
         interrupts_defer(true);
-        status = gembed_select(graph, &options, monitor, &selection, settings->output ? &model : NULL, err);
+        status = gembed_select(graph, &options, monitor, &selection, settings->output || settings->caller ? &model : NULL, err);
     }
     if (status == GEMBED_OK) report_selection(result, selection, settings);
     if (status == GEMBED_OK && model && gembed_model_has_ranker(model)) {
@@ -81,7 +81,7 @@ static gembed_status select_and_save(const cli_settings *settings, gembed_select
         say_held_out(result, model);
     }
     if (status == GEMBED_OK && model) status = save_finished_model(settings, model, false, err);
-    gembed_model_free(model);
+    hand_over_model(settings, model);
     gembed_selection_free(selection);
     gembed_graph_free(graph);
     return status;

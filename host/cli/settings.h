@@ -2,6 +2,7 @@
 #ifndef GEMBED_CLI_SETTINGS_H
 #define GEMBED_CLI_SETTINGS_H
 
+#include "cli/caller.h"
 #include "gembed/gembed.h"
 
 #define PROGRAM "gembed-gpu"
@@ -16,6 +17,7 @@ typedef struct {
 } text_list;
 
 typedef struct {
+    command_call *caller; /* NULL on the command line */
     char **operands;
     int operand_count;
     gembed_read_options read;

@@ -5,11 +5,12 @@
 
 static gembed_status check_before_reading(const cli_settings *settings, const gembed_split_options *options,
                                           gembed_error *err) {
-    if (!settings->output || !settings->second_output)
+    if (!settings->caller && (!settings->output || !settings->second_output))
         return FAILURE(err, GEMBED_ERROR_ARGUMENT,
                        "split needs --train FILE and --test FILE, the files to write");
     gembed_status status = gembed_read_options_check(&settings->read, err);
     if (status == GEMBED_OK) status = gembed_split_options_check(options, err);
+    if (settings->caller) return status;
     if (status == GEMBED_OK)
         status = check_named_output(settings, settings->output, "--train", OUTPUT_TEXT, err);
     if (status == GEMBED_OK)
@@ -56,8 +57,12 @@ static gembed_status run_split(const cli_settings *settings, const gembed_monito
     if (status == GEMBED_OK)
         status = read_edge_lists(operands_from(settings, 0), &read, monitor, &graph, err);
     if (status == GEMBED_OK) status = gembed_split(graph, &options, monitor, &train, &test, &split, err);
-    if (status == GEMBED_OK) {
-        describe_split(graph, &options, &split, monitor, result);
+    if (status == GEMBED_OK) describe_split(graph, &options, &split, monitor, result);
+    if (settings->caller) {
+        settings->caller->train = train;
+        settings->caller->test = test;
+        train = test = NULL;
+    } else if (status == GEMBED_OK) {
         prepare_to_write_both(settings->output, settings->second_output);
         status = gembed_split_write(train, test, settings->output, settings->second_output, monitor, err);
     }

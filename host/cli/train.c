@@ -74,8 +74,6 @@ const option_group init_options = {"Starting from a model", (const cli_option[])
 /* clang-format on */
 
 static gembed_status check_before_reading(const cli_settings *settings, gembed_error *err) {
-    if (!settings->output)
-        return FAILURE(err, GEMBED_ERROR_ARGUMENT, "train needs -o MODEL, the file to write");
     if (settings->directed == 0 && (settings->read.directed || settings->read.closure))
         return FAILURE(err, GEMBED_ERROR_ARGUMENT, "--undirected contradicts --directed and --closure");
     if (settings->directed == 0 && settings->train.task == GEMBED_TASK_HIERARCHY)
@@ -91,7 +89,7 @@ static gembed_status check_before_reading(const cli_settings *settings, gembed_e
     gembed_status status = check_standard_input_with_features(settings, inputs, err);
     if (status == GEMBED_OK) status = check_feature_options(settings, err);
     if (status == GEMBED_OK) status = gembed_read_options_check(&settings->read, err);
-    return status == GEMBED_OK ? check_output(settings, settings->output, OUTPUT_BINARY, err) : status;
+    return status == GEMBED_OK ? check_model_output(settings, "train", err) : status;
 }
 
 static gembed_status check_relation_options(const cli_settings *settings, gembed_error *err) {
@@ -161,7 +159,7 @@ static gembed_status run_train(const cli_settings *settings, const gembed_monito
     gembed_model *model = NULL, *earlier = NULL;
     gembed_train_report run = {.struct_size = sizeof run};
     gembed_status status = check_before_reading(settings, err);
-    if (status == GEMBED_OK && settings->init) status = gembed_model_load(settings->init, &earlier, err);
+    if (status == GEMBED_OK && settings->init) status = load_model(settings, settings->init, &earlier, err);
     gembed_train_options options = training_options(settings, earlier, NULL, &read);
     if (status == GEMBED_OK && options.relations) status = check_relation_options(settings, err);
     gembed_checkpoint_options checkpoints;
@@ -201,8 +199,8 @@ static gembed_status run_train(const cli_settings *settings, const gembed_monito
         if (status == GEMBED_OK && !encodes) advise_task(&options, graph, monitor);
     }
     feature_files_free(&files);
-    gembed_model_free(model);
-    gembed_model_free(earlier);
+    hand_over_model(settings, model);
+    release_model(settings, earlier);
     gembed_graph_free(graph);
     return status;
 }

@@ -97,6 +97,16 @@ void gembed_graph_free(gembed_graph *graph) {
     free(graph);
 }
 
+void gembed_graph_edges(const gembed_graph *graph, int64_t *sources, int64_t *targets, double *weights,
+                        int64_t *relations) {
+    for (listed_edge edge = {.graph = graph}; listed_edge_next(&edge);) {
+        sources[edge.number] = edge.ends.source;
+        targets[edge.number] = edge.ends.target;
+        if (weights) weights[edge.number] = graph_drawn_arcs(graph)->weights ? listed_edge_weight(&edge) : 1;
+        if (relations) relations[edge.number] = edge.relation;
+    }
+}
+
 gembed_status graph_refuse_relations(const gembed_graph *graph, const char *job, gembed_error *err) {
     if (!graph || !graph->info.relations) return GEMBED_OK;
     return FAILURE(err, GEMBED_ERROR_ARGUMENT, "%s does not work with --relations", job);

@@ -267,10 +267,11 @@ gembed_status display_names_read(gembed_graph *graph, const gembed_read_options 
                                  const gembed_monitor *monitor, gembed_error *err) {
     names_reader self = {.graph = graph, .listed = &graph->offered};
     summary account = {""};
-    gembed_status status = table_open(&self.table, options->names, options->encoding, monitor, err);
+    gembed_read_options ours = *options;
+    gembed_status status = table_open_input(&self.table, options->names, &ours, monitor, err);
     if (status == GEMBED_OK)
         status = is_obo_file(&self.table.text) ? read_ontology(&self, &account, err)
-                                               : read_table(&self, options, &account, err);
+                                               : read_table(&self, &ours, &account, err);
     if (status == GEMBED_OK) status = report(&self, &account, err);
     if (status == GEMBED_OK) status = display_names_take(&graph->names, self.listed, err);
     table_close(&self.table);

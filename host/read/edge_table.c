@@ -335,28 +335,38 @@ static gembed_status check_header(const edge_reader *reader, const edge_columns 
     return check_header_was_no_edge(reader, columns, err);
 }
 
-gembed_status read_edge_table(edge_reader *reader, gembed_error *err) {
+gembed_status begin_edge_table(edge_reader *reader, edge_columns *columns, gembed_error *err) {
     table_reader *table = &reader->table;
-    const uint64_t first_edge = reader->ranks ? 0 : reader->edges.count;
-    edge_columns columns;
-    gembed_status status = edge_columns_begin(table, reader->options, &reader->known, &columns, err);
-    if (status == GEMBED_OK) status = check_guess(reader, &columns, err);
+    gembed_status status = edge_columns_begin(table, reader->options, &reader->known, columns, err);
+    if (status == GEMBED_OK) status = check_guess(reader, columns, err);
     if (status != GEMBED_OK) return status;
     /* By their names, a model keeps the two sides apart in a file that orders them otherwise. */
-    if ((columns.chosen || reader->options->bipartite) && !*reader->columns &&
-        !edge_columns_spell(table, &columns, reader->columns) && !columns.chosen)
+    if ((columns->chosen || reader->options->bipartite) && !*reader->columns &&
+        !edge_columns_spell(table, columns, reader->columns) && !columns->chosen)
         *reader->columns = '\0';
     warn_of_unmatched_header(reader);
-    point_to_relations(reader, &columns);
-    reader->has_parent_column |= columns.target_is_parent;
-    reader->renames |= columns.target_is_parent && reader->kept.count == 0;
+    point_to_relations(reader, columns);
+    reader->has_parent_column |= columns->target_is_parent;
+    reader->renames |= columns->target_is_parent && reader->kept.count == 0;
+    return GEMBED_OK;
+}
+
+gembed_status end_edge_table(edge_reader *reader, const edge_columns *columns, uint64_t first, gembed_error *err) {
+    summarize_columns(reader, columns);
+    const gembed_status status = check_header(reader, columns, first, err);
+    keep_header(reader, columns);
+    return status;
+}
+
+gembed_status read_edge_table(edge_reader *reader, gembed_error *err) {
+    const uint64_t first = reader->ranks ? 0 : reader->edges.count;
+    edge_columns columns;
+    gembed_status status = begin_edge_table(reader, &columns, err);
+    if (status != GEMBED_OK) return status;
     status = read_rows(reader, &columns, err);
     if (status == GEMBED_OK || status == GEMBED_ERROR_INPUT)
-        edge_doubt_warn(&reader->doubt, table, &reader->edges, first_edge);
+        edge_doubt_warn(&reader->doubt, &reader->table, &reader->edges, first);
     if (status != GEMBED_OK) return status;
-    table_summarize(table, &reader->account);
-    summarize_columns(reader, &columns);
-    status = check_header(reader, &columns, first_edge, err);
-    keep_header(reader, &columns);
-    return status;
+    table_summarize(&reader->table, &reader->account);
+    return end_edge_table(reader, &columns, first, err);
 }

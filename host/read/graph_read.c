@@ -192,7 +192,7 @@ static gembed_status build_graph(edge_input *input, gembed_graph **graph, gembed
     info->comment_lines = input->comment_lines;
     info->files = input->files;
     info->unweighted = reader->options->unweighted;
-    info->integer_ids = reader->options->integer_ids;
+    info->integer_ids = reader->options->integer_ids || reader->integer_tables == input->files;
     memcpy(info->columns, reader->columns, sizeof info->columns);
     report(input, info);
     return GEMBED_OK;
@@ -320,9 +320,13 @@ static gembed_status read_file(void *context, const char *path, gembed_error *er
     reader->account = (summary){""};
     reader->first_weighted_line = reader->first_unweighted_line = 0;
     input->files++;
-    gembed_status status = table_open(&reader->table, path, reader->options->encoding, input->monitor, err);
-    bool is_table = true;
-    if (status == GEMBED_OK) status = read_content(input, &is_table, err);
+    const gembed_table *held = table_in_memory(input->options, path);
+    gembed_read_options own = *input->options; /* a table in memory has its own */
+    if (held) reader->options = &own;
+    gembed_status status = table_open_input(&reader->table, path, &own, input->monitor, err);
+    bool is_table = !held;
+    if (status == GEMBED_OK) status = held ? read_memory_table(reader, held, err) : read_content(input, &is_table, err);
+    reader->options = input->options;
     if (status == GEMBED_OK) take_account(input, is_table);
     table_close(&reader->table);
     return status;

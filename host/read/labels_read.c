@@ -327,7 +327,7 @@ gembed_status gembed_labels_read(const char *path, const gembed_read_options *op
         reader.labels ? sized_import(&ours, options, err) : OUT_OF_MEMORY(err, "the labels");
     if (status == GEMBED_OK) status = table_options_check(&ours, err);
     if (status == GEMBED_OK) status = label_columns_check(&ours, err);
-    if (status == GEMBED_OK) status = table_open(&reader.table, path, ours.encoding, monitor, err);
+    if (status == GEMBED_OK) status = table_open_input(&reader.table, path, &ours, monitor, err);
     if (status == GEMBED_OK) status = read_table(&reader, &ours, err);
     table_close(&reader.table);
     edge_list_free(&reader.pairs);

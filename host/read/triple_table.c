@@ -204,6 +204,25 @@ static void skip_count_line(edge_reader *reader) {
     summary_add(&reader->account, "a count on line 1");
 }
 
+gembed_status begin_triple_table(edge_reader *reader, const gembed_read_options *options, edge_columns *columns,
+                                 gembed_error *err) {
+    const gembed_status status = triple_columns_begin(&reader->table, options, &reader->known, columns, err);
+    if (status == GEMBED_OK && columns->chosen && !*reader->columns)
+        edge_columns_spell(
+            &reader->table,
+            &(edge_columns){.source = columns->source, .target = columns->weight, .weight = columns->target},
+            reader->columns);
+    return status;
+}
+
+gembed_status end_triple_table(edge_reader *reader, const edge_columns *columns, uint64_t first, bool guessed,
+                               gembed_error *err) {
+    summarize_triples(reader, columns);
+    const gembed_status status = guessed ? check_guesses(reader, columns, first, err) : GEMBED_OK;
+    keep_header(reader, columns);
+    return status;
+}
+
 gembed_status read_triple_table(edge_reader *reader, gembed_error *err) {
     table_reader *table = &reader->table;
     gembed_read_options options = *reader->options;
@@ -222,21 +241,13 @@ gembed_status read_triple_table(edge_reader *reader, gembed_error *err) {
     if (options.layout == GEMBED_LAYOUT_EDGES) skip_count_line(reader);
     const uint64_t first = reader->edges.count;
     edge_columns columns;
-    gembed_status status = triple_columns_begin(table, &options, &reader->known, &columns, err);
+    gembed_status status = begin_triple_table(reader, &options, &columns, err);
     if (status != GEMBED_OK) return status;
     const bool lists_tails =
         options.layout == GEMBED_LAYOUT_ADJACENCY && !(is_sif && (table->header.count || columns.chosen));
-    if (columns.chosen && !*reader->columns)
-        edge_columns_spell(
-            table,
-            &(edge_columns){.source = columns.source, .target = columns.weight, .weight = columns.target},
-            reader->columns);
     status = read_rows(reader, &columns, lists_tails, err);
     if (status != GEMBED_OK) return status;
     if (is_sif) summary_add(&reader->account, "SIF");
     table_summarize(table, &reader->account);
-    summarize_triples(reader, &columns);
-    if (!is_sif) status = check_guesses(reader, &columns, first, err);
-    keep_header(reader, &columns);
-    return status;
+    return end_triple_table(reader, &columns, first, !is_sif, err);
 }

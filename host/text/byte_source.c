@@ -26,6 +26,12 @@ static gembed_status report_progress(byte_source *source, gembed_error *err) {
 
 /* Reads at least `min` bytes unless the file ends. A signal gives the caller a chance to cancel. */
 static gembed_status read_block(byte_source *source, size_t min, gembed_error *err) {
+    if (source->text) {
+        source->stream.next_in = (Bytef *)source->text;
+        source->stream.avail_in = (uInt)strnlen(source->text, BLOCK_BYTES);
+        source->text += source->stream.avail_in;
+        return GEMBED_OK;
+    }
     size_t filled = 0;
     while (filled < min && !source->file_ended) {
         ssize_t count = read(source->descriptor, source->block + filled, BLOCK_BYTES - filled);
@@ -66,6 +72,10 @@ gembed_status byte_source_open(byte_source *source, const char *path, const gemb
     if (inflateInit2(&source->stream, GZIP_WINDOW_BITS) != Z_OK) return OUT_OF_MEMORY(err, "reading");
     source->gzipped = true;
     return GEMBED_OK;
+}
+
+void byte_source_of_text(byte_source *source, const char *name, const char *text) {
+    *source = (byte_source){.name = name, .text = text};
 }
 
 static void copy_some(z_stream *stream) {

@@ -70,16 +70,38 @@ gembed_status table_options_check(const gembed_read_options *options, gembed_err
     return options->encoding ? encoding_check(options->encoding, err) : GEMBED_OK;
 }
 
-gembed_status table_open(table_reader *table, const char *path, const char *encoding,
+static gembed_status open_text(table_reader *table, const char *path, const char *content, const char *encoding,
                          const gembed_monitor *monitor, gembed_error *err) {
     *table = (table_reader){.monitor = monitor};
     table->c_locale = newlocale(LC_ALL_MASK, "C", NULL);
     table->sample = allocate_zeroed(1, sizeof *table->sample);
     if (!table->c_locale || !table->sample) return OUT_OF_MEMORY(err, "reading");
-    gembed_status status = text_source_open(&table->text, path, encoding, monitor, err);
+    gembed_status status = text_source_open(&table->text, path, content, encoding, monitor, err);
     if (status == GEMBED_OK && table->text.at < table->text.end)
         table->text.at = line_content(table->text.at);
     return status;
+}
+
+gembed_status table_open(table_reader *table, const char *path, const char *encoding,
+                         const gembed_monitor *monitor, gembed_error *err) {
+    return open_text(table, path, NULL, encoding, monitor, err);
+}
+
+const gembed_table *table_in_memory(const gembed_read_options *options, const char *path) {
+    for (size_t i = 0; i < options->table_count; i++)
+        if (strcmp(options->tables[i]->title, path) == 0) return options->tables[i];
+    return NULL;
+}
+
+gembed_status table_open_input(table_reader *table, const char *path, gembed_read_options *options,
+                               const gembed_monitor *monitor, gembed_error *err) {
+    const gembed_table *held = table_in_memory(options, path);
+    if (!held) return table_open(table, path, options->encoding, monitor, err);
+    options->separator = ",";
+    options->comment = "";
+    options->no_quotes = false;
+    options->header = held->has_header ? GEMBED_HEADER_PRESENT : GEMBED_HEADER_ABSENT;
+    return open_text(table, path, held->text ? held->text : "", NULL, monitor, err);
 }
 
 static void skip_line(text_source *text) {

@@ -5,7 +5,7 @@
 #define GEMBED_TEXT_TABLE_H
 
 #include "gembed/core.h"
-#include "gembed/graph.h"
+#include "gembed/tables.h"
 #include "text/number.h"
 #include "text/table_sample.h"
 
@@ -59,6 +59,13 @@ gembed_status table_options_check(const gembed_read_options *options, gembed_err
 /* Opens the file, so that its first line can be inspected at `text.at`. `encoding` may be NULL. */
 gembed_status table_open(table_reader *table, const char *path, const char *encoding,
                          const gembed_monitor *monitor, gembed_error *err);
+
+/* The one that the options list under this title, or NULL. */
+const gembed_table *table_in_memory(const gembed_read_options *options, const char *path);
+
+/* Opens a file, or the text of a table in memory. For that, it changes the options to those that read it. */
+gembed_status table_open_input(table_reader *table, const char *path, gembed_read_options *options,
+                               const gembed_monitor *monitor, gembed_error *err);
 
 /* Settles the separator and the header, and moves to the first row of data. */
 gembed_status table_begin(table_reader *table, const gembed_read_options *options, header_judge judge,

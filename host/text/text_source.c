@@ -19,12 +19,17 @@ typedef struct {
 #define MAGIC(bytes) (bytes), sizeof(bytes) - 1
 #define WRITE_EDGES "; write its edges as CSV or TSV"
 
+#define THROUGH_PYTHON(format) \
+    "; the Python package reads it, as in gembed.train(\"FILE\").save(\"MODEL\"), or convert it with: python3 -c " \
+    "\"import pandas; pandas.read_" format "('FILE').to_csv('FILE.csv', index=False)\""
+
 #define CONVERT_TO_OBO                                                                                       \
     "; convert an ontology to OBO with: robot convert --input FILE --check false --output FILE.obo"
 
 /* Each is long enough not to match a plausible first name, such as the gene PAR1. */
 static const signature signatures[] = {
-    {0, MAGIC("PAR1\x15"), "a Parquet file; write it as CSV or TSV, as with pandas' to_csv(index=False)"},
+    {0, MAGIC("PAR1\x15"), "a Parquet file" THROUGH_PYTHON("parquet")},
+    {0, MAGIC("ARROW1\0\0"), "a Feather or Arrow file" THROUGH_PYTHON("feather")},
     {0, MAGIC("PK\x03\x04"),
      "a zip archive or an xlsx workbook; unzip the archive, or save the sheet as CSV"},
     {0, MAGIC("\xd0\xcf\x11\xe0"), "an xls workbook; save the sheet as CSV"},
@@ -247,14 +252,15 @@ void text_source_read_ahead(text_source *text, size_t bytes) {
     if (text->postponed != GEMBED_OK) text->finished = false;
 }
 
-gembed_status text_source_open(text_source *text, const char *path, const char *encoding,
+gembed_status text_source_open(text_source *text, const char *path, const char *content, const char *encoding,
                                const gembed_monitor *monitor, gembed_error *err) {
     *text = (text_source){.line = 1, .encoding = encoding, .capacity = 1};
     text->at = text->end = text->filled = text->buffer = allocate(text->capacity, 1);
     if (encoding) text->raw = allocate(BLOCK_BYTES, 1);
     if (!text->buffer || (encoding && !text->raw)) return OUT_OF_MEMORY(err, "reading");
     gembed_status status = encoding ? open_converter(encoding, &text->converter, err) : GEMBED_OK;
-    if (status == GEMBED_OK) status = byte_source_open(&text->bytes, path, monitor, err);
+    if (content) byte_source_of_text(&text->bytes, path, content);
+    if (status == GEMBED_OK && !content) status = byte_source_open(&text->bytes, path, monitor, err);
     if (status == GEMBED_OK) status = text_source_extend(text, err);
     return status;
 }

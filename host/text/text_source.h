@@ -37,7 +37,8 @@ typedef struct {
 gembed_status encoding_check(const char *encoding, gembed_error *err);
 
 /* Opens the file and fills the window. `encoding` may be NULL. Close the source even if this fails. */
-gembed_status text_source_open(text_source *text, const char *path, const char *encoding,
+/* Unless `content` is NULL, it is the text, and `path` only names it. */
+gembed_status text_source_open(text_source *text, const char *path, const char *content, const char *encoding,
                                const gembed_monitor *monitor, gembed_error *err);
 
 /* Adds at least one line to the window or sets `finished`. Keeps the unread lines, but moves them. */

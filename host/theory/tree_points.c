@@ -82,7 +82,7 @@ static gembed_status keep_row(points_reader *reader, const text_source *text, co
 static gembed_status read_rows(points_reader *reader, gembed_error *err) {
     text_source text = {0};
     table_row row = {0};
-    gembed_status status = text_source_open(&text, reader->path, NULL, reader->monitor, err);
+    gembed_status status = text_source_open(&text, reader->path, NULL, NULL, reader->monitor, err);
     if (status == GEMBED_ERROR_INPUT) status = refuse_file(reader, err);
     while (status == GEMBED_OK && (text.at < text.end || !text.finished)) {
         const row_outcome outcome =

@@ -36,6 +36,7 @@
 #include "gembed/search.h"
 #include "gembed/select.h"
 #include "gembed/split.h"
+#include "gembed/tables.h"
 #include "gembed/train.h"
 #include "gembed/tree.h"
 

@@ -5,6 +5,7 @@
 #include "gembed/core.h"
 
 typedef struct gembed_graph gembed_graph;
+typedef struct gembed_table gembed_table; /* see tables.h */
 
 enum { GEMBED_MAX_RELATIONS = 65536 };
 
@@ -47,6 +48,8 @@ typedef struct {
     /* Each edge is a triple, and `columns` are "HEAD,RELATION,TAIL". With GEMBED_LAYOUT_ADJACENCY a row is a
      * head, a relation and its tails. Implies `directed`. */
     bool relations;
+    const gembed_table *const *tables; /* each is read in place of a file that has its title for a path */
+    size_t table_count;
 } gembed_read_options;
 
 typedef struct {
@@ -89,6 +92,11 @@ GEMBED_API void gembed_graph_describe(const gembed_graph *graph, gembed_graph_in
 
 /* Nodes are numbered from 0 in order of first appearance. NULL past the last one. */
 GEMBED_API const char *gembed_graph_node_name(const gembed_graph *graph, uint64_t node);
+
+/* Lists the edges, each once and in the direction in which it first came. Each array has room for the `edges`
+ * of the graph's info. `weights` and `relations` may be NULL. */
+GEMBED_API void gembed_graph_edges(const gembed_graph *graph, int64_t *sources, int64_t *targets, double *weights,
+                                   int64_t *relations);
 
 /* What people call the node. NULL if it has no display name, and past the last one. */
 GEMBED_API const char *gembed_graph_display_name(const gembed_graph *graph, uint64_t node);

@@ -12,6 +12,11 @@
 #include "base/memory_limit.h"
 #include "base/work.h"
 
+/* A wheel names a module of its own, which brings the libraries with it. */
+#ifndef GEMBED_LAPACKE
+#define GEMBED_LAPACKE "liblapacke.so.3"
+#endif
+
 /* A buffer is 128 MiB and a page on x86-64. The pool has 128 places in Debian's build. */
 enum { BUFFER_BYTES = 129 << 20, LIBRARY_BYTES = 64 << 20, MAX_CAPPED_THREADS = 64 };
 
@@ -53,7 +58,7 @@ static gembed_status load(gembed_error *err) {
     if (blas.library) return GEMBED_OK;
     const gembed_status status = require_room((uint64_t)LIBRARY_BYTES + BUFFER_BYTES, err);
     if (status != GEMBED_OK) return status;
-    blas.library = open_on_one_processor("liblapacke.so.3");
+    blas.library = open_on_one_processor(GEMBED_LAPACKE);
     return blas.library ? GEMBED_OK : refuse_library(err);
 }
 

@@ -1,0 +1,43 @@
+#include "read/id_numbers.h"
+
+#include <stdlib.h>
+
+#include "base/error.h"
+#include "base/memory.h"
+
+enum { FIRST_SLOTS = 1024 };
+
+gembed_status id_numbers_open(id_numbers *map, uint64_t direct_count, gembed_error *err) {
+    *map = (id_numbers){allocate_zeroed(direct_count, sizeof *map->direct), .direct_count = direct_count};
+    return map->direct ? GEMBED_OK : OUT_OF_MEMORY(err, "the ids");
+}
+
+static gembed_status grow(id_numbers *map, gembed_error *err) {
+    id_numbers grown = *map;
+    grown.slot_count = map->slots ? 2 * map->slot_count : FIRST_SLOTS;
+    grown.slots = allocate_table(grown.slot_count, sizeof *grown.slots);
+    if (!grown.slots) return OUT_OF_MEMORY(err, "the ids");
+    for (uint64_t i = 0; map->slots && i < map->slot_count; i++)
+        if (map->slots[i].after) *id_slot_of(&grown, map->slots[i].id) = map->slots[i];
+    free(map->slots);
+    *map = grown;
+    return GEMBED_OK;
+}
+
+gembed_status id_numbers_add(id_numbers *map, int64_t id, uint32_t node, gembed_error *err) {
+    if ((uint64_t)id < map->direct_count) {
+        map->direct[id] = node + 1;
+        return GEMBED_OK;
+    }
+    const gembed_status status = map->slots && 2 * map->used < map->slot_count ? GEMBED_OK : grow(map, err);
+    if (status != GEMBED_OK) return status;
+    *id_slot_of(map, id) = (id_slot){id, node + 1};
+    map->used++;
+    return GEMBED_OK;
+}
+
+void id_numbers_free(id_numbers *map) {
+    free(map->direct);
+    free(map->slots);
+    *map = (id_numbers){0};
+}
