@@ -332,15 +332,20 @@ static gembed_status read_file(void *context, const char *path, gembed_error *er
     return status;
 }
 
+/* A table in memory may have a folder's path for its title. */
+static gembed_status read_path(edge_input *input, const char *path, gembed_error *err) {
+    return table_in_memory(input->options, path) ? read_file(input, path, err) : visit_parts(path, read_file, input, err);
+}
+
 static gembed_status read_files(edge_input *input, const char *path, gembed_error *err) {
     edge_reader *reader = &input->reader;
     const gembed_read_options *options = reader->options;
     reader->work = work_on(options->threads);
     reader->renames = options->integer_ids || (options->missing && *options->missing);
     input->empty_cause = "";
-    gembed_status status = visit_parts(path, read_file, input, err);
+    gembed_status status = read_path(input, path, err);
     for (size_t i = 0; i < options->more_file_count && status == GEMBED_OK; i++)
-        status = visit_parts(options->more_files[i], read_file, input, err);
+        status = read_path(input, options->more_files[i], err);
     if (status != GEMBED_OK) return status;
     snprintf(input->label, sizeof input->label, "%s%s", strcmp(path, "-") == 0 ? "standard input" : path,
              options->more_file_count ? " and the rest" : "");

@@ -227,6 +227,8 @@ def of_edges(title: str, data: Any, reading: Mapping[str, Any]) -> Table:
     if is_a(data, "networkx", "Graph"):
         return of_networkx(title, data, reading.get("bipartite"), bool(reading.get("relations")))
     table = of_rows(title, data, transposed=bool(reading.get("transposed")))
+    if table.width < 2:
+        raise ValueError(f"{title}: an edge needs two columns, and there is {table.width}")
     if table.width > 3 and not table.has_header and not reading.get("columns"):
         raise ValueError(
             f"{title}: {table.width} columns without names, where an edge has two or three; choose them with `columns`, "

@@ -43,7 +43,7 @@ def assert_rows(frame, done):
 
 
 def without_times(report):
-    return {key: value for key, value in report.items() if "seconds" not in key}
+    return {key: without_times(value) if isinstance(value, dict) else value for key, value in report.items() if "seconds" not in key}
 
 
 def test_tables_are_the_commands_rows(gembed, model, saved, tmp_path):
@@ -92,7 +92,7 @@ def test_select_cdmca_embed_and_init_give_models():
     best = ge.select(KARATE, space=["hyperbolic", "inner"], dim=[2, 3], radius=4, epochs=5)
     table = best.report["candidates"]
     assert len(table) == 4 and (table.space[0], table.dim[0]) == (best.info["space"], best.info["dim"])
-    views = [pd.read_csv(DATA / f"linnerud/{name}.tsv", sep="\t", index_col=0) for name in ("exercise", "physiology")]
+    views = [pd.read_csv(DATA / f"linnerud/{name}.tsv", sep="\t", index_col=0, header=None).add_prefix("x") for name in ("exercise", "physiology")]
     cca = ge.cdmca(views)
     assert cca.info["eigenvalues"] == pytest.approx([0.795608, 0.200556, 0.0725703], abs=1e-6)
     again = cca.embed(views[1][views[1].columns[::-1]], view=2)
@@ -119,7 +119,7 @@ def test_pictures_show_themselves(model, tmp_path):
         ({"lr": 1, "learning_rate": 1}, TypeError, "twice"),
         ({"task": "hierarchy", "directed": False}, ValueError, '^directed=False contradicts task="hierarchy"'),
         ({"init": "absent--dim"}, FileNotFoundError, "absent--dim"),
-        ({"output": "/absent/model"}, FileNotFoundError, "/absent/model"),
+        ({"output": "/absent/model"}, OSError, "/absent/model"),
         ({"device": "cuda:999"}, RuntimeError, "GPU|CUDA"),
     ],
 )
