@@ -10,7 +10,7 @@ GEMBED = build/gembed-gpu
 PYTHON = build/python/bin
 BENCH_PYTHON = build/bench-python/bin
 
-.PHONY: python wheel all demo install package reference test test-all test-build test-threads test-sanitized lint lint-only format bench gpu-pack gpu-check clean
+.PHONY: python wheel test-wheel all demo install package reference test test-all test-build test-threads test-sanitized lint lint-only format bench gpu-pack gpu-check clean
 .NOTPARALLEL:
 
 all:
@@ -59,7 +59,12 @@ test: test-build python
 	ctest --test-dir build -j $(JOBS) --output-on-failure >build/ctest.log & \
 		$(PYTHON)/pytest; python=$$?; wait $$!; c=$$?; cat build/ctest.log; exit $$((python | c))
 
-test-all: test test-threads test-sanitized fuzz-briefly
+test-all: test test-threads test-sanitized fuzz-briefly test-wheel
+
+test-wheel: build/python/installed
+	rm -rf build/wheel/tested
+	$(MAKE) wheel WHEELS=build/wheel/tested WHEEL_BUILD=build/wheel/small CMAKE_FLAGS="-DGEMBED_CUDA=OFF -DGEMBED_BASELINE_ONLY=ON"
+	$(PYTHON)/pytest tests/wheel
 
 # The fault injection runs only in this build.
 test-sanitized: test-build
@@ -102,11 +107,12 @@ python: build/python/installed
 
 # auditwheel copies in the system's libraries, and tags the wheel with the oldest glibc that they allow.
 WHEELS ?= dist
+WHEEL_BUILD ?= build/wheel/cmake
 wheel: build/python/installed
 	@scripts/install-packages.sh build
 	rm -rf build/wheel/plain
 	CMAKE_ARGS="$(CMAKE_FLAGS)" $(PYTHON)/pip wheel --quiet --no-deps --no-build-isolation \
-		-C build-dir=build/wheel/cmake -w build/wheel/plain .
+		-C build-dir=$(WHEEL_BUILD) -w build/wheel/plain .
 	PATH="$(CURDIR)/$(PYTHON):$$PATH" auditwheel repair -w "$(WHEELS)" build/wheel/plain/*.whl
 
 build/python/disassembler: build/python/installed

@@ -38,18 +38,28 @@ def main() -> None:
     print(f"{arguments.runs} small runs add {sizes[1] - sizes[0]:.1f} MB")
 
     flags = [word for key, value in QUICK.items() for word in (f"--{key}", value)]
-    for kind, ids in (("small", np.arange(arguments.nodes)), ("63-bit", random.integers(2**63, size=arguments.nodes))):
+    for kind, ids in (
+        ("small", np.arange(arguments.nodes)),
+        ("63-bit", random.integers(2**63, size=arguments.nodes)),
+    ):
         columns = {end: random.choice(ids, arguments.edges) for end in ("source", "target")}
         frame = import_module("pandas").DataFrame(columns)
         with tempfile.TemporaryDirectory() as folder:
             polars.DataFrame(columns).write_csv(f"{folder}/edges.csv")
-            text = [run(arguments.binary, "train", f"{folder}/edges.csv", *flags, "-o", f"{folder}/m") for _ in range(5)]
+            text = [
+                run(arguments.binary, "train", f"{folder}/edges.csv", *flags, "-o", f"{folder}/m")
+                for _ in range(5)
+            ]
         Path("/proc/self/clear_refs").write_text("5")  # resets the peak
         before = resident_megabytes()
         ours = [gembed.train(frame, progress=False, **QUICK).report for _ in range(5)]
         peak = int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) * 1024 / 1e6
-        seconds = [statistics.median(each["phase_seconds"]["reading"] for each in runs) for runs in (ours, text)]
-        print(f"{kind} ids: frame {seconds[0]:.2f} s, text {seconds[1]:.2f} s; the whole run peaks {peak - before:.0f} MB higher")
+        seconds = [
+            statistics.median(each["phase_seconds"]["reading"] for each in runs) for runs in (ours, text)
+        ]
+        print(
+            f"{kind} ids: frame {seconds[0]:.2f} s, text {seconds[1]:.2f} s; the whole run peaks {peak - before:.0f} MB higher"
+        )
 
 
 if __name__ == "__main__":

@@ -21,15 +21,22 @@ static const char *member_of(const cli_option *option) {
 bool command_describe_option(size_t command, size_t index, option_description *description) {
     const cli_option *option = command_option(commands[command], index);
     if (!option) return false;
-    *description = (option_description){option->name, member_of(option), option->letter, option->value_name != NULL,
-                                        option->kind == OPTION_TEXT_LIST, option->help, option->choice_name, ""};
+    *description = (option_description){option->name,
+                                        member_of(option),
+                                        option->letter,
+                                        option->value_name != NULL,
+                                        option->kind == OPTION_TEXT_LIST,
+                                        option->help,
+                                        option->choice_name,
+                                        ""};
     char text[OPTION_TEXT_BYTES];
     const char *usual = option_default(option, text);
     snprintf(description->usual, sizeof description->usual, "%s", usual ? usual : "");
     return true;
 }
 
-static gembed_status apply(const cli_command *command, given_option given, cli_settings *settings, gembed_error *err) {
+static gembed_status apply(const cli_command *command, given_option given, cli_settings *settings,
+                           gembed_error *err) {
     for (size_t i = 0; command_option(command, i); i++) {
         const cli_option *option = command_option(command, i);
         if (strcmp(option->name, given.name) == 0 && !option->value_name == !given.value)

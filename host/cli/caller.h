@@ -1,5 +1,5 @@
-/* Runs a command inside another program, such as the Python package, which gives it inputs in memory and takes
- * its results. Calls on several threads are safe once the options have been listed. */
+/* Runs a command inside another program, such as the Python package, which gives it inputs in memory and
+ * takes its results. Calls on several threads are safe once the options have been listed. */
 #ifndef GEMBED_CLI_CALLER_H
 #define GEMBED_CLI_CALLER_H
 

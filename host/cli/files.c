@@ -200,8 +200,10 @@ static const held_input *held_by_caller(const cli_settings *settings, const char
     return NULL;
 }
 
-gembed_status load_model(const cli_settings *settings, const char *path, gembed_model **model, gembed_error *err) {
-    return settings->caller ? open_mapped_model(settings, path, model, err) : gembed_model_load(path, model, err);
+gembed_status load_model(const cli_settings *settings, const char *path, gembed_model **model,
+                         gembed_error *err) {
+    return settings->caller ? open_mapped_model(settings, path, model, err)
+                            : gembed_model_load(path, model, err);
 }
 
 void release_model(const cli_settings *settings, gembed_model *model) {
@@ -219,10 +221,13 @@ void hand_over_model(const cli_settings *settings, gembed_model *model) {
 
 gembed_status check_model_output(const cli_settings *settings, const char *command, gembed_error *err) {
     if (settings->output) return check_output(settings, settings->output, OUTPUT_BINARY, err);
-    return settings->caller ? GEMBED_OK : FAILURE(err, GEMBED_ERROR_ARGUMENT, "%s needs -o MODEL, the file to write", command);
+    return settings->caller
+               ? GEMBED_OK
+               : FAILURE(err, GEMBED_ERROR_ARGUMENT, "%s needs -o MODEL, the file to write", command);
 }
 
-gembed_status open_mapped_model(const cli_settings *settings, const char *path, gembed_model **model, gembed_error *err) {
+gembed_status open_mapped_model(const cli_settings *settings, const char *path, gembed_model **model,
+                                gembed_error *err) {
     const held_input *held = held_by_caller(settings, path);
     *model = held ? held->model : NULL;
     if (*model) return GEMBED_OK;
@@ -231,8 +236,8 @@ gembed_status open_mapped_model(const cli_settings *settings, const char *path, 
     return gembed_model_map(path, model, err);
 }
 
-gembed_status close_mapped_model(const cli_settings *settings, gembed_model *model, const char *path, gembed_status status,
-                                 gembed_error *err) {
+gembed_status close_mapped_model(const cli_settings *settings, gembed_model *model, const char *path,
+                                 gembed_status status, gembed_error *err) {
     const bool changed = model && gembed_model_file_changed(model);
     release_model(settings, model);
     if (!changed) return status;

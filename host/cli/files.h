@@ -61,19 +61,22 @@ gembed_status save_finished_model(const cli_settings *settings, const gembed_mod
 /* Checks -o, which only a caller that takes the model may leave out. */
 gembed_status check_model_output(const cli_settings *settings, const char *command, gembed_error *err);
 
-/* For a model whose file the command may replace. Give it to release_model(), which leaves a caller's alone. */
-gembed_status load_model(const cli_settings *settings, const char *path, gembed_model **model, gembed_error *err);
+/* For a model whose file the command may replace. Give it to release_model(), which leaves a caller's alone.
+ */
+gembed_status load_model(const cli_settings *settings, const char *path, gembed_model **model,
+                         gembed_error *err);
 void release_model(const cli_settings *settings, gembed_model *model);
 
 /* Gives the model that the command made to the caller, or frees it. */
 void hand_over_model(const cli_settings *settings, gembed_model *model);
 
 /* For a command that only reads the model. */
-gembed_status open_mapped_model(const cli_settings *settings, const char *path, gembed_model **model, gembed_error *err);
+gembed_status open_mapped_model(const cli_settings *settings, const char *path, gembed_model **model,
+                                gembed_error *err);
 
 /* Frees a model that was mapped from `path`. Passes `status` on, unless the file was written to meanwhile. */
-gembed_status close_mapped_model(const cli_settings *settings, gembed_model *model, const char *path, gembed_status status,
-                                 gembed_error *err);
+gembed_status close_mapped_model(const cli_settings *settings, gembed_model *model, const char *path,
+                                 gembed_status status, gembed_error *err);
 
 /* The options for reading the first file together with the others. */
 gembed_read_options with_more_files(file_list files, const gembed_read_options *options);

@@ -36,7 +36,8 @@ static gembed_status describe_graph(file_list files, const gembed_read_options *
     return GEMBED_OK;
 }
 
-static gembed_status describe_model(const cli_settings *settings, const char *path, report *result, gembed_error *err) {
+static gembed_status describe_model(const cli_settings *settings, const char *path, report *result,
+                                    gembed_error *err) {
     gembed_model *model = NULL;
     gembed_status status = open_mapped_model(settings, path, &model, err);
     if (status != GEMBED_OK) return status;

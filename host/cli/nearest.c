@@ -130,7 +130,8 @@ static gembed_status search(const gembed_model *model, const gembed_graph *known
     printer self = {pair_output_start(model, settings, "queries", err), ""};
     if (named.embedded) self.out.sources = named.embedded;
     gembed_monitor searching = *monitor;
-    if (!settings->caller && is_terminal("-")) searching.progress = NULL; /* its line would cut into the rows */
+    if (!settings->caller && is_terminal("-"))
+        searching.progress = NULL; /* its line would cut into the rows */
     gembed_error cause;
     gembed_status status = gembed_nearest(model, every ? NULL : named.nodes, named.query_count + borrowed,
                                           &options, &searching, print_neighbours, &self, &cause);

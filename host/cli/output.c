@@ -26,7 +26,8 @@ static inline const char *tsv_field(const char *name, char quoted[TSV_FIELD_BYTE
     return quoted;
 }
 
-pair_output pair_output_start(const gembed_model *model, const cli_settings *settings, const char *list_key, gembed_error *err) {
+pair_output pair_output_start(const gembed_model *model, const cli_settings *settings, const char *list_key,
+                              gembed_error *err) {
     gembed_train_options options;
     gembed_model_options(model, &options, sizeof options);
     gembed_model_info info = {.struct_size = sizeof info};
@@ -40,7 +41,8 @@ pair_output pair_output_start(const gembed_model *model, const cli_settings *set
                          list_key,
                          0,
                          GEMBED_OK,
-                         err, settings->caller};
+                         err,
+                         settings->caller};
 }
 
 static void note_failure(pair_output *out, bool had_memory) {
@@ -79,7 +81,8 @@ static void end_row(pair_output *out, named_node source, named_node target) {
     note_failure(out, true);
 }
 
-static void give_row(pair_output *out, named_node source, named_node target, const char *relation, const double values[2]) {
+static void give_row(pair_output *out, named_node source, named_node target, const char *relation,
+                     const double values[2]) {
     const bool has_depths = out->has_depths && !relation;
     const result_row row = {{source.name, target.name},
                             {out->sources == out->model ? source.number : UINT64_MAX, target.number},

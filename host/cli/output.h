@@ -30,7 +30,8 @@ typedef struct {
     uint64_t number; /* past the last if the model lacks the node */
 } named_node;
 
-pair_output pair_output_start(const gembed_model *model, const cli_settings *settings, const char *list_key, gembed_error *err);
+pair_output pair_output_start(const gembed_model *model, const cli_settings *settings, const char *list_key,
+                              gembed_error *err);
 
 /* Both names and the dissimilarity; then, for a hyperbolic model, both depths; then, if the model has
  * any, both display names. */

@@ -207,11 +207,12 @@ static gembed_status predict(const gembed_model *model, const gembed_features *f
     options.threads = settings->train.threads;
     options.view = settings->view;
     if (settings->top) options.k = settings->top;
-    printer self = {pair_output_start(model, settings, settings->top ? "pairs" : "queries", err),
-                    features, settings->top > 0, ""};
+    printer self = {pair_output_start(model, settings, settings->top ? "pairs" : "queries", err), features,
+                    settings->top > 0, ""};
     self.out.has_depths = false;
     gembed_monitor predicting = *monitor;
-    if (!settings->caller && is_terminal("-") && !settings->top) predicting.progress = NULL; /* its line would cut into the rows */
+    if (!settings->caller && is_terminal("-") && !settings->top)
+        predicting.progress = NULL; /* its line would cut into the rows */
     gembed_error cause;
     const bool places = gembed_model_has_placer(model),
                by_ranker = (places || gembed_model_has_ranker(model)) && !options.vectors_only;

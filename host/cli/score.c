@@ -120,8 +120,7 @@ static gembed_status run_score(const cli_settings *settings, const gembed_monito
     if (status == GEMBED_OK) status = read_pairs(model, settings, monitor, &pairs, err);
     if (status == GEMBED_OK) status = count_unknown_rows(model, pairs, monitor, &unknown, err);
     if (status == GEMBED_OK)
-        status =
-            (has_relations(model) ? print_triples : print_scores)(model, pairs, unknown, settings, err);
+        status = (has_relations(model) ? print_triples : print_scores)(model, pairs, unknown, settings, err);
     gembed_name_list_free(pairs);
     return close_mapped_model(settings, model, settings->operands[0], status, err);
 }

@@ -72,7 +72,8 @@ static gembed_status select_and_save(const cli_settings *settings, gembed_select
         train.checkpoints = options.train->checkpoints;
         options.train = &train;
         interrupts_defer(true);
-        status = gembed_select(graph, &options, monitor, &selection, settings->output || settings->caller ? &model : NULL, err);
+        status = gembed_select(graph, &options, monitor, &selection,
+                               settings->output || settings->caller ? &model : NULL, err);
     }
     if (status == GEMBED_OK) report_selection(result, selection, settings);
     if (status == GEMBED_OK && model && gembed_model_has_ranker(model)) {

@@ -22,9 +22,9 @@ typedef struct {
     uint64_t first_edge, first_row; /* of the table, and of the block */
 } column_reader;
 
-#define BAD_ROW(self, row, err, format, ...) \
-    FAILURE((err), GEMBED_ERROR_INPUT, "%s: row %" PRIu64 ", counting from 0: " format, (self)->table->title, \
-            (uint64_t)(row), __VA_ARGS__)
+#define BAD_ROW(self, row, err, format, ...)                                                                 \
+    FAILURE((err), GEMBED_ERROR_INPUT, "%s: row %" PRIu64 ", counting from 0: " format,                      \
+            (self)->table->title, (uint64_t)(row), __VA_ARGS__)
 
 static inline const char *value_at(const gembed_column *column, uint64_t row) {
     return (const char *)column->values + (ptrdiff_t)row * column->stride;
@@ -33,12 +33,13 @@ static inline const char *value_at(const gembed_column *column, uint64_t row) {
 static inline int64_t id_at(const gembed_column *column, uint64_t row) {
     int64_t wide;
     int32_t narrow;
-    if (column->value_bytes == sizeof narrow) return memcpy(&narrow, value_at(column, row), sizeof narrow), narrow;
+    if (column->value_bytes == sizeof narrow)
+        return memcpy(&narrow, value_at(column, row), sizeof narrow), narrow;
     return memcpy(&wide, value_at(column, row), sizeof wide), wide;
 }
 
-static gembed_status fetch(const column_reader *self, size_t index, gembed_column_role role, gembed_column *column,
-                           gembed_error *err) {
+static gembed_status fetch(const column_reader *self, size_t index, gembed_column_role role,
+                           gembed_column *column, gembed_error *err) {
     const gembed_table *table = self->table;
     *column = (gembed_column){0};
     if (index >= table->columns)
@@ -49,8 +50,8 @@ static gembed_status fetch(const column_reader *self, size_t index, gembed_colum
     if ((column->count == 0 || (fits && column->values)) &&
         (role == GEMBED_COLUMN_NODES || column->count == self->ids[SOURCE].count))
         return GEMBED_OK;
-    return FAILURE(err, GEMBED_ERROR_ARGUMENT, "%s: column %zu has the wrong length or size of value", table->title,
-                   index + 1);
+    return FAILURE(err, GEMBED_ERROR_ARGUMENT, "%s: column %zu has the wrong length or size of value",
+                   table->title, index + 1);
 }
 
 /* Several times as fast as snprintf, which would take most of a large graph's time. */
@@ -74,8 +75,8 @@ static const char *fault_of_name(const char *name, graph_side own) {
     return own != SIDE_NONE && marked != SIDE_NONE && marked != own ? "has the other side's prefix" : NULL;
 }
 
-static gembed_status number_id(const column_reader *self, size_t role, const gembed_column *column, uint64_t row,
-                               uint32_t *number, gembed_error *err) {
+static gembed_status number_id(const column_reader *self, size_t role, const gembed_column *column,
+                               uint64_t row, uint32_t *number, gembed_error *err) {
     static const char *const roles[] = {"source", "target", "relation"};
     edge_reader *reader = self->reader;
     const int64_t id = id_at(column, row);
@@ -104,7 +105,9 @@ static gembed_status add_listed_nodes(const column_reader *self, size_t role, ge
 static inline uint32_t *number_at(const column_reader *self, size_t role, uint64_t row) {
     const edge_list *edges = &self->reader->edges;
     edge_ends *ends = &edges->ends[self->first_edge + row];
-    return role == SOURCE ? &ends->source : role == TARGET ? &ends->target : &edges->relations[self->first_edge + row];
+    return role == SOURCE   ? &ends->source
+           : role == TARGET ? &ends->target
+                            : &edges->relations[self->first_edge + row];
 }
 
 static size_t id_columns(const column_reader *self) {
@@ -152,7 +155,9 @@ static gembed_status copy_weights(const column_reader *self, uint64_t end, gembe
         if (self->weights.count) memcpy(&weight, value_at(&self->weights, row), sizeof weight);
         if (!isfinite(weight) || weight < 0)
             return BAD_ROW(self, row, err, "the weight is %s; %s",
-                           isnan(weight) ? "missing" : weight < 0 ? "negative" : "infinite",
+                           isnan(weight) ? "missing"
+                           : weight < 0  ? "negative"
+                                         : "infinite",
                            edge_doubt_weight_advice(&self->reader->doubt));
         weights[self->first_edge + row] = weight;
     }
@@ -167,7 +172,8 @@ static gembed_status open_maps(column_reader *self, gembed_error *err) {
             role == TARGET && !self->reader->options->bipartite && column->names == self->ids[SOURCE].names;
         self->map_of[role] = &self->maps[shared ? SOURCE : role];
         if (!shared)
-            status = id_numbers_open(self->map_of[role], column->names ? column->name_count : column->count, err);
+            status =
+                id_numbers_open(self->map_of[role], column->names ? column->name_count : column->count, err);
     }
     return status;
 }
@@ -178,7 +184,8 @@ static gembed_status read_rows(column_reader *self, gembed_error *err) {
     gembed_progress progress = {.stage = "reading", .unit = "rows", .total = rows, .loss = NAN};
     const double started = clock_seconds();
     gembed_status status = open_maps(self, err);
-    if (status == GEMBED_OK && reader->options->relations) status = edge_list_hold_triples(&reader->edges, err);
+    if (status == GEMBED_OK && reader->options->relations)
+        status = edge_list_hold_triples(&reader->edges, err);
     if (status == GEMBED_OK) status = edge_list_extend(&reader->edges, rows, self->weights.count > 0, err);
     shared_work work = reader->work;
     work.grain = BLOCK_ROWS / MAX_WORK_THREADS;
@@ -199,9 +206,11 @@ static gembed_status add_reverse_edges(edge_list *edges, uint64_t first, gembed_
     for (uint64_t edge = first; edge < end && status == GEMBED_OK; edge++) {
         const edge_ends ends = edges->ends[edge];
         if (ends.source == ends.target) continue;
-        status = edges->relations ? edge_list_add_triple(edges, (edge_ends){ends.target, ends.source}, edges->relations[edge], err)
-                 : edges->weights ? edge_list_add_weighted(edges, ends.target, ends.source, edges->weights[edge], err)
-                                  : edge_list_add(edges, ends.target, ends.source, err);
+        status = edges->relations ? edge_list_add_triple(edges, (edge_ends){ends.target, ends.source},
+                                                         edges->relations[edge], err)
+                 : edges->weights
+                     ? edge_list_add_weighted(edges, ends.target, ends.source, edges->weights[edge], err)
+                     : edge_list_add(edges, ends.target, ends.source, err);
     }
     return status;
 }
@@ -209,14 +218,18 @@ static gembed_status add_reverse_edges(edge_list *edges, uint64_t first, gembed_
 static gembed_status read_columns(edge_reader *reader, const gembed_table *table, const edge_columns *columns,
                                   gembed_error *err) {
     const gembed_read_options *options = reader->options;
-    column_reader self = {reader, table, {columns->source, columns->target, columns->weight},
+    column_reader self = {reader,
+                          table,
+                          {columns->source, columns->target, columns->weight},
                           .first_edge = reader->edges.count};
     gembed_status status = GEMBED_OK;
     for (size_t role = 0; role < id_columns(&self) && status == GEMBED_OK; role++)
         status = fetch(&self, self.at[role], GEMBED_COLUMN_IDS, &self.ids[role], err);
-    if (status == GEMBED_OK && !options->relations && !options->unweighted && columns->weight < table->columns)
+    if (status == GEMBED_OK && !options->relations && !options->unweighted &&
+        columns->weight < table->columns)
         status = fetch(&self, columns->weight, GEMBED_COLUMN_WEIGHTS, &self.weights, err);
-    for (size_t role = 0; role < RELATION && status == GEMBED_OK; role++) status = add_listed_nodes(&self, role, err);
+    for (size_t role = 0; role < RELATION && status == GEMBED_OK; role++)
+        status = add_listed_nodes(&self, role, err);
     if (status == GEMBED_OK) status = read_rows(&self, err);
     if (status == GEMBED_OK && table->undirected && options->directed && !options->bipartite)
         status = add_reverse_edges(&reader->edges, self.first_edge, err);
@@ -226,26 +239,30 @@ static gembed_status read_columns(edge_reader *reader, const gembed_table *table
     return status;
 }
 
-static gembed_status check_options(const gembed_read_options *options, const gembed_table *table, gembed_error *err) {
+static gembed_status check_options(const gembed_read_options *options, const gembed_table *table,
+                                   gembed_error *err) {
     if (table->struct_size < sizeof *table || !table->column)
-        return FAILURE(err, GEMBED_ERROR_ARGUMENT, "%s: a table needs its struct_size and its column function",
-                       table->title);
-    const char *for_files = options->paths                                 ? "--paths"
-                            : options->layout == GEMBED_LAYOUT_ADJACENCY   ? "--adjacency"
-                            : options->layout == GEMBED_LAYOUT_MATRIX      ? "--matrix"
-                            : options->layout == GEMBED_LAYOUT_TRANSPOSED  ? "--transposed"
-                                                                           : NULL;
+        return FAILURE(err, GEMBED_ERROR_ARGUMENT,
+                       "%s: a table needs its struct_size and its column function", table->title);
+    const char *for_files = options->paths                                ? "--paths"
+                            : options->layout == GEMBED_LAYOUT_ADJACENCY  ? "--adjacency"
+                            : options->layout == GEMBED_LAYOUT_MATRIX     ? "--matrix"
+                            : options->layout == GEMBED_LAYOUT_TRANSPOSED ? "--transposed"
+                                                                          : NULL;
     if (!for_files) return GEMBED_OK;
-    return FAILURE(err, GEMBED_ERROR_ARGUMENT, "%s: %s is for text files, and this is a table of columns", table->title, for_files);
+    return FAILURE(err, GEMBED_ERROR_ARGUMENT, "%s: %s is for text files, and this is a table of columns",
+                   table->title, for_files);
 }
 
 gembed_status read_memory_table(edge_reader *reader, const gembed_table *table, gembed_error *err) {
     const gembed_read_options *options = reader->options;
     const uint64_t first = reader->edges.count;
-    edge_columns columns = {.source = 0, .target = options->relations ? 2 : 1, .weight = options->relations ? 1 : 2};
+    edge_columns columns = {
+        .source = 0, .target = options->relations ? 2 : 1, .weight = options->relations ? 1 : 2};
     gembed_status status = check_options(options, table, err);
     if (status == GEMBED_OK && table->text)
-        status = options->relations ? begin_triple_table(reader, options, &columns, err) : begin_edge_table(reader, &columns, err);
+        status = options->relations ? begin_triple_table(reader, options, &columns, err)
+                                    : begin_edge_table(reader, &columns, err);
     if (status == GEMBED_OK) status = read_columns(reader, table, &columns, err);
     if (status != GEMBED_OK) return status;
     if (!table->text) {
@@ -253,5 +270,6 @@ gembed_status read_memory_table(edge_reader *reader, const gembed_table *table, 
         return GEMBED_OK;
     }
     if (!options->relations) edge_doubt_warn(&reader->doubt, &reader->table, &reader->edges, first);
-    return options->relations ? end_triple_table(reader, &columns, first, true, err) : end_edge_table(reader, &columns, first, err);
+    return options->relations ? end_triple_table(reader, &columns, first, true, err)
+                              : end_edge_table(reader, &columns, first, err);
 }

@@ -16,10 +16,10 @@ typedef struct {
     table_reader table;
     name_table names;
     edge_list edges;
-    comm *ranks;    /* NULL, or those that share the edges */
-    edge_list kept; /* then this rank's arcs, which are taken from `edges` now and then */
-    bool renames;   /* nodes may yet be dropped or merged, so no edge can be given to a rank */
-    uint64_t roots; /* rows that list a node alone */
+    comm *ranks;             /* NULL, or those that share the edges */
+    edge_list kept;          /* then this rank's arcs, which are taken from `edges` now and then */
+    bool renames;            /* nodes may yet be dropped or merged, so no edge can be given to a rank */
+    uint64_t roots;          /* rows that list a node alone */
     uint64_t integer_tables; /* in memory, with numbers for ids */
     bool has_parent_column;
     bool missing_value_is_root; /* a node with a name such as NA was declared, so that is a name */
@@ -89,9 +89,10 @@ gembed_status read_ntriples(edge_reader *reader, gembed_error *err);
 /* What comes before a table's rows and after them, wherever those are: choosing the columns, and then saying
  * how they were read. `first` is the table's first edge. */
 gembed_status begin_edge_table(edge_reader *reader, edge_columns *columns, gembed_error *err);
-gembed_status end_edge_table(edge_reader *reader, const edge_columns *columns, uint64_t first, gembed_error *err);
-gembed_status begin_triple_table(edge_reader *reader, const gembed_read_options *options, edge_columns *columns,
-                                 gembed_error *err);
+gembed_status end_edge_table(edge_reader *reader, const edge_columns *columns, uint64_t first,
+                             gembed_error *err);
+gembed_status begin_triple_table(edge_reader *reader, const gembed_read_options *options,
+                                 edge_columns *columns, gembed_error *err);
 gembed_status end_triple_table(edge_reader *reader, const edge_columns *columns, uint64_t first, bool guessed,
                                gembed_error *err);
 

@@ -351,7 +351,8 @@ gembed_status begin_edge_table(edge_reader *reader, edge_columns *columns, gembe
     return GEMBED_OK;
 }
 
-gembed_status end_edge_table(edge_reader *reader, const edge_columns *columns, uint64_t first, gembed_error *err) {
+gembed_status end_edge_table(edge_reader *reader, const edge_columns *columns, uint64_t first,
+                             gembed_error *err) {
     summarize_columns(reader, columns);
     const gembed_status status = check_header(reader, columns, first, err);
     keep_header(reader, columns);

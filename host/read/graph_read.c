@@ -325,7 +325,8 @@ static gembed_status read_file(void *context, const char *path, gembed_error *er
     if (held) reader->options = &own;
     gembed_status status = table_open_input(&reader->table, path, &own, input->monitor, err);
     bool is_table = !held;
-    if (status == GEMBED_OK) status = held ? read_memory_table(reader, held, err) : read_content(input, &is_table, err);
+    if (status == GEMBED_OK)
+        status = held ? read_memory_table(reader, held, err) : read_content(input, &is_table, err);
     reader->options = input->options;
     if (status == GEMBED_OK) take_account(input, is_table);
     table_close(&reader->table);
@@ -334,7 +335,8 @@ static gembed_status read_file(void *context, const char *path, gembed_error *er
 
 /* A table in memory may have a folder's path for its title. */
 static gembed_status read_path(edge_input *input, const char *path, gembed_error *err) {
-    return table_in_memory(input->options, path) ? read_file(input, path, err) : visit_parts(path, read_file, input, err);
+    return table_in_memory(input->options, path) ? read_file(input, path, err)
+                                                 : visit_parts(path, read_file, input, err);
 }
 
 static gembed_status read_files(edge_input *input, const char *path, gembed_error *err) {

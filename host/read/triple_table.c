@@ -204,8 +204,8 @@ static void skip_count_line(edge_reader *reader) {
     summary_add(&reader->account, "a count on line 1");
 }
 
-gembed_status begin_triple_table(edge_reader *reader, const gembed_read_options *options, edge_columns *columns,
-                                 gembed_error *err) {
+gembed_status begin_triple_table(edge_reader *reader, const gembed_read_options *options,
+                                 edge_columns *columns, gembed_error *err) {
     const gembed_status status = triple_columns_begin(&reader->table, options, &reader->known, columns, err);
     if (status == GEMBED_OK && columns->chosen && !*reader->columns)
         edge_columns_spell(

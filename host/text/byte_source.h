@@ -18,7 +18,7 @@ typedef struct {
     bool inside_member; /* of a gzip file, which may have several */
     unsigned char *block;
     const char *text; /* in place of a file: what is left of it */
-    z_stream stream; /* its input is the unused part of `block`, gzipped or not */
+    z_stream stream;  /* its input is the unused part of `block`, gzipped or not */
 } byte_source;
 
 /* Close the source even if this fails. */

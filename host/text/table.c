@@ -70,8 +70,8 @@ gembed_status table_options_check(const gembed_read_options *options, gembed_err
     return options->encoding ? encoding_check(options->encoding, err) : GEMBED_OK;
 }
 
-static gembed_status open_text(table_reader *table, const char *path, const char *content, const char *encoding,
-                         const gembed_monitor *monitor, gembed_error *err) {
+static gembed_status open_text(table_reader *table, const char *path, const char *content,
+                               const char *encoding, const gembed_monitor *monitor, gembed_error *err) {
     *table = (table_reader){.monitor = monitor};
     table->c_locale = newlocale(LC_ALL_MASK, "C", NULL);
     table->sample = allocate_zeroed(1, sizeof *table->sample);

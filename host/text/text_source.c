@@ -19,8 +19,9 @@ typedef struct {
 #define MAGIC(bytes) (bytes), sizeof(bytes) - 1
 #define WRITE_EDGES "; write its edges as CSV or TSV"
 
-#define THROUGH_PYTHON(format) \
-    "; the Python package reads it, as in gembed.train(\"FILE\").save(\"MODEL\"), or convert it with: python3 -c " \
+#define THROUGH_PYTHON(format)                                                                               \
+    "; the Python package reads it, as in gembed.train(\"FILE\").save(\"MODEL\"), or convert it with: "      \
+    "python3 -c "                                                                                            \
     "\"import pandas; pandas.read_" format "('FILE').to_csv('FILE.csv', index=False)\""
 
 #define CONVERT_TO_OBO                                                                                       \

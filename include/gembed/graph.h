@@ -95,8 +95,8 @@ GEMBED_API const char *gembed_graph_node_name(const gembed_graph *graph, uint64_
 
 /* Lists the edges, each once and in the direction in which it first came. Each array has room for the `edges`
  * of the graph's info. `weights` and `relations` may be NULL. */
-GEMBED_API void gembed_graph_edges(const gembed_graph *graph, int64_t *sources, int64_t *targets, double *weights,
-                                   int64_t *relations);
+GEMBED_API void gembed_graph_edges(const gembed_graph *graph, int64_t *sources, int64_t *targets,
+                                   double *weights, int64_t *relations);
 
 /* What people call the node. NULL if it has no display name, and past the last one. */
 GEMBED_API const char *gembed_graph_display_name(const gembed_graph *graph, uint64_t node);

@@ -12,7 +12,18 @@ from ._results import Picture, Report
 if TYPE_CHECKING:
     from .sklearn import GraphEmbedder as GraphEmbedder
 
-__all__ = ["GembedWarning", "Model", "Picture", "Report", "bound", "cdmca", "load", "select", "split", "train"]
+__all__ = [
+    "GembedWarning",
+    "Model",
+    "Picture",
+    "Report",
+    "bound",
+    "cdmca",
+    "load",
+    "select",
+    "split",
+    "train",
+]
 __version__ = _core.version()
 
 # A forked child would wait for ever for OpenMP threads that only its parent has.

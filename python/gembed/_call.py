@@ -37,7 +37,11 @@ def edge_sources(data: Any) -> list[Any]:
     if not isinstance(data, list | tuple) or not data:
         return [data]
     first = data[0]
-    return list(data) if is_path(first) or len(getattr(first, "shape", ())) == 2 or hasattr(first, "adj") else [data]
+    return (
+        list(data)
+        if is_path(first) or len(getattr(first, "shape", ())) == 2 or hasattr(first, "adj")
+        else [data]
+    )
 
 
 class Call:
@@ -60,7 +64,9 @@ class Call:
         self.reads_files = False
 
     def title(self, name: str) -> str:
-        titles = (f"<{name}>" if number == 1 else f"<{name} {number}>" for number in range(1, len(self.inputs) + 2))
+        titles = (
+            f"<{name}>" if number == 1 else f"<{name} {number}>" for number in range(1, len(self.inputs) + 2)
+        )
         return next(title for title in titles if title not in self.inputs)
 
     def hold(self, title: str, value: _core.Model | _core.Features | _tables.Table) -> str:
@@ -73,7 +79,11 @@ class Call:
 
     def source(self, name: str, data: Any) -> tuple[str, Any]:
         """A title, and the data unless the library reads it from that path."""
-        return (path_of(data), _tables.arrow_dataset(Path(path_of(data)))) if is_path(data) else (self.title(name), data)
+        return (
+            (path_of(data), _tables.arrow_dataset(Path(path_of(data))))
+            if is_path(data)
+            else (self.title(name), data)
+        )
 
     def edges(self, name: str, data: Any, shapes: bool = False) -> list[str]:
         """With `shapes`, a directed or bipartite kind of data makes the graph so, unless an option says otherwise."""
@@ -92,11 +102,19 @@ class Call:
 
     def features(self, data: Any) -> list[str]:
         is_rows = isinstance(data, list) and bool(data) and isinstance(data[0], list)
-        views = list(data) if isinstance(data, list | tuple) and not is_named_matrix(data) and not is_rows else [data]
+        views = (
+            list(data)
+            if isinstance(data, list | tuple) and not is_named_matrix(data) and not is_rows
+            else [data]
+        )
         titles = []
         for view in views:
             title, held = self.source("features", view)
-            titles.append(title if held is None and is_path(view) else self.hold(title, features_of(title, held, self.ids, self.listener)))
+            titles.append(
+                title
+                if held is None and is_path(view)
+                else self.hold(title, features_of(title, held, self.ids, self.listener))
+            )
         return titles
 
     def mapping(self, name: str, data: Any) -> str:
@@ -148,7 +166,10 @@ class Call:
             roles = list(dict.fromkeys(index for index, _ in table.read))  # source, target, relation
             for index, column in table.read:
                 role = roles.index(index)
-                ids, prefix = self.relation_ids if role == 2 else self.ids, f"{SIDES[role]}:" if bipartite else ""
+                ids, prefix = (
+                    self.relation_ids if role == 2 else self.ids,
+                    f"{SIDES[role]}:" if bipartite else "",
+                )
                 if column.ids is not None and column.texts is not None:
                     ids.learn(column.texts, column.ids, prefix)
                 elif role == 2 or not integers:

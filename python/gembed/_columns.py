@@ -30,7 +30,11 @@ class Column:
 
 
 def is_missing(value: Any) -> bool:
-    if value is None or is_a(value, "pandas.api.typing", "NAType") or value is getattr(sys.modules.get("pandas"), "NA", None):
+    if (
+        value is None
+        or is_a(value, "pandas.api.typing", "NAType")
+        or value is getattr(sys.modules.get("pandas"), "NA", None)
+    ):
         return True
     return value == "" if isinstance(value, str) else bool(value != value)
 
@@ -74,10 +78,16 @@ class IdReader:
         self.check_present(np.isnan(values))
         fractions = values != np.trunc(values)
         if fractions.any():
-            self.refuse(int(fractions.argmax()), f"is {values[fractions.argmax()]}, which is no integer; see `columns`")
+            self.refuse(
+                int(fractions.argmax()),
+                f"is {values[fractions.argmax()]}, which is no integer; see `columns`",
+            )
         rounded = np.abs(values) >= EXACT_FLOATS.get(values.itemsize, 2**53)
         if rounded.any():
-            self.refuse(int(rounded.argmax()), f"is too large for {values.dtype} to hold exactly; keep ids as integers")
+            self.refuse(
+                int(rounded.argmax()),
+                f"is too large for {values.dtype} to hold exactly; keep ids as integers",
+            )
         return values.astype(np.int64)
 
     def of_array(self, values: NDArray[Any]) -> NDArray[Any]:
@@ -88,14 +98,18 @@ class IdReader:
             return values
         if values.dtype.kind == "f":
             return self.of_floats(values)
-        if values.dtype.kind == "i" or (values.dtype.kind == "u" and values.max(initial=0) < 2**63 and not self.places):
+        if values.dtype.kind == "i" or (
+            values.dtype.kind == "u" and values.max(initial=0) < 2**63 and not self.places
+        ):
             return values.astype(np.int64)
         return self.of_objects(list(values) if values.dtype.kind in "mM" else values.tolist())
 
     def of_pandas(self, series: Any) -> NDArray[Any]:
         if series.dtype.kind in "iuf":
             self.check_present(series.isna())
-            return self.of_array(np.asarray(series.to_numpy(dtype=getattr(series.dtype, "numpy_dtype", None))))
+            return self.of_array(
+                np.asarray(series.to_numpy(dtype=getattr(series.dtype, "numpy_dtype", None)))
+            )
         try:
             codes, ids = series.factorize()
         except TypeError:
@@ -125,7 +139,9 @@ class IdReader:
             return self.of_objects(array.to_pylist())
         coded = array.dictionary_encode()
         coded = coded.combine_chunks() if hasattr(coded, "combine_chunks") else coded
-        return self.coded(np.asarray(coded.indices).astype(np.int32, copy=False), coded.dictionary.to_pylist())
+        return self.coded(
+            np.asarray(coded.indices).astype(np.int32, copy=False), coded.dictionary.to_pylist()
+        )
 
     def take(self, values: Any) -> NDArray[Any]:
         if is_a(values, "pandas", "Series", "Index"):
@@ -143,7 +159,10 @@ class IdReader:
         ids: list[Any] = list(self.places)
         if not ids:
             return Column(values)
-        if all(isinstance(value, int | np.integer) and not isinstance(value, bool) and -(2**63) <= value < 2**63 for value in ids):
+        if all(
+            isinstance(value, int | np.integer) and not isinstance(value, bool) and -(2**63) <= value < 2**63
+            for value in ids
+        ):
             return Column(np.array(ids, dtype=np.int64)[values])
         return Column(values, ids, names_of(ids, self.title))
 
@@ -166,7 +185,11 @@ def as_floats(values: Any, what: str) -> NDArray[np.float64]:
     try:
         if is_a(values, "pandas", "Series", "DataFrame"):
             kinds = {dtype.kind for dtype in np.atleast_1d(values.dtypes)}
-            values = values.to_numpy() if kinds & set("mMc") else values.to_numpy(dtype=np.float64, na_value=np.nan)
+            values = (
+                values.to_numpy()
+                if kinds & set("mMc")
+                else values.to_numpy(dtype=np.float64, na_value=np.nan)
+            )
         values = np.asanyarray(values)
         if values.dtype.kind in "mMc":
             raise TypeError(f"they are of type {values.dtype}")

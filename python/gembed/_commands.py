@@ -39,7 +39,10 @@ def table_of_edges(call: Call, edges: _core.Edges) -> DataFrame:
     if edges["relation_names"]:
         relations = call.relation_ids.restore(edges["relation_names"])[edges["relations"]]
         return table_of({"head": sources, "relation": relations, "tail": targets})
-    return table_of({"source": sources, "target": targets} | ({"weight": edges["weights"]} if len(edges["weights"]) else {}))
+    return table_of(
+        {"source": sources, "target": targets}
+        | ({"weight": edges["weights"]} if len(edges["weights"]) else {})
+    )
 
 
 @takes_options_of("split")

@@ -19,8 +19,18 @@ class Model:
 
 class Features:
     @staticmethod
-    def of(title: str, rows: int, columns: int, values: NDArray[np.float64], offsets: NDArray[np.int64] | None,
-           indices: NDArray[np.int64] | None, row_names: list[str], column_names: list[str] | None, listener: Listener, /) -> Features: ...
+    def of(
+        title: str,
+        rows: int,
+        columns: int,
+        values: NDArray[np.float64],
+        offsets: NDArray[np.int64] | None,
+        indices: NDArray[np.int64] | None,
+        row_names: list[str],
+        column_names: list[str] | None,
+        listener: Listener,
+        /,
+    ) -> Features: ...
 
 class Rows(TypedDict):
     nodes: NDArray[np.int64]
@@ -46,8 +56,14 @@ class Result(TypedDict):
     parts: tuple[Edges, Edges]  # only from split
     model: Model  # only from a command that makes one
 
-def run(command: str, operands: list[bytes], options: list[tuple[bytes, bytes | None]],
-        inputs: dict[str, Model | Features | Table], listener: Listener, /) -> Result: ...
+def run(
+    command: str,
+    operands: list[bytes],
+    options: list[tuple[bytes, bytes | None]],
+    inputs: dict[str, Model | Features | Table],
+    listener: Listener,
+    /,
+) -> Result: ...
 def options() -> dict[str, list[tuple[str, str | None, str, bool, bool, str, str, list[str]]]]: ...
 def version() -> str: ...
 def release_threads() -> None: ...

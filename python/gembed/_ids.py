@@ -36,7 +36,9 @@ def names_of(ids: Sequence[Hashable], title: str) -> list[str]:
     if len(set(names)) < len(set(ids)):
         name = Counter(map(name_of, set(ids))).most_common(1)[0][0]
         first, second, *_ = (value for value in dict.fromkeys(ids) if name_of(value) == name)
-        raise ValueError(f"{title}: the ids {first!r} and {second!r} are both written {name}; convert them to one type")
+        raise ValueError(
+            f"{title}: the ids {first!r} and {second!r} are both written {name}; convert them to one type"
+        )
     return names
 
 
@@ -52,11 +54,21 @@ class Ids:
     objects: dict[str, Hashable] = field(default_factory=dict)
 
     def learn(self, names: Iterable[str], ids: Iterable[Hashable], prefix: str = "") -> None:
-        self.objects.update((prefix + name, value) for name, value in zip(names, ids, strict=True) if not isinstance(value, str))
+        self.objects.update(
+            (prefix + name, value)
+            for name, value in zip(names, ids, strict=True)
+            if not isinstance(value, str)
+        )
 
     def restore(self, names: Sequence[str], integers: bool = False, bipartite: bool = False) -> NDArray[Any]:
-        bare = [name.partition(":")[2] if name.startswith(("left:", "right:")) else name for name in names] if bipartite else names
-        ids: list[Any] = [int(name) if INTEGER.fullmatch(name) else name for name in bare] if integers else list(bare)
+        bare = (
+            [name.partition(":")[2] if name.startswith(("left:", "right:")) else name for name in names]
+            if bipartite
+            else names
+        )
+        ids: list[Any] = (
+            [int(name) if INTEGER.fullmatch(name) else name for name in bare] if integers else list(bare)
+        )
         if self.objects:
             ids = list(map(self.objects.get, names, ids))
         fits = set(map(type, ids)) == {int} and min(ids) >= -(2**63) and max(ids) < 2**63

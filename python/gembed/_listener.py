@@ -50,7 +50,9 @@ class Listener:
             self.show_progress = importlib.util.find_spec("tqdm") is not None
             if not self.show_progress:
                 return
-            self.bar = importlib.import_module("tqdm.auto").tqdm(unit_scale=True, leave=False, delay=0.5, miniters=0)
+            self.bar = importlib.import_module("tqdm.auto").tqdm(
+                unit_scale=True, leave=False, delay=0.5, miniters=0
+            )
         if stage != self.bar.desc or done < self.bar.n:
             self.bar.desc, self.bar.unit, self.bar.n, self.bar.last_print_n = stage, f" {unit}", done, done
         self.bar.total = total or None
@@ -62,7 +64,11 @@ class Listener:
             self.bar.close()
 
     def fail(self, status: int, message: str) -> NoReturn:
-        codes = [code for code in errno.errorcode if status == IO_ERROR and message.endswith(f": {os.strerror(code)}")]
+        codes = [
+            code
+            for code in errno.errorcode
+            if status == IO_ERROR and message.endswith(f": {os.strerror(code)}")
+        ]
         if codes:
             raise OSError(codes[0], message)  # which picks the subclass, such as FileNotFoundError
         raise EXCEPTIONS.get(status, RuntimeError)(in_python(message))

@@ -110,7 +110,9 @@ class Model:
         choices = FLAGS["export"]["coords"].choices
         if coords is not None and coords.replace("_", "-") not in choices:
             raise ValueError(f"coords: expected one of {', '.join(choices)}, got {coords!r}")
-        return self._handle.vectors(-1 if coords is None else choices.index(coords.replace("_", "-")), context, Listener())
+        return self._handle.vectors(
+            -1 if coords is None else choices.index(coords.replace("_", "-")), context, Listener()
+        )
 
     def to_frame(self, coords: str | None = None) -> DataFrame:
         """The vectors, indexed by id, or in a bipartite model by side and id. It needs pandas."""
@@ -143,10 +145,14 @@ class Model:
         return next((f"{side}:{name}" for side in SIDES if f"{side}:{name}" in self._numbers), name)
 
     def _query_names(self, nodes: Any) -> list[str]:
-        is_one = not is_sequence(nodes) or (isinstance(nodes, tuple) and self._query_name(nodes) in self._numbers)
+        is_one = not is_sequence(nodes) or (
+            isinstance(nodes, tuple) and self._query_name(nodes) in self._numbers
+        )
         return list(map(self._query_name, [nodes] if is_one else nodes))
 
-    def _table(self, call: Call, rows: _core.Rows, ends: tuple[str, str], values: list[str], sides: bool = False) -> DataFrame:
+    def _table(
+        self, call: Call, rows: _core.Rows, ends: tuple[str, str], values: list[str], sides: bool = False
+    ) -> DataFrame:
         """The rows' negative numbers count back through the names that the model lacks."""
         bipartite, nodes = self.info["bipartite"], rows["nodes"]
         others = rows["others"][::-1] if (nodes < 0).any() else []
@@ -183,7 +189,9 @@ class Model:
     def nearest(self, nodes: Nodes | None = None, k: int | None = None, **options: Any) -> DataFrame:
         """The `k` nearest nodes of one node, of several, or of all: query, neighbour and dissimilarity."""
         call = self._call("nearest", {"k": k, **options})
-        return self._table(call, self._ask(call, nodes), ("query", "neighbour"), ["dissimilarity"], sides=True)
+        return self._table(
+            call, self._ask(call, nodes), ("query", "neighbour"), ["dissimilarity"], sides=True
+        )
 
     @takes_options_of("predict")
     def predict(self, nodes: Nodes | None = None, k: int | None = None, **options: Any) -> DataFrame:
@@ -260,7 +268,9 @@ def load(path: FilePath) -> Model:
     return Model(_core.Model.load(encoded(path_of(path)), Listener()), Ids(), Ids(), Report())
 
 
-def _unpickled(saved: bytes, ids: dict[str, Hashable], relation_ids: dict[str, Hashable], report: Report) -> Model:
+def _unpickled(
+    saved: bytes, ids: dict[str, Hashable], relation_ids: dict[str, Hashable], report: Report
+) -> Model:
     """Pickles name this function, so it keeps its place and its arguments."""
     with tempfile.TemporaryDirectory() as folder:
         (Path(folder) / "model").write_bytes(saved)

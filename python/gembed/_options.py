@@ -34,6 +34,9 @@ class Option(NamedTuple):
 
 FLAGS = {command: {row[0]: Option(*row) for row in rows} for command, rows in _core.options().items()}
 EVERY_FLAG = {flag: option for flags in FLAGS.values() for flag, option in flags.items()}
+EVERY_CHOICE = {
+    choice for flags in FLAGS.values() for option in flags.values() for choice in option.choices
+} - {"none", "auto"}
 # These are about a terminal, a cluster or files, and a call has arguments and results in their place.
 LEFT_OUT = {"json", "quiet", "help", "mpi", "train", "test", "all", "kind"}
 LEFT_OUT_OF = {"embed": {"output", "format", "coords"}, "plot": {"output"}, "export": {"output"}}
@@ -49,7 +52,9 @@ OPPOSITES = {opposite_of(flag): flag for flag in EVERY_FLAG if opposite_of(flag)
 def listed_options(command: str) -> list[Option]:
     """Without --no-X where X=False says the same."""
     flags, left_out = FLAGS[command], LEFT_OUT | LEFT_OUT_OF.get(command, set())
-    return [option for flag, option in flags.items() if flag not in left_out and OPPOSITES.get(flag) not in flags]
+    return [
+        option for flag, option in flags.items() if flag not in left_out and OPPOSITES.get(flag) not in flags
+    ]
 
 
 def find_option(command: str, keyword: str) -> Option:
@@ -61,8 +66,12 @@ def find_option(command: str, keyword: str) -> Option:
         if keyword in (option.member, option.flag.replace("-", "_")):
             return option
     known = [name for option in options for name in (option.keyword, option.member) if name]
-    close = difflib.get_close_matches(keyword, known, 1) or [name for name in known if keyword.startswith(name[:3]) and name in keyword]
-    raise TypeError(f"{command} has no option {keyword!r}" + (f"; did you mean {close[0]!r}?" if close else ""))
+    close = difflib.get_close_matches(keyword, known, 1) or [
+        name for name in known if keyword.startswith(name[:3]) and name in keyword
+    ]
+    raise TypeError(
+        f"{command} has no option {keyword!r}" + (f"; did you mean {close[0]!r}?" if close else "")
+    )
 
 
 def is_sequence(value: object) -> bool:
@@ -99,7 +108,9 @@ def arguments_of(command: str, option: Option, value: Any) -> Iterator[tuple[byt
         yield opposite_of(option.flag).encode(), None
 
 
-QUOTED_OR_FLAG = re.compile(r"""(?<!\w)"[^"]*"|(?<![\w/.-])(?:--([a-z][a-z-]*)|-([ko]))(?![\w-])(?: ('[^']*'|"[^"]*"|[\w.,+-]*\w))?""")
+QUOTED_OR_FLAG = re.compile(
+    r"""(?<!\w)"[^"]*"|(?<![\w/.-])(?:--([a-z][a-z-]*)|-([ko]))(?![\w-])(?: ('[^']*'|"[^"]*"|[\w.,+-]*\w))?"""
+)
 
 
 def spelled_value(option: Option, word: str) -> str | None:
@@ -107,11 +118,18 @@ def spelled_value(option: Option, word: str) -> str | None:
     if word[0] in "'\"":
         return word
     if option.flag.endswith("columns") and "," in word:
-        names = [str(int(name) - 1) if name.isdigit() else name if name.isupper() else repr(name) for name in word.split(",")]
+        names = [
+            str(int(name) - 1) if name.isdigit() else name if name.isupper() else repr(name)
+            for name in word.split(",")
+        ]
         return f"[{', '.join(names)}]"
     if re.fullmatch(r"[\d.]+(e-?\d+)?|[A-Z][A-Z,]*", word):
         return word
-    return f'"{word}"' if word in option.choices or word in ("cuda", "cpu", "cv", "inf") else None
+    return (
+        f'"{word}"'
+        if word in option.choices or word in EVERY_CHOICE or word in ("cuda", "cpu", "cv", "inf")
+        else None
+    )
 
 
 def in_python(message: str) -> str:
@@ -124,8 +142,17 @@ def in_python(message: str) -> str:
         option, rest = EVERY_FLAG[flag], f" {word}" if word else ""
         if not option.takes_value:
             return f"{OPPOSITES.get(flag, flag).replace('-', '_')}={flag not in OPPOSITES}{rest}"
-        keyword, value = "k" if found[2] == "k" else flag.replace("-", "_"), spelled_value(option, word) if word else None
-        return f"{keyword}={value}" if value else f"{keyword}{rest}" if message.startswith(":", found.end()) else f"`{keyword}`{rest}"
+        keyword, value = (
+            "k" if found[2] == "k" else flag.replace("-", "_"),
+            spelled_value(option, word) if word else None,
+        )
+        return (
+            f"{keyword}={value}"
+            if value
+            else f"{keyword}{rest}"
+            if message.startswith(":", found.end())
+            else f"`{keyword}`{rest}"
+        )
 
     return QUOTED_OR_FLAG.sub(respell, message)
 
@@ -142,10 +169,21 @@ def takes_options_of(command: str) -> Callable[[Function], Function]:
         signature = inspect.signature(function)
         own = [item for item in signature.parameters.values() if item.kind != item.VAR_KEYWORD]
         options = [option for option in listed_options(command) if option.keyword not in signature.parameters]
-        more = [inspect.Parameter(option.keyword, inspect.Parameter.KEYWORD_ONLY, default=None) for option in options]
+        more = [
+            inspect.Parameter(option.keyword, inspect.Parameter.KEYWORD_ONLY, default=None)
+            for option in options
+        ]
         rest = [item for item in signature.parameters.values() if item.kind == item.VAR_KEYWORD]
         function.__dict__["__signature__"] = signature.replace(parameters=own + more + rest)
-        lines = [textwrap.fill(f"{option.keyword}: {help_of(option)}", 100, initial_indent="    ", subsequent_indent="        ") for option in options]
+        lines = [
+            textwrap.fill(
+                f"{option.keyword}: {help_of(option)}",
+                100,
+                initial_indent="    ",
+                subsequent_indent="        ",
+            )
+            for option in options
+        ]
         function.__doc__ = "\n".join([inspect.cleandoc(function.__doc__ or ""), "", "Options:", *lines])
         return function
 

@@ -23,7 +23,9 @@ if TYPE_CHECKING:
 
 def table_of(columns: Mapping[str, NDArray[Any]]) -> DataFrame:
     if importlib.util.find_spec("pandas") is None:
-        records: Any = np.rec.fromarrays(list(columns.values()), names=list(columns))
+        records: Any = np.rec.fromarrays(
+            list(columns.values()), dtype=[(key, values.dtype) for key, values in columns.items()]
+        )
         return records
     import pandas
 
@@ -32,8 +34,17 @@ def table_of(columns: Mapping[str, NDArray[Any]]) -> DataFrame:
 
 def table_of_records(records: list[dict[str, Any]]) -> DataFrame:
     columns = {key: [record[key] for record in records] for key in records[0]}
-    numbers = {key for key, values in columns.items() if set(map(type, values)) <= {int, float, bool, type(None)}}
-    return table_of({key: np.array([np.nan if value is None else value for value in values]) if key in numbers else object_array(values) for key, values in columns.items()})
+    numbers = {
+        key for key, values in columns.items() if set(map(type, values)) <= {int, float, bool, type(None)}
+    }
+    return table_of(
+        {
+            key: np.array([np.nan if value is None else value for value in values])
+            if key in numbers
+            else object_array(values)
+            for key, values in columns.items()
+        }
+    )
 
 
 class Report(dict[str, Any]):
@@ -68,7 +79,9 @@ class Picture:
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes it to a file."""
         if Path(path).suffix.lower() not in ("", f".{self.report['format']}"):
-            raise ValueError(f"{path}: this picture is {self.report['format'].upper()}; see `format` of plot()")
+            raise ValueError(
+                f"{path}: this picture is {self.report['format'].upper()}; see `format` of plot()"
+            )
         Path(path).expanduser().write_text(self.text, encoding="utf-8")
 
     def __repr__(self) -> str:

@@ -63,7 +63,9 @@ class Table:
         return IdReader(self.title, self.labels[index], self.index).read(self.column_at(index))
 
     def weights(self, index: int) -> Column:
-        return Column(as_floats(self.column_at(index), f"{self.title}: the weights in column {self.labels[index]!r}"))
+        return Column(
+            as_floats(self.column_at(index), f"{self.title}: the weights in column {self.labels[index]!r}")
+        )
 
     def fetch(self, index: int, role: int) -> Column:
         if role == WEIGHTS:
@@ -89,7 +91,9 @@ class ArrowFiles(Table):
         return (batch.column(0) for batch in self.dataset.to_batches(columns=[self.labels[index]]))
 
     def ids(self, index: int) -> Column:
-        return IdReader(self.title, self.labels[index]).read_batches(self.batches(index), self.dataset.count_rows())
+        return IdReader(self.title, self.labels[index]).read_batches(
+            self.batches(index), self.dataset.count_rows()
+        )
 
     def weights(self, index: int) -> Column:
         what = f"{self.title}: the weights in column {self.labels[index]!r}"
@@ -108,7 +112,11 @@ def natural_order(path: Path) -> list[Any]:
 def arrow_dataset(path: Path) -> Any:
     """None unless it is a Parquet or Feather file, or a folder of them."""
     found = path.rglob("*") if path.is_dir() else [path]
-    files = [file for file in found if file.is_file() and not any(part[0] in "._" for part in file.relative_to(path).parts)]
+    files = [
+        file
+        for file in found
+        if file.is_file() and not any(part[0] in "._" for part in file.relative_to(path).parts)
+    ]
     if not files:
         return None
     files.sort(key=natural_order)
@@ -119,7 +127,9 @@ def arrow_dataset(path: Path) -> Any:
             try:
                 datasets = importlib.import_module("pyarrow.dataset")
             except ImportError as error:
-                raise ImportError(f"{path}: Parquet and Feather files need pyarrow: pip install pyarrow") from error
+                raise ImportError(
+                    f"{path}: Parquet and Feather files need pyarrow: pip install pyarrow"
+                ) from error
             folder = {"partitioning": "hive", "partition_base_dir": str(path)} if path.is_dir() else {}
             return datasets.dataset(list(map(str, files)), format=kind, **folder)
     return None
@@ -131,12 +141,20 @@ def rows_of_arrow(table: Any) -> Iterable[tuple[Any, ...]]:
 
 def of_array(title: str, data: Any, transposed: bool, rows: int | None) -> Table:
     if isinstance(data, np.ndarray) and data.dtype.names:
-        return Table(title, data.dtype.names, lambda index: data[data.dtype.names[index]]).with_rows(data[:rows].tolist())
+        return Table(title, data.dtype.names, lambda index: data[data.dtype.names[index]]).with_rows(
+            data[:rows].tolist()
+        )
     if not isinstance(data, np.ndarray):
         listed = list(data)
-        widths = {len(row) if isinstance(row, Sequence | np.ndarray) and not isinstance(row, str) else 0 for row in listed}
+        widths = {
+            len(row) if isinstance(row, Sequence | np.ndarray) and not isinstance(row, str) else 0
+            for row in listed
+        }
         if len(widths) != 1 or 0 in widths:
-            raise ValueError(f"{title}: " + ("expected rows of one length, such as (source, target)" if listed else "there is no row"))
+            raise ValueError(
+                f"{title}: "
+                + ("expected rows of one length, such as (source, target)" if listed else "there is no row")
+            )
         data = np.stack([object_array(column) for column in zip(*listed, strict=True)], axis=1)
     array = np.asarray(data) if isinstance(data, np.matrix) else data
     array = array.T if transposed else array
@@ -151,7 +169,9 @@ def of_matrix(title: str, matrix: Any, bipartite: bool | None) -> Table:
         raise ValueError(f"{title}: expected an adjacency matrix, but its shape is {matrix.shape}")
     square = matrix.shape[0] == matrix.shape[1]
     if not square and bipartite is False:
-        raise ValueError(f"{title}: a matrix of shape {matrix.shape} is not square, so it needs bipartite=True")
+        raise ValueError(
+            f"{title}: a matrix of shape {matrix.shape} is not square, so it needs bipartite=True"
+        )
     entries = matrix.tocsr(copy=True)
     entries.sum_duplicates()
     entries.eliminate_zeros()
@@ -161,12 +181,16 @@ def of_matrix(title: str, matrix: Any, bipartite: bool | None) -> Table:
     bad = ~np.isfinite(weights) | (weights < 0)
     if bad.any():
         at = bad.argmax()
-        raise ValueError(f"{title}: the entry at ({entries.row[at]}, {entries.col[at]}) is {weights[at]}, and must be finite and not negative")
+        raise ValueError(
+            f"{title}: the entry at ({entries.row[at]}, {entries.col[at]}) is {weights[at]}, and must be finite and not negative"
+        )
     columns = [entries.row, entries.col] + ([weights] if (weights != 1).any() else [])
     table = Table(title, range(len(columns)), columns.__getitem__)
     table.nodes = {side: np.arange(count) for side, count in enumerate(matrix.shape)}
     table.undirected = symmetric
-    table.shape_options = {"bipartite": True} if bipartite or not square else {} if symmetric else {"directed": True}
+    table.shape_options = (
+        {"bipartite": True} if bipartite or not square else {} if symmetric else {"directed": True}
+    )
     return table
 
 
@@ -176,12 +200,24 @@ def of_networkx(title: str, graph: Any, bipartite: bool | None, relations: bool)
     nodes = {0: list(graph)}
     if bipartite:
         side = dict(graph.nodes(data="bipartite"))
-        if not all({side[source], side[target]} == {0, 1} for source, target, _ in edges) or None in side.values():
-            raise ValueError(f"{title}: give each node the attribute 'bipartite', 0 or 1, with the two ends of an edge apart")
-        edges = [(target, source, value) if side[source] else (source, target, value) for source, target, value in edges]
+        if (
+            not all({side[source], side[target]} == {0, 1} for source, target, _ in edges)
+            or None in side.values()
+        ):
+            raise ValueError(
+                f"{title}: give each node the attribute 'bipartite', 0 or 1, with the two ends of an edge apart"
+            )
+        edges = [
+            (target, source, value) if side[source] else (source, target, value)
+            for source, target, value in edges
+        ]
         nodes = {own: [node for node in graph if side[node] == own] for own in (0, 1)}
     sources, targets, values = ([edge[place] for edge in edges] for place in range(3))
-    columns = {"source": sources, "relation": values, "target": targets} if relations else {"source": sources, "target": targets}
+    columns = (
+        {"source": sources, "relation": values, "target": targets}
+        if relations
+        else {"source": sources, "target": targets}
+    )
     if not relations and any(value is not None for value in values):
         columns["weight"] = [1 if value is None else value for value in values]
     table = Table(title, list(columns), list(columns.values()).__getitem__)
@@ -212,7 +248,9 @@ def of_rows(title: str, data: Any, rows: int | None = FIRST_ROWS, transposed: bo
         table = ArrowFiles(title, data)
         return table.with_rows(rows_of_arrow(data.head(rows or data.count_rows(), columns=table.labels)))
     if isinstance(data, Mapping) or not isinstance(data, Iterable):
-        raise TypeError(f"{title}: expected a path, a frame, an array or a list of rows, a sparse matrix or a NetworkX graph, got {type(data).__name__}")
+        raise TypeError(
+            f"{title}: expected a path, a frame, an array or a list of rows, a sparse matrix or a NetworkX graph, got {type(data).__name__}"
+        )
     return of_array(title, np.asanyarray(data) if hasattr(data, "__array__") else data, transposed, rows)
 
 
@@ -240,9 +278,17 @@ def of_edges(title: str, data: Any, reading: Mapping[str, Any]) -> Table:
 def of_mapping(title: str, data: Any, labels: tuple[str, str]) -> Table:
     """Labels or display names. A node of a dictionary or a Series may have a list of them."""
     if not (isinstance(data, Mapping) or is_a(data, "pandas", "Series")):
-        is_flat = isinstance(data, np.ndarray | list) and np.asarray(data[:1], dtype=object).ndim == 1 and not getattr(getattr(data, "dtype", None), "names", None)
+        is_flat = (
+            isinstance(data, np.ndarray | list)
+            and np.asarray(data[:1], dtype=object).ndim == 1
+            and not getattr(getattr(data, "dtype", None), "names", None)
+        )
         if not is_flat:
             return of_rows(title, data, None)
     items = enumerate(data) if isinstance(data, np.ndarray | list) else data.items()
-    pairs = ((node, value) for node, values in items for value in (values if isinstance(values, list | set | frozenset | np.ndarray) else [values]))
+    pairs = (
+        (node, value)
+        for node, values in items
+        for value in (values if isinstance(values, list | set | frozenset | np.ndarray) else [values])
+    )
     return Table(title, labels, list(labels).__getitem__).with_rows(pairs)

@@ -24,7 +24,9 @@ class GraphEmbedder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     zeros in place of an error. The fitted model is `model_`.
     """
 
-    def __init__(self, graph: Any = None, *, coords: str | None = None, handle_unknown: str = "error", **options: Any) -> None:
+    def __init__(
+        self, graph: Any = None, *, coords: str | None = None, handle_unknown: str = "error", **options: Any
+    ) -> None:
         self.graph, self.coords, self.handle_unknown = graph, coords, handle_unknown
         self._keywords: list[str] = []
         self.set_params(**options)
@@ -48,14 +50,20 @@ class GraphEmbedder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         if self.handle_unknown not in ("error", "zeros"):
             raise ValueError(f"handle_unknown: expected 'error' or 'zeros', got {self.handle_unknown!r}")
         self._edges = X if self.graph is None else self.graph
-        self.model_ = train(self._edges, **{"progress": False} | {name: getattr(self, name) for name in self._keywords})
+        self.model_ = train(
+            self._edges, **{"progress": False} | {name: getattr(self, name) for name in self._keywords}
+        )
         flat = "tangent" if self.model_.info["space"] == "hyperbolic" else None
         self._vectors = self.model_.coordinates(self.coords or flat)
         self._columns = 2 if self.graph is None else 1 if X is None else self._ids(X).shape[1]
         return self
 
     def _ids(self, X: Any) -> NDArray[Any]:
-        ids = object_array(X) if isinstance(X, list) and X and name_of(X[0]) in self.model_._numbers else np.asarray(X, dtype=object)
+        ids = (
+            object_array(X)
+            if isinstance(X, list) and X and name_of(X[0]) in self.model_._numbers
+            else np.asarray(X, dtype=object)
+        )
         if self.graph is None and ids.ndim == 2 and ids.shape[1] > 2:
             raise ValueError(f"X has {ids.shape[1]} columns; give the ids alone, or pairs of them")
         return ids.reshape(len(ids), -1)
@@ -65,7 +73,11 @@ class GraphEmbedder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         check_is_fitted(self, "model_")
         ids, model = self._ids(X), self.model_
         sided = model.info["bipartite"] and ids.shape[1] == 2
-        names = [model._query_name((SIDES[place], node) if sided else node) for row in ids for place, node in enumerate(row)]
+        names = [
+            model._query_name((SIDES[place], node) if sided else node)
+            for row in ids
+            for place, node in enumerate(row)
+        ]
         numbers = np.array([model._numbers.get(name, -1) for name in names], dtype=np.int64)
         if (numbers < 0).any():
             first = int(numbers.argmin())
@@ -87,4 +99,6 @@ class GraphEmbedder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     def get_feature_names_out(self, input_features: Any = None) -> NDArray[Any]:
         """A name for each column that `transform` gives."""
         check_is_fitted(self, "model_")
-        return object_array([f"graphembedder{place}" for place in range(self._columns * self._vectors.shape[1])])
+        return object_array(
+            [f"graphembedder{place}" for place in range(self._columns * self._vectors.shape[1])]
+        )

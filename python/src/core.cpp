@@ -42,14 +42,17 @@ private:
         std::vector<const char *> strings;
     };
 
-    static gembed_status GiveColumn(void *user, size_t index, gembed_column_role role, gembed_column *column, gembed_error *) {
+    static gembed_status GiveColumn(void *user, size_t index, gembed_column_role role, gembed_column *column,
+                                    gembed_error *) {
         auto *self = static_cast<Table *>(user);
-        return self->watcher_.WithPython([&] { *column = self->Fetch(index, role); }) ? GEMBED_OK : GEMBED_CANCELLED;
+        return self->watcher_.WithPython([&] { *column = self->Fetch(index, role); }) ? GEMBED_OK
+                                                                                      : GEMBED_CANCELLED;
     }
 
     gembed_column Fetch(size_t index, gembed_column_role role) {
         const nb::object given = source_.attr("fetch")(index, (int)role), names = given.attr("texts");
-        const Column &held = columns_.emplace_back(Column{nb::cast<Values>(given.attr("values")), names, Strings(names)});
+        const Column &held =
+            columns_.emplace_back(Column{nb::cast<Values>(given.attr("values")), names, Strings(names)});
         return {held.values.data(),
                 held.values.size(),
                 held.values.itemsize(),
@@ -66,7 +69,8 @@ private:
     std::deque<Column> columns_;
 };
 
-// A command's rows, by column. What is no node of the model has a negative number: -1 - its place in `others_`.
+// A command's rows, by column. What is no node of the model has a negative number: -1 - its place in
+// `others_`.
 class Rows {
 public:
     static bool Take(void *user, const result_row *row) {
@@ -99,7 +103,8 @@ private:
         const bool has_depths = !std::isnan(row.depths[0]) || !std::isnan(row.depths[1]) || !depths_.empty();
         if (has_depths) depths_.resize(nodes_.size(), NAN);
         for (size_t end = 0; end < 2; end++) {
-            nodes_.push_back(row.numbers[end] == UINT64_MAX ? Other(row.names[end]) : (int64_t)row.numbers[end]);
+            nodes_.push_back(row.numbers[end] == UINT64_MAX ? Other(row.names[end])
+                                                            : (int64_t)row.numbers[end]);
             values_.push_back(row.values[end]);
             if (has_depths) depths_.push_back(row.depths[end]);
         }
@@ -140,7 +145,8 @@ nb::dict EdgesOf(const gembed_graph *graph) {
     edges["weights"] = ArrayOf(std::move(weights));
     edges["relations"] = ArrayOf(std::move(relations));
     edges["names"] = Names(info.nodes, [&](uint64_t i) { return gembed_graph_node_name(graph, i); });
-    edges["relation_names"] = Names(info.relations, [&](uint64_t i) { return gembed_graph_relation_name(graph, i); });
+    edges["relation_names"] =
+        Names(info.relations, [&](uint64_t i) { return gembed_graph_relation_name(graph, i); });
     edges["integer_ids"] = info.integer_ids;
     edges["bipartite"] = info.bipartite;
     return edges;
@@ -162,7 +168,8 @@ const char *BytesOrNull(nb::handle value) {
     return value.is_none() ? nullptr : nb::cast<nb::bytes>(value).c_str();
 }
 
-nb::dict Run(const char *command, const nb::list &operands, const nb::list &options, const nb::dict &inputs, nb::object listener) {
+nb::dict Run(const char *command, const nb::list &operands, const nb::list &options, const nb::dict &inputs,
+             nb::object listener) {
     Watcher watcher(std::move(listener));
     std::vector<const char *> words;
     for (const nb::handle operand : operands) words.push_back(BytesOrNull(operand));
@@ -181,9 +188,13 @@ nb::dict Run(const char *command, const nb::list &operands, const nb::list &opti
     }
     Rows rows;
     Call call;
-    static_cast<command_call &>(call) = {command, words.data(), words.size(), given.data(), given.size(), held.data(), held.size(),
-                                         listed.data(), listed.size(), &rows, Rows::Take, nullptr, nullptr, nullptr, nullptr, nullptr};
-    watcher.Run([&](const gembed_monitor *monitor, gembed_error *err) { return command_call_run(&call, monitor, err); });
+    static_cast<command_call &>(call) = {command,       words.data(), words.size(), given.data(),
+                                         given.size(),  held.data(),  held.size(),  listed.data(),
+                                         listed.size(), &rows,        Rows::Take,   nullptr,
+                                         nullptr,       nullptr,      nullptr,      nullptr};
+    watcher.Run([&](const gembed_monitor *monitor, gembed_error *err) {
+        return command_call_run(&call, monitor, err);
+    });
     return ResultOf(call, rows);
 }
 
@@ -194,10 +205,11 @@ nb::dict Options() {
         option_description option;
         for (size_t i = 0; command_describe_option(command, i, &option); i++) {
             nb::list choices;
-            for (int32_t value = 0; option.choice_name && option.choice_name(value); value++) choices.append(option.choice_name(value));
+            for (int32_t value = 0; option.choice_name && option.choice_name(value); value++)
+                choices.append(option.choice_name(value));
             const char letter[] = {option.letter, 0};
-            options.append(nb::make_tuple(option.name, Text(option.member), Text(letter), option.takes_value, option.repeats,
-                                          Text(option.help), Text(option.usual), choices));
+            options.append(nb::make_tuple(option.name, Text(option.member), Text(letter), option.takes_value,
+                                          option.repeats, Text(option.help), Text(option.usual), choices));
         }
         commands[command_name_at(command)] = options;
     }
@@ -206,7 +218,7 @@ nb::dict Options() {
 
 } // namespace
 
-NB_MODULE(_core, module) { // NOLINT(performance-unnecessary-value-param): nanobind's signature
+NB_MODULE(_core, module) {        // NOLINT(performance-unnecessary-value-param): nanobind's signature
     nb::set_leak_warnings(false); // a notebook may end with models still alive
     BindHandles(module);
     module.def("run", Run);

@@ -55,8 +55,8 @@ nb::object VectorsAs(const Model &model, gembed_coords coords, bool context, nb:
         numbers.reserve(nodes * size);
         gembed_status status = GEMBED_OK;
         for (uint64_t node = 0; node < nodes && status == GEMBED_OK; node++) {
-            status = (context ? gembed_model_context_vector : gembed_model_vector)(model.handle.get(), node, coords,
-                                                                                   row.data(), size, err);
+            status = (context ? gembed_model_context_vector
+                              : gembed_model_vector)(model.handle.get(), node, coords, row.data(), size, err);
             numbers.insert(numbers.end(), row.begin(), row.end() - 1);
         }
         return status;
@@ -77,7 +77,8 @@ nb::object Vectors(const Model &model, int32_t coords, bool context, nb::object 
 
 nb::object Views(const Model &model) {
     std::vector<int64_t> views(InfoOf(model).nodes);
-    for (size_t node = 0; node < views.size(); node++) views[node] = gembed_model_node_view(model.handle.get(), node);
+    for (size_t node = 0; node < views.size(); node++)
+        views[node] = gembed_model_node_view(model.handle.get(), node);
     return ArrayOf(std::move(views));
 }
 
@@ -85,17 +86,24 @@ template <typename Number>
 using Numbers = nb::ndarray<const Number, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
 
 Features FeaturesFrom(const char *title, uint64_t rows, uint64_t columns, const Numbers<double> &values,
-                      const std::optional<Numbers<int64_t>> &offsets, const std::optional<Numbers<int64_t>> &indices,
-                      nb::handle row_names, nb::handle column_names, nb::object listener) {
+                      const std::optional<Numbers<int64_t>> &offsets,
+                      const std::optional<Numbers<int64_t>> &indices, nb::handle row_names,
+                      nb::handle column_names, nb::object listener) {
     const std::vector<const char *> of_rows = Strings(row_names), of_columns = Strings(column_names);
     const bool fits = offsets ? indices && offsets->size() == rows + 1 && indices->size() == values.size() &&
                                     (*offsets)(rows) <= (int64_t)values.size()
                               : values.size() == rows * columns;
     if (!fits || of_rows.size() != rows || (!of_columns.empty() && of_columns.size() != columns))
         throw nb::value_error("the features' arrays and names differ in size");
-    const gembed_feature_arrays arrays = {sizeof arrays, rows, columns, values.data(), offsets ? offsets->data() : nullptr,
-                                          indices ? indices->data() : nullptr, of_rows.data(),
-                                          of_columns.empty() ? nullptr : of_columns.data(), title};
+    const gembed_feature_arrays arrays = {sizeof arrays,
+                                          rows,
+                                          columns,
+                                          values.data(),
+                                          offsets ? offsets->data() : nullptr,
+                                          indices ? indices->data() : nullptr,
+                                          of_rows.data(),
+                                          of_columns.empty() ? nullptr : of_columns.data(),
+                                          title};
     Features features;
     Watcher(std::move(listener)).Run([&](const gembed_monitor *monitor, gembed_error *err) {
         gembed_features *built = nullptr;
@@ -115,16 +123,21 @@ void BindHandles(nb::module_ &module) {
         .def("vectors", Vectors)
         .def("views", Views)
         .def("integer_ids", [](const Model &model) { return InfoOf(model).integer_ids; })
-        .def("names", [](const Model &model) {
-            return Names(InfoOf(model).nodes, [&](uint64_t i) { return gembed_model_node_name(model.handle.get(), i); });
-        })
-        .def("display_names", [](const Model &model) {
-            return Names(InfoOf(model).nodes, [&](uint64_t i) { return gembed_model_display_name(model.handle.get(), i); });
-        })
+        .def("names",
+             [](const Model &model) {
+                 return Names(InfoOf(model).nodes,
+                              [&](uint64_t i) { return gembed_model_node_name(model.handle.get(), i); });
+             })
+        .def("display_names",
+             [](const Model &model) {
+                 return Names(InfoOf(model).nodes,
+                              [&](uint64_t i) { return gembed_model_display_name(model.handle.get(), i); });
+             })
         .def("relations", [](const Model &model) {
-            return Names(InfoOf(model).relations, [&](uint64_t i) { return gembed_model_relation_name(model.handle.get(), i); });
+            return Names(InfoOf(model).relations,
+                         [&](uint64_t i) { return gembed_model_relation_name(model.handle.get(), i); });
         });
     nb::class_<Features>(module, "Features")
-        .def_static("of", FeaturesFrom, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg().none(),
-                    nb::arg(), nb::arg().none(), nb::arg());
+        .def_static("of", FeaturesFrom, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none(),
+                    nb::arg().none(), nb::arg(), nb::arg().none(), nb::arg());
 }

@@ -24,7 +24,8 @@ nb::object ArrayOf(std::vector<Number> numbers, size_t columns = 0) {
     auto held = std::make_unique<std::vector<Number>>(std::move(numbers));
     const size_t shape[] = {columns ? held->size() / columns : held->size(), columns};
     Number *first = held->data();
-    const nb::capsule owner(held.get(), [](void *vector) noexcept { delete static_cast<std::vector<Number> *>(vector); });
+    const nb::capsule owner(held.get(),
+                            [](void *vector) noexcept { delete static_cast<std::vector<Number> *>(vector); });
     (void)held.release();
     return nb::cast(nb::ndarray<nb::numpy, Number>(first, columns ? 2 : 1, shape, owner));
 }

@@ -1,6 +1,9 @@
 """What a release promises to programs. `released.py GEMBED-GPU tests/released/VERSION` freezes today's."""
 
+import importlib
+import inspect
 import json
+import pickle
 import re
 import sys
 import tempfile
@@ -75,13 +78,43 @@ def joined_header(name: str, seen: set[str]) -> str:
     return re.sub(r"\n\n+", "\n", text)
 
 
+def python_api() -> dict[str, list[str]]:
+    """Each public name's positional parameters, a star, and its keywords."""
+    package = importlib.import_module("gembed")
+    things = {name: getattr(package, name) for name in [*package.__all__, "GraphEmbedder"]}
+    for name, thing in list(things.items()):
+        members = vars(thing) if isinstance(thing, type) else {}
+        things |= {
+            f"{name}.{member}": value for member, value in members.items() if not member.startswith("_")
+        }
+    api = {}
+    for name, thing in things.items():
+        takes = inspect.isfunction(thing) or name == "GraphEmbedder"
+        parameters = list(inspect.signature(thing).parameters.values()) if takes else []
+        api[name] = [item.name for item in parameters if item.kind == item.POSITIONAL_OR_KEYWORD]
+        api[name] += ["*", *(item.name for item in parameters if item.kind == item.KEYWORD_ONLY)]
+    return api
+
+
+def write_table(path: Path, table: dict[str, list[str]]) -> None:
+    path.write_text("".join(f"{key}\t{' '.join(words)}\n" for key, words in table.items()))
+
+
+def freeze_python(folder: Path) -> None:
+    write_table(folder / "python.tsv", python_api())
+    square = [((0, 0), (0, 1)), ((0, 1), (1, 1)), ((1, 1), (1, 0))]
+    model = importlib.import_module("gembed").train(square, dim=2, epochs=5)
+    (folder / "model.pickle").write_bytes(pickle.dumps(model))
+
+
 def freeze(gembed: Path, folder: Path) -> None:
     folder.mkdir(exist_ok=True)
     (folder / "gembed.h").write_text(joined_header("gembed/gembed.h", set()))
     run("clang-format", "-i", folder / "gembed.h")
     flags = {command: flags_of(gembed, command) for command in command_names(gembed)}
-    for name, table in (("flags.tsv", flags), ("keys.tsv", result_keys(gembed, LINES))):
-        (folder / name).write_text("".join(f"{key}\t{' '.join(words)}\n" for key, words in table.items()))
+    write_table(folder / "flags.tsv", flags)
+    write_table(folder / "keys.tsv", result_keys(gembed, LINES))
+    freeze_python(folder)
 
 
 if __name__ == "__main__":

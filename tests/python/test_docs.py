@@ -6,10 +6,12 @@ Every `sh` block is run. Commands that need a GPU, MPI hosts, root, outside data
 
 import os
 import re
+import sys
 from collections import Counter
 from pathlib import Path
 
 import pytest
+from released import python_api
 from support import SOURCE_DIR, code_blocks, command_names, run
 
 PAGES = ["README.md", *sorted(str(page.relative_to(SOURCE_DIR)) for page in SOURCE_DIR.glob("docs/**/*.md"))]
@@ -60,6 +62,19 @@ def test_the_examples_in_the_help_run_in_order(gembed: Path, tmp_path: Path) -> 
 def test_the_commands_of_a_page_run_in_order(gembed: Path, tmp_path: Path, page: str) -> None:
     before = code_blocks("README.md", "sh") if page in CONTINUE_THE_README else []
     run_as_typed(before + code_blocks(page, "sh"), gembed, tmp_path)
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/guides/python.md", "docs/reference/python.md"])
+def test_the_python_of_a_page_runs_in_order(build_dir: Path, tmp_path: Path, page: str) -> None:
+    (tmp_path / "data").symlink_to(SOURCE_DIR / "data")
+    blocks = code_blocks(page, "python")
+    assert blocks
+    run(sys.executable, "-c", "\n".join(blocks), cwd=tmp_path, PYTHONPATH=build_dir / "site")
+
+
+def test_the_python_reference_has_every_public_name() -> None:
+    text = (SOURCE_DIR / "docs/reference/python.md").read_text(encoding="utf-8")
+    assert [name for name in python_api() if not re.search(rf"`{name.split('.')[-1]}[`(]", text)] == []
 
 
 @pytest.mark.parametrize("page", PAGES)

@@ -39,20 +39,38 @@ def model(saved):
 def assert_rows(frame, done):
     rows = [line.split("\t") for line in done.stdout.splitlines()]
     assert frame.iloc[:, :2].to_numpy().tolist() == [row[:2] for row in rows]
-    assert np.allclose(frame.iloc[:, 2:], np.array([row[2:] for row in rows], float), rtol=1e-5, equal_nan=True)
+    assert np.allclose(
+        frame.iloc[:, 2:], np.array([row[2:] for row in rows], float), rtol=1e-5, equal_nan=True
+    )
 
 
 def without_times(report):
-    return {key: without_times(value) if isinstance(value, dict) else value for key, value in report.items() if "seconds" not in key}
+    return {
+        key: without_times(value) if isinstance(value, dict) else value
+        for key, value in report.items()
+        if "seconds" not in key
+    }
 
 
 def test_tables_are_the_commands_rows(gembed, model, saved, tmp_path):
-    assert_rows(model.nearest(["Valjean", "Javert"], 3), run(gembed, "nearest", saved, "Valjean", "Javert", "-k", 3))
+    assert_rows(
+        model.nearest(["Valjean", "Javert"], 3), run(gembed, "nearest", saved, "Valjean", "Javert", "-k", 3)
+    )
     assert_rows(model.nearest(k=1), run(gembed, "nearest", saved, "--all", "-k", 1))
-    assert_rows(model.nearest("Marius", plus="Valjean", minus=["Cosette"]), run(gembed, "nearest", saved, "Marius", "--plus", "Valjean", "--minus", "Cosette"))
-    assert_rows(model.predict("Valjean", known=LESMIS), run(gembed, "predict", saved, "Valjean", "--known", LESMIS))
-    assert_rows(model.predict(top=5, known=[LESMIS]), run(gembed, "predict", saved, "--top", 5, "--known", LESMIS))
-    pairs = pd.DataFrame([("nobody", "Javert"), ("Valjean", "Javert"), ("Javert", "no one"), ("Valjean", "Javert")], columns=["source", "target"])
+    assert_rows(
+        model.nearest("Marius", plus="Valjean", minus=["Cosette"]),
+        run(gembed, "nearest", saved, "Marius", "--plus", "Valjean", "--minus", "Cosette"),
+    )
+    assert_rows(
+        model.predict("Valjean", known=LESMIS), run(gembed, "predict", saved, "Valjean", "--known", LESMIS)
+    )
+    assert_rows(
+        model.predict(top=5, known=[LESMIS]), run(gembed, "predict", saved, "--top", 5, "--known", LESMIS)
+    )
+    pairs = pd.DataFrame(
+        [("nobody", "Javert"), ("Valjean", "Javert"), ("Javert", "no one"), ("Valjean", "Javert")],
+        columns=["source", "target"],
+    )
     pairs.to_csv(tmp_path / "pairs.csv", index=False)
     with pytest.warns(ge.GembedWarning, match="2 of 4 pairs"):
         assert_rows(model.score(pairs), run(gembed, "score", saved, tmp_path / "pairs.csv"))
@@ -64,8 +82,13 @@ def test_reports_are_the_commands_json(gembed, model, saved, tmp_path):
     kept, held = ge.split(LESMIS, fraction=0.2, seed=3)
     run(gembed, "split", LESMIS, "--fraction", 0.2, "--seed", 3, "--train", "a", "--test", "b", cwd=tmp_path)
     for frame, name in ((kept, "a"), (held, "b")):
-        assert frame.to_numpy().tolist() == pd.read_csv(tmp_path / name, sep="\t", header=None).to_numpy().tolist()
-    assert without_times(model.evaluate(held, known=kept)) == without_times(result_of(gembed, "eval", saved, "b", "--known", "a", cwd=tmp_path))
+        assert (
+            frame.to_numpy().tolist()
+            == pd.read_csv(tmp_path / name, sep="\t", header=None).to_numpy().tolist()
+        )
+    assert without_times(model.evaluate(held, known=kept)) == without_times(
+        result_of(gembed, "eval", saved, "b", "--known", "a", cwd=tmp_path)
+    )
     bounds = result_of(gembed, "bound", LESMIS, "--model", saved, "--fresh-samples", 1000)
     assert without_times(ge.bound(LESMIS, model=model, fresh_samples=1000)) == without_times(bounds)
 
@@ -73,7 +96,13 @@ def test_reports_are_the_commands_json(gembed, model, saved, tmp_path):
 def test_labels_and_display_names_come_in_several_forms():
     clubs = dict(nx.karate_club_graph().nodes(data="club"))
     model = ge.train(KARATE, names={0: "Mr. Hi, the teacher", 33: "=John"}, epochs=50)
-    forms = clubs, pd.Series(clubs), list(clubs.values()), list(clubs.items()), pd.Series(clubs, name="label").rename_axis("node").reset_index()
+    forms = (
+        clubs,
+        pd.Series(clubs),
+        list(clubs.values()),
+        list(clubs.items()),
+        pd.Series(clubs, name="label").rename_axis("node").reset_index(),
+    )
     assert len({model.evaluate(labels=labels)["micro_f1"] for labels in forms}) == 1
     assert model.nearest("Mr. Hi, the teacher", 1)["query"].tolist() == [0]
     assert model.nearest(33, 1)["query_name"].tolist() == ["=John"]
@@ -92,7 +121,10 @@ def test_select_cdmca_embed_and_init_give_models():
     best = ge.select(KARATE, space=["hyperbolic", "inner"], dim=[2, 3], radius=4, epochs=5)
     table = best.report["candidates"]
     assert len(table) == 4 and (table.space[0], table.dim[0]) == (best.info["space"], best.info["dim"])
-    views = [pd.read_csv(DATA / f"linnerud/{name}.tsv", sep="\t", index_col=0, header=None).add_prefix("x") for name in ("exercise", "physiology")]
+    views = [
+        pd.read_csv(DATA / f"linnerud/{name}.tsv", sep="\t", index_col=0, header=None).add_prefix("x")
+        for name in ("exercise", "physiology")
+    ]
     cca = ge.cdmca(views)
     assert cca.info["eigenvalues"] == pytest.approx([0.795608, 0.200556, 0.0725703], abs=1e-6)
     again = cca.embed(views[1][views[1].columns[::-1]], view=2)
@@ -117,7 +149,11 @@ def test_pictures_show_themselves(model, tmp_path):
         ({"space": "flat"}, ValueError, "^space: expected hyperbolic, euclidean"),
         ({"directed": "no"}, TypeError, "True or False"),
         ({"lr": 1, "learning_rate": 1}, TypeError, "twice"),
-        ({"task": "hierarchy", "directed": False}, ValueError, '^directed=False contradicts task="hierarchy"'),
+        (
+            {"task": "hierarchy", "directed": False},
+            ValueError,
+            '^directed=False contradicts task="hierarchy"',
+        ),
         ({"init": "absent--dim"}, FileNotFoundError, "absent--dim"),
         ({"output": "/absent/model"}, OSError, "/absent/model"),
         ({"device": "cuda:999"}, RuntimeError, "GPU|CUDA"),
@@ -183,7 +219,13 @@ def test_progress_is_a_tqdm_bar(monkeypatch):
 
 
 def vectors_of(seed):
-    return ge.train(np.random.default_rng(0).integers(9000, size=(50_000, 2)), epochs=1, threads=2, deterministic=True, seed=seed).vectors
+    return ge.train(
+        np.random.default_rng(0).integers(9000, size=(50_000, 2)),
+        epochs=1,
+        threads=2,
+        deterministic=True,
+        seed=seed,
+    ).vectors
 
 
 def test_threads_and_forked_children_train_side_by_side():
@@ -200,8 +242,13 @@ def test_the_estimator_works_in_a_pipeline_a_grid_search_and_a_pickle():
     pipeline = make_pipeline(ge.GraphEmbedder(graph, epochs=100, deterministic=True), LogisticRegression())
     grid = {"graphembedder__dim": [2, 4], "graphembedder__space": ["hyperbolic", "euclidean"]}
     search = GridSearchCV(pipeline, grid, cv=3, error_score="raise").fit(nodes, clubs)
-    assert search.best_score_ > 0.8 and search.best_estimator_[0].model_.info["dim"] == search.best_params_["graphembedder__dim"]
-    assert np.array_equal(pickle.loads(pickle.dumps(search)).predict_proba(nodes), search.predict_proba(nodes))
+    assert (
+        search.best_score_ > 0.8
+        and search.best_estimator_[0].model_.info["dim"] == search.best_params_["graphembedder__dim"]
+    )
+    assert np.array_equal(
+        pickle.loads(pickle.dumps(search)).predict_proba(nodes), search.predict_proba(nodes)
+    )
     embedder = clone(search.best_estimator_[0]).set_output(transform="pandas").fit(nodes)
     assert embedder.transform(pd.DataFrame({"id": [3, 5]})).shape == (2, embedder.dim)
     with pytest.raises(ValueError, match="row 1 of X.*99"):
@@ -213,5 +260,7 @@ def test_the_estimator_works_in_a_pipeline_a_grid_search_and_a_pickle():
 def test_a_grid_search_over_edges_scores_held_out_links():
     edges = pd.read_csv(LESMIS, sep="\t", names=["source", "target", "weight"], comment="#")
     folds = KFold(3, shuffle=True, random_state=0)
-    search = GridSearchCV(ge.GraphEmbedder(), {"epochs": [0.1, 100]}, cv=folds, error_score="raise").fit(edges)
+    search = GridSearchCV(ge.GraphEmbedder(), {"epochs": [0.1, 100]}, cv=folds, error_score="raise").fit(
+        edges
+    )
     assert search.best_params_ == {"epochs": 100}

@@ -20,20 +20,41 @@ pytestmark = pytest.mark.filterwarnings("error::gembed.GembedWarning")
 
 def by_command(gembed, folder, frame, *options):
     frame.to_csv(folder / "edges.csv", index=False)
-    run(gembed, "train", "edges.csv", "--deterministic", "--epochs", 3, "--dim", 4, *options, "-o", "m", cwd=folder)
+    run(
+        gembed,
+        "train",
+        "edges.csv",
+        "--deterministic",
+        "--epochs",
+        3,
+        "--dim",
+        4,
+        *options,
+        "-o",
+        "m",
+        cwd=folder,
+    )
     run(gembed, "export", "m", "-o", "v.npy", cwd=folder)
     return (folder / "v.names.txt").read_text().splitlines(), np.load(folder / "v.npy")
 
 
 def assert_same(model, expected):
-    names = list(map(str, model.names)) if model.sides is None else [f"{side}:{name}" for side, name in zip(model.sides, model.names, strict=True)]
+    names = (
+        list(map(str, model.names))
+        if model.sides is None
+        else [f"{side}:{name}" for side, name in zip(model.sides, model.names, strict=True)]
+    )
     assert names == expected[0]
     assert model.vectors.dtype == expected[1].dtype and np.array_equal(model.vectors, expected[1])
 
 
 def random_edges(seed, ids, weighted=False, rows=400):
     random = np.random.default_rng(seed)
-    pool = {"small": np.arange(60), "wide": random.integers(-(2**62), 2**62, 60), "text": np.array([f"né, {i}" for i in range(60)], dtype=object)}[ids]
+    pool = {
+        "small": np.arange(60),
+        "wide": random.integers(-(2**62), 2**62, 60),
+        "text": np.array([f"né, {i}" for i in range(60)], dtype=object),
+    }[ids]
     pairs = np.unique(np.sort(random.integers(60, size=(rows, 2))), axis=0)
     pairs = random.permutation(pairs[pairs[:, 0] != pairs[:, 1]])
     frame = pd.DataFrame({"source": pool[pairs[:, 0]], "target": pool[pairs[:, 1]]})
@@ -56,7 +77,9 @@ def as_feather(frame, folder):
 KINDS = {
     "path": lambda frame, folder: folder / "edges.csv",
     "pandas": lambda frame, folder: frame,
-    "reordered": lambda frame, folder: frame[frame.columns[::-1]].assign(note="x").set_axis(frame.index[::-1]),
+    "reordered": lambda frame, folder: (
+        frame[frame.columns[::-1]].assign(note="x").set_axis(frame.index[::-1])
+    ),
     "nullable": lambda frame, folder: frame.convert_dtypes(),
     "categories": lambda frame, folder: frame.astype({"source": "category", "target": "category"}),
     "polars": lambda frame, folder: pl.from_pandas(frame),
@@ -66,13 +89,17 @@ KINDS = {
     "records": lambda frame, folder: frame.to_records(index=False),
     "tuples": lambda frame, folder: frame.itertuples(index=False, name=None),
     "several": lambda frame, folder: [frame[:99], pl.from_pandas(frame[99:])],
-    "networkx": lambda frame, folder: nx.from_pandas_edgelist(frame, edge_attr="weight" if "weight" in frame else None),
+    "networkx": lambda frame, folder: nx.from_pandas_edgelist(
+        frame, edge_attr="weight" if "weight" in frame else None
+    ),
     "parts": as_parts,
     "feather": as_feather,
 }
 
 
-@pytest.mark.parametrize(("ids", "weighted"), [("small", False), ("wide", True), ("text", False), ("text", True)])
+@pytest.mark.parametrize(
+    ("ids", "weighted"), [("small", False), ("wide", True), ("text", False), ("text", True)]
+)
 def test_each_kind_of_data_gives_the_commands_vectors(gembed, tmp_path, ids, weighted):
     frame = random_edges(1, ids, weighted)
     expected = by_command(gembed, tmp_path, frame)
@@ -87,7 +114,9 @@ def test_many_rows_are_numbered_in_their_order(gembed, tmp_path, threads):
     pairs = np.random.default_rng(2).integers(-1000, 500_000, size=(300_000, 2), dtype=np.int32)
     frame = pd.DataFrame(pairs, columns=["from", "to"])
     options = QUICK | {"epochs": 0.01, "threads": threads}
-    assert_same(ge.train(pairs.T, transposed=True, **options), by_command(gembed, tmp_path, frame, "--epochs", 0.01))
+    assert_same(
+        ge.train(pairs.T, transposed=True, **options), by_command(gembed, tmp_path, frame, "--epochs", 0.01)
+    )
 
 
 @pytest.mark.parametrize(
@@ -112,17 +141,28 @@ def test_triples_keep_their_relations(gembed, tmp_path):
     for data in (frame[["tail", "head", "relation"]], frame.to_numpy()):
         assert_same(ge.train(data, relations=True, **QUICK), expected)
     numbered = frame.assign(relation=frame["relation"].factorize()[0] * 10)
-    model = ge.train(nx.from_pandas_edgelist(numbered, "head", "tail", "relation", nx.MultiDiGraph), relations=True, **QUICK)
+    model = ge.train(
+        nx.from_pandas_edgelist(numbered, "head", "tail", "relation", nx.MultiDiGraph),
+        relations=True,
+        **QUICK,
+    )
     assert sorted(model.relations) == [0, 10, 20, 30, 40, 50] and model.info["edges"] == len(frame)
-    assert model.score(numbered[:9])[["head", "relation", "tail"]].to_numpy().tolist() == numbered[:9].to_numpy().tolist()
+    assert (
+        model.score(numbered[:9])[["head", "relation", "tail"]].to_numpy().tolist()
+        == numbered[:9].to_numpy().tolist()
+    )
 
 
 @pytest.mark.parametrize("directed", [False, True])
 @pytest.mark.parametrize("weighted", [False, True])
 def test_a_matrix_is_the_graph_of_its_rows(gembed, tmp_path, directed, weighted):
     frame = random_edges(4, "small", weighted)
-    frame[["source", "target"]] = pd.factorize(frame[["source", "target"]].to_numpy().ravel())[0].reshape(-1, 2)
-    matrix = scipy.sparse.coo_array((frame.get("weight", np.ones(len(frame))), (frame.source, frame.target)), shape=(60, 60))
+    frame[["source", "target"]] = pd.factorize(frame[["source", "target"]].to_numpy().ravel())[0].reshape(
+        -1, 2
+    )
+    matrix = scipy.sparse.coo_array(
+        (frame.get("weight", np.ones(len(frame))), (frame.source, frame.target)), shape=(60, 60)
+    )
     matrix = matrix if directed else matrix + matrix.T
     expected = by_command(gembed, tmp_path, frame, *["--directed"] * directed)
     assert_same(ge.train(matrix, **QUICK), expected)
@@ -140,14 +180,19 @@ def test_isolated_nodes_stay_and_ids_keep_their_type(tmp_path):
     ratings = ge.train(scipy.sparse.csr_matrix([[0, 1, 0, 0], [0, 0, 0, 0], [1, 1, 0, 0]]), **QUICK)
     ratings.save(tmp_path / "m")
     for same in (ratings, ge.load(tmp_path / "m")):
-        assert same.names.tolist() == [0, 1, 2, 0, 1, 2, 3] and same.sides.tolist() == ["left"] * 3 + ["right"] * 4
+        assert (
+            same.names.tolist() == [0, 1, 2, 0, 1, 2, 3]
+            and same.sides.tolist() == ["left"] * 3 + ["right"] * 4
+        )
     mixed = pd.DataFrame({"user": [1, 2, 2], "item": ["1", "007", "1"]})
     assert ge.train(mixed, bipartite=True, **QUICK).names.tolist() == [1, "1", 2, "007"]
     huge = np.array([[2**64 - 1, 1], [1, 2**63]], dtype=np.uint64)
     assert ge.train(huge, **QUICK).names.tolist() == [2**64 - 1, 1, 2**63]
 
 
-@pytest.mark.parametrize("kind", ["pandas", "nullable", "categories", "polars", "arrow", "numpy", "tuples", "parts"])
+@pytest.mark.parametrize(
+    "kind", ["pandas", "nullable", "categories", "polars", "arrow", "numpy", "tuples", "parts"]
+)
 @pytest.mark.parametrize("ids", ["small", "text"])
 def test_a_missing_id_is_an_error_that_names_its_row(tmp_path, kind, ids):
     frame = random_edges(5, ids)
@@ -202,11 +247,21 @@ def test_each_kind_of_features_gives_the_commands_vectors(gembed, tmp_path):
     frame.to_csv(tmp_path / "x.csv")
     frame.reset_index().to_parquet(tmp_path / "x.parquet")
     expected = by_command(gembed, tmp_path, edges, "--features", "x.csv")
-    for features in (tmp_path / "x.csv", tmp_path / "x.parquet", values, frame, (range(60), values), pl.from_pandas(frame.reset_index()), pa.table(frame.reset_index())):
+    for features in (
+        tmp_path / "x.csv",
+        tmp_path / "x.parquet",
+        values,
+        frame,
+        (range(60), values),
+        pl.from_pandas(frame.reset_index()),
+        pa.table(frame.reset_index()),
+    ):
         assert_same(ge.train(edges, features=features, **QUICK), expected)
     (tmp_path / "x.txt").write_text("".join(f"{i} {1 + i % 7}:1 9:0.5\n" for i in range(60)))
     sparse = scipy.sparse.csc_array(np.eye(9)[np.arange(60) % 7] + np.eye(9)[8] / 2)
-    assert_same(ge.train(edges, features=sparse, **QUICK), by_command(gembed, tmp_path, edges, "--features", "x.txt"))
+    assert_same(
+        ge.train(edges, features=sparse, **QUICK), by_command(gembed, tmp_path, edges, "--features", "x.txt")
+    )
 
 
 @pytest.mark.parametrize("write", [pq.write_table, pyarrow.feather.write_feather])

@@ -7,7 +7,7 @@ import pytest
 from released import flags_of, joined_header, result_keys
 from support import SOURCE_DIR, run
 
-RELEASES = sorted(folder for folder in (SOURCE_DIR / "tests/released").iterdir() if folder.is_dir())
+RELEASES = sorted(header.parent for header in SOURCE_DIR.glob("tests/released/*/gembed.h"))
 pytestmark = pytest.mark.parametrize("release", RELEASES, ids=lambda folder: folder.name)
 
 TODAYS_HEADER = ["-I", SOURCE_DIR / "include", "-include", "gembed/gembed.h"]
