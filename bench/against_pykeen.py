@@ -1,8 +1,9 @@
 """Knowledge graphs: the time to a filtered MRR, beside a PyKEEN model on the same cores.
 
 PyKEEN trains RotatE for a fixed time, and its best validation MRR is the goal. Our side trains afresh
-with more and more epochs until it reaches that. Both sides' times leave out reading and evaluation. Both ranks
-are filtered by all three files, with ties counting half, over the triples whose names occur in training.
+with more and more epochs until it reaches that. Both sides' times leave out reading and evaluation. Both
+ranks are filtered by all three files, with ties counting half, over the triples whose names occur in
+training.
 """
 
 import os
@@ -72,7 +73,8 @@ class Peer:
             self.seconds += time.perf_counter() - started
 
     def mrr(self, split: str) -> float:
-        """As PyKEEN's evaluator gives it, which takes minutes on a CPU where a matrix product takes seconds."""
+        """As PyKEEN's evaluator gives it, which takes minutes on a CPU where a matrix product takes
+        seconds."""
         torch = import_module("torch")
         nodes = self.model.entity_representations[0]().detach()
         turns = self.model.relation_representations[0]().detach()

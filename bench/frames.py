@@ -1,4 +1,5 @@
-"""The Python package: the time and memory that it takes to make a graph of a frame, beside the command line's on text."""
+"""The Python package: the time and memory that it takes to make a graph of a frame, beside the command
+line's on text."""
 
 import resource
 import statistics
@@ -58,7 +59,8 @@ def main() -> None:
             statistics.median(each["phase_seconds"]["reading"] for each in runs) for runs in (ours, text)
         ]
         print(
-            f"{kind} ids: frame {seconds[0]:.2f} s, text {seconds[1]:.2f} s; the whole run peaks {peak - before:.0f} MB higher"
+            f"{kind} ids: frame {seconds[0]:.2f} s, text {seconds[1]:.2f} s; the whole run peaks "
+            f"{peak - before:.0f} MB higher"
         )
 
 

@@ -41,7 +41,7 @@ typedef struct {
     gembed_export_format format; /* never the default */
     bool binary;
     char names_path[4096]; /* empty where the format has one file */
-    char reserved[3];      /* where a shorter struct has its padding */
+    uint64_t reserved;     /* starts the rest past the padding of a shorter struct */
     /* For a model with relations. Empty where the vectors go to no file, and then these are not written. */
     char relations_path[4096], biases_path[4096];
 } gembed_export_files;

@@ -1,4 +1,5 @@
-"""Graph embedding in hyperbolic, Euclidean, spherical and inner-product space, on a GPU or a tuned CPU back end."""
+"""Graph embedding in hyperbolic, Euclidean, spherical and inner-product space, on a GPU or a tuned CPU
+back end."""
 
 import os
 from typing import TYPE_CHECKING, Any

@@ -86,7 +86,8 @@ class Call:
         )
 
     def edges(self, name: str, data: Any, shapes: bool = False) -> list[str]:
-        """With `shapes`, a directed or bipartite kind of data makes the graph so, unless an option says otherwise."""
+        """With `shapes`, a directed or bipartite kind of data makes the graph so, unless an option says
+        otherwise."""
         titles = []
         for each in edge_sources(data):
             title, held = self.source(name, each)

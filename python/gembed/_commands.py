@@ -25,8 +25,9 @@ def with_model(command: str, keyword: str, options: dict[str, Any]) -> Call:
 def train(data: Any, **options: Any) -> Model:
     """Trains a model of the graph in `data`.
 
-    That is a path, a pandas or Polars frame, an Arrow table, an array or a list of pairs, a SciPy sparse matrix or a
-    NetworkX graph. With `output`, the model is also saved there, and the run keeps checkpoints for `resume`.
+    That is a path, a pandas or Polars frame, an Arrow table, an array or a list of pairs, a SciPy sparse
+    matrix or a NetworkX graph. With `output`, the model is also saved there, and the run keeps checkpoints
+    for `resume`.
     """
     call = with_model("train", "init", options).add_edges("data", data, shapes=True)
     return Model._made_by(call, call.run())
@@ -58,7 +59,8 @@ def split(data: Any, **options: Any) -> tuple[DataFrame, DataFrame]:
 
 @takes_options_of("select")
 def select(data: Any, **options: Any) -> Model:
-    """Compares lists of spaces, dimensions and radii on held-out edges, and gives the winner, trained on all edges.
+    """Compares lists of spaces, dimensions and radii on held-out edges, and gives the winner, trained on
+    all edges.
 
     Its `report["candidates"]` is the table of the comparison.
     """

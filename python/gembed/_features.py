@@ -27,7 +27,8 @@ def is_named_matrix(data: object) -> bool:
 
 
 def split_frame(title: str, data: Any) -> tuple[Any, Any, list[Any] | None]:
-    """The ids, the numbers and the columns' labels. Without an index, the first column has the ids, as in a file."""
+    """The ids, the numbers and the columns' labels. Without an index, the first column has the ids, as in
+    a file."""
     if is_a(data, "pyarrow.dataset", "Dataset"):
         data = data.to_table()
     if is_a(data, "pandas", "DataFrame"):

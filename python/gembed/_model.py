@@ -197,8 +197,8 @@ class Model:
     def predict(self, nodes: Nodes | None = None, k: int | None = None, **options: Any) -> DataFrame:
         """The `k` likeliest new links of one node, of several, or of all: query, candidate and score.
 
-        `known` has the edges that there are already. A knowledge graph takes a `relation`, and a model that places
-        terms takes their `features`.
+        `known` has the edges that there are already. A knowledge graph takes a `relation`, and a model
+        that places terms takes their `features`.
         """
         call = self._call("predict", {"k": k, **options})
         return self._table(call, self._ask(call, nodes), ("query", "candidate"), ["score"])
@@ -217,7 +217,8 @@ class Model:
 
     @takes_options_of("eval")
     def evaluate(self, edges: Any = None, **options: Any) -> Report:
-        """Ranks `edges`, or classifies nodes by `labels`. For held-out edges, give the training edges as `known`."""
+        """Ranks `edges`, or classifies nodes by `labels`. For held-out edges, give the training edges as
+        `known`."""
         if edges is None and options.get("labels") is None:
             raise TypeError("evaluate needs edges or labels")
         call = self._call("eval", options)
@@ -229,7 +230,8 @@ class Model:
     def embed(self, features: Any, *, append: Literal[True], **options: Any) -> Model: ...
     @takes_options_of("embed")
     def embed(self, features: Any, *, append: bool = False, **options: Any) -> DataFrame | Model:
-        """Vectors for new nodes, as `to_frame` gives them. With `append`, a new model that has these nodes too."""
+        """Vectors for new nodes, as `to_frame` gives them. With `append`, a new model that has these nodes
+        too."""
         embedded = self._embedded(features, append=append, **options)
         return embedded if append else embedded.to_frame()
 

@@ -94,4 +94,7 @@ class Picture:
         """In a frame, so that the page's styles and the notebook's stay apart."""
         if self.report["format"] != "html":
             return None
-        return f'<iframe sandbox="allow-scripts" width="100%" height="720" style="border: 0" srcdoc="{html.escape(self.text)}"></iframe>'
+        return (
+            f'<iframe sandbox="allow-scripts" width="100%" height="720" style="border: 0" '
+            f'srcdoc="{html.escape(self.text)}"></iframe>'
+        )

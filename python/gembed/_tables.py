@@ -1,4 +1,5 @@
-"""Frames, arrays, Parquet files, sparse matrices and NetworkX graphs, as the tables that the library reads."""
+"""Frames, arrays, Parquet files, sparse matrices and NetworkX graphs, as the tables that the library
+reads."""
 
 from __future__ import annotations
 
@@ -182,7 +183,8 @@ def of_matrix(title: str, matrix: Any, bipartite: bool | None) -> Table:
     if bad.any():
         at = bad.argmax()
         raise ValueError(
-            f"{title}: the entry at ({entries.row[at]}, {entries.col[at]}) is {weights[at]}, and must be finite and not negative"
+            f"{title}: the entry at ({entries.row[at]}, {entries.col[at]}) is {weights[at]}, and must be "
+            f"finite and not negative"
         )
     columns = [entries.row, entries.col] + ([weights] if (weights != 1).any() else [])
     table = Table(title, range(len(columns)), columns.__getitem__)
@@ -205,7 +207,8 @@ def of_networkx(title: str, graph: Any, bipartite: bool | None, relations: bool)
             or None in side.values()
         ):
             raise ValueError(
-                f"{title}: give each node the attribute 'bipartite', 0 or 1, with the two ends of an edge apart"
+                f"{title}: give each node the attribute 'bipartite', 0 or 1, with the two ends of an edge "
+                f"apart"
             )
         edges = [
             (target, source, value) if side[source] else (source, target, value)
@@ -249,7 +252,8 @@ def of_rows(title: str, data: Any, rows: int | None = FIRST_ROWS, transposed: bo
         return table.with_rows(rows_of_arrow(data.head(rows or data.count_rows(), columns=table.labels)))
     if isinstance(data, Mapping) or not isinstance(data, Iterable):
         raise TypeError(
-            f"{title}: expected a path, a frame, an array or a list of rows, a sparse matrix or a NetworkX graph, got {type(data).__name__}"
+            f"{title}: expected a path, a frame, an array or a list of rows, a sparse matrix or a "
+            f"NetworkX graph, got {type(data).__name__}"
         )
     return of_array(title, np.asanyarray(data) if hasattr(data, "__array__") else data, transposed, rows)
 
@@ -269,8 +273,10 @@ def of_edges(title: str, data: Any, reading: Mapping[str, Any]) -> Table:
         raise ValueError(f"{title}: an edge needs two columns, and there is {table.width}")
     if table.width > 3 and not table.has_header and not reading.get("columns"):
         raise ValueError(
-            f"{title}: {table.width} columns without names, where an edge has two or three; choose them with `columns`, "
-            "or pass transposed=True for a row of sources and one of targets, or matrix=True for an adjacency matrix"
+            f"{title}: {table.width} columns without names, where an edge has two or three; choose them "
+            f"with `columns`, "
+            "or pass transposed=True for a row of sources and one of targets, or matrix=True for an "
+            "adjacency matrix"
         )
     return table
 

@@ -18,10 +18,10 @@ from ._options import find_option
 class GraphEmbedder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     """Turns node ids into vectors. Its other parameters are the options of `train`.
 
-    With `graph`, `fit` trains on that, and X holds node ids: one to a row, or several, whose vectors are joined.
-    Without it, `fit` takes the edges as X, and `score` ranks held-out ones. `coords` are those of the vectors; in
-    hyperbolic space they are tangent ones by default. With handle_unknown="zeros", a node that the graph lacks gets
-    zeros in place of an error. The fitted model is `model_`.
+    With `graph`, `fit` trains on that, and X holds node ids: one to a row, or several, whose vectors are
+    joined. Without it, `fit` takes the edges as X, and `score` ranks held-out ones. `coords` are those of the
+    vectors; in hyperbolic space they are tangent ones by default. With handle_unknown="zeros", a node that
+    the graph lacks gets zeros in place of an error. The fitted model is `model_`.
     """
 
     def __init__(

@@ -156,7 +156,7 @@ def test_pictures_show_themselves(model, tmp_path):
         ),
         ({"init": "absent--dim"}, FileNotFoundError, "absent--dim"),
         ({"output": "/absent/model"}, OSError, "/absent/model"),
-        ({"device": "cuda:999"}, RuntimeError, "GPU|CUDA"),
+        ({"device": "cuda:999"}, RuntimeError, "cuda:999"),
     ],
 )
 def test_failures_are_ordinary_exceptions_in_pythons_spelling(options, kind, message):

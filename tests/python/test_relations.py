@@ -113,7 +113,8 @@ def test_rdf_has_escapes_blank_nodes_and_labels(gembed, tmp_path):
 def test_an_ontology_keeps_its_relationships(gembed, tmp_path):
     path = tmp_path / "x.obo"
     path.write_text(
-        "[Term]\nid: A\nis_a: B\nrelationship: part_of B\nrelationship: regulates C\n[Term]\nid: B\n[Term]\nid: C\n"
+        "[Term]\nid: A\nis_a: B\nrelationship: part_of B\nrelationship: regulates C\n"
+        "[Term]\nid: B\n[Term]\nid: C\n"
     )
     every = [("A", "is_a", "B"), ("A", "part_of", "B"), ("A", "regulates", "C")]
     assert triples_in(gembed, path) == every
@@ -319,8 +320,9 @@ def test_deterministic_runs_ignore_the_threads(gembed, tmp_path):
         *[
             (f"train train --relations -o out {option}", option.split()[0])
             for option in [
-                "--task links", "--preset line", "--space sphere", "--loss hinge", "--sampler simple", "--window 2",
-                "--hard-negatives 2", "--context", "--closure", "--bipartite", "--propagate", "--features test",
+                "--task links", "--preset line", "--space sphere", "--loss hinge", "--sampler simple",
+                "--hard-negatives 2", "--context", "--closure", "--bipartite", "--propagate",
+                "--window 2", "--features test",
                 "--samples 9", "--precision bf16", "--undirected", "--matrix",
             ]
         ],

@@ -37,7 +37,8 @@ COMMANDS = {
     "search": "nearest model --all --known small.tsv --device cpu",
     "links": "train small.tsv --task links --dim 4 --epochs 1 --radius 2 --deterministic --device cpu -o out "
     "&& gembed-gpu predict out --known small.tsv --top 100 --device cpu",
-    "triples": "train triples.tsv --relations --dim 8 --negatives 7 --deterministic --threads 4 --in-flight 256 "
+    "triples": "train triples.tsv --relations --dim 8 --negatives 7 --deterministic --threads 4 "
+    "--in-flight 256 "
     "--epochs 1 --device cpu -o out && gembed-gpu eval out triples.tsv --device cpu",
     "propagation": f"train large.tsv --dim 8 --propagate --deterministic {ONE_STEP} -o out",
     "risks": "bound small.tsv --model model --fresh-samples 2e4 --device cpu",

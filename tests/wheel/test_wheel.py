@@ -21,6 +21,7 @@ SYSTEM = (
 )
 
 PROGRAM = """
+import hashlib, tempfile  # with the libraries of Python's own modules
 import numpy as np
 
 def libraries():
