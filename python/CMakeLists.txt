@@ -7,6 +7,7 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir OUTPUT_VARI
 find_package(nanobind CONFIG REQUIRED)
 
 nanobind_add_module(_core NB_STATIC NB_SUPPRESS_WARNINGS NB_DOMAIN gembed src/core.cpp src/handles.cpp)
+set_target_properties(_core PROPERTIES CXX_STANDARD 17 CXX_EXTENSIONS OFF)
 target_link_libraries(_core PRIVATE gembed_commands OpenMP::OpenMP_CXX)
 
 if(NOT SKBUILD)

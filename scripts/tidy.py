@@ -12,6 +12,9 @@ from pathlib import Path
 def commands_of(build: Path) -> list[dict[str, str]]:
     """One command for each file. clang-tidy reads .cu files through the simulator's wrappers, not nvcc's."""
     entries = json.loads((build / "compile_commands.json").read_text())
+    entries = [entry for entry in entries if "/site-packages/" not in entry["file"]]  # nanobind's own
+    for entry in entries:
+        entry["command"] = entry["command"].replace(" -mtls-dialect=gnu2", "")  # which only GCC knows
     return list(
         {entry["file"]: entry for entry in reversed(entries) if not entry["file"].endswith(".cu")}.values()
     )

@@ -1,5 +1,6 @@
 #include "cli/caller.h"
 
+#include <locale.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -54,7 +55,7 @@ static gembed_status write_result(const report *result, bool as_json, char **tex
     return fclose(stream) == 0 && !failed ? status : OUT_OF_MEMORY(err, "the result");
 }
 
-gembed_status command_call_run(command_call *call, const gembed_monitor *monitor, gembed_error *err) {
+static gembed_status run_call(command_call *call, const gembed_monitor *monitor, gembed_error *err) {
     cli_settings settings = default_settings();
     settings.caller = call;
     settings.operands = (char **)call->operands;
@@ -72,5 +73,16 @@ gembed_status command_call_run(command_call *call, const gembed_monitor *monitor
     if (status == GEMBED_OK && has_result) status = write_result(&result, true, &call->json, err);
     if (status == GEMBED_OK && has_result) status = write_result(&result, false, &call->text, err);
     report_free(&result);
+    return status;
+}
+
+/* The command line never sets a locale, but a caller may have. */
+gembed_status command_call_run(command_call *call, const gembed_monitor *monitor, gembed_error *err) {
+    locale_t plain = newlocale(LC_ALL_MASK, "C", NULL);
+    if (!plain) return OUT_OF_MEMORY(err, "the options");
+    locale_t callers = uselocale(plain);
+    const gembed_status status = run_call(call, monitor, err);
+    uselocale(callers);
+    freelocale(plain);
     return status;
 }

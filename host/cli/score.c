@@ -1,4 +1,5 @@
 #include <inttypes.h>
+#include <math.h>
 
 #include "base/error.h"
 #include "base/monitor.h"
@@ -37,6 +38,13 @@ static bool has_name(const gembed_model *model, const gembed_name_list *rows, ui
     return false;
 }
 
+static gembed_status report_rows(const gembed_monitor *monitor, const char *stage, uint64_t done,
+                                 uint64_t total, gembed_error *err) {
+    enum { ROWS_BETWEEN_REPORTS = 1 << 14 };
+    if (done == 0 || done % ROWS_BETWEEN_REPORTS) return GEMBED_OK;
+    return monitor_progress(monitor, &(gembed_progress){stage, "rows", done, total, 0, (double)NAN}, err);
+}
+
 /* Such rows are kept, so that the output lines up with the input. */
 static gembed_status count_unknown_rows(const gembed_model *model, const gembed_name_list *rows,
                                         const gembed_monitor *monitor, uint64_t *unknown, gembed_error *err) {
@@ -48,6 +56,7 @@ static gembed_status count_unknown_rows(const gembed_model *model, const gembed_
         for (uint64_t place = 0; known && place < width; place++)
             known = has_name(model, rows, width, row * width + place, *unknown ? NULL : &first);
         *unknown += !known;
+        if (report_rows(monitor, "matching", row, count, err) != GEMBED_OK) return GEMBED_CANCELLED;
     }
     if (*unknown == 0) return GEMBED_OK;
     if (*unknown == count)
@@ -58,9 +67,12 @@ static gembed_status count_unknown_rows(const gembed_model *model, const gembed_
 }
 
 static gembed_status print_triples(const gembed_model *model, const gembed_name_list *triples,
-                                   uint64_t unknown, const cli_settings *settings, gembed_error *err) {
+                                   uint64_t unknown, const cli_settings *settings,
+                                   const gembed_monitor *monitor, gembed_error *err) {
     pair_output out = pair_output_start(model, settings, "triples", err);
     for (uint64_t index = 0; index < gembed_name_list_count(triples) && out.status == GEMBED_OK; index += 3) {
+        out.status = report_rows(monitor, "scoring", index / 3, gembed_name_list_count(triples) / 3, err);
+        if (out.status != GEMBED_OK) break;
         const named_node head = look_up(model, triples, index), tail = look_up(model, triples, index + 2);
         const char *relation = gembed_name_list_at(triples, index + 1);
         const uint64_t number = (uint64_t)gembed_model_find_relation(model, relation);
@@ -81,9 +93,12 @@ static gembed_status print_triples(const gembed_model *model, const gembed_name_
 }
 
 static gembed_status print_scores(const gembed_model *model, const gembed_name_list *pairs, uint64_t unknown,
-                                  const cli_settings *settings, gembed_error *err) {
+                                  const cli_settings *settings, const gembed_monitor *monitor,
+                                  gembed_error *err) {
     pair_output out = pair_output_start(model, settings, "pairs", err);
     for (uint64_t index = 0; index < gembed_name_list_count(pairs) && out.status == GEMBED_OK; index += 2) {
+        out.status = report_rows(monitor, "scoring", index / 2, gembed_name_list_count(pairs) / 2, err);
+        if (out.status != GEMBED_OK) break;
         const named_node source = look_up(model, pairs, index), target = look_up(model, pairs, index + 1);
         const double dissimilarity = gembed_model_dissimilarity(model, source.number, target.number);
         if (out.json)
@@ -120,7 +135,8 @@ static gembed_status run_score(const cli_settings *settings, const gembed_monito
     if (status == GEMBED_OK) status = read_pairs(model, settings, monitor, &pairs, err);
     if (status == GEMBED_OK) status = count_unknown_rows(model, pairs, monitor, &unknown, err);
     if (status == GEMBED_OK)
-        status = (has_relations(model) ? print_triples : print_scores)(model, pairs, unknown, settings, err);
+        status = (has_relations(model) ? print_triples : print_scores)(
+            model, pairs, unknown, settings, settings->caller ? monitor : NULL, err);
     gembed_name_list_free(pairs);
     return close_mapped_model(settings, model, settings->operands[0], status, err);
 }

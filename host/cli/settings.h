@@ -16,7 +16,7 @@ typedef struct {
     size_t count;
 } text_list;
 
-typedef struct {
+typedef struct { /* NOLINT(clang-analyzer-optin.performance.Padding): there is only one */
     command_call *caller; /* NULL on the command line */
     char **operands;
     int operand_count;

@@ -241,17 +241,12 @@ static gembed_status read_columns(edge_reader *reader, const gembed_table *table
 
 static gembed_status check_options(const gembed_read_options *options, const gembed_table *table,
                                    gembed_error *err) {
-    if (table->struct_size < sizeof *table || !table->column)
-        return FAILURE(err, GEMBED_ERROR_ARGUMENT,
-                       "%s: a table needs its struct_size and its column function", table->title);
-    const char *for_files = options->paths                                ? "--paths"
-                            : options->layout == GEMBED_LAYOUT_ADJACENCY  ? "--adjacency"
-                            : options->layout == GEMBED_LAYOUT_MATRIX     ? "--matrix"
-                            : options->layout == GEMBED_LAYOUT_TRANSPOSED ? "--transposed"
-                                                                          : NULL;
-    if (!for_files) return GEMBED_OK;
+    if (!table->column)
+        return FAILURE(err, GEMBED_ERROR_ARGUMENT, "%s: a table of edges needs its column function",
+                       table->title);
+    if (!options->paths && options->layout != GEMBED_LAYOUT_ADJACENCY) return GEMBED_OK;
     return FAILURE(err, GEMBED_ERROR_ARGUMENT, "%s: %s is for text files, and this is a table of columns",
-                   table->title, for_files);
+                   table->title, options->paths ? "--paths" : "--adjacency");
 }
 
 gembed_status read_memory_table(edge_reader *reader, const gembed_table *table, gembed_error *err) {
@@ -259,10 +254,14 @@ gembed_status read_memory_table(edge_reader *reader, const gembed_table *table, 
     const uint64_t first = reader->edges.count;
     edge_columns columns = {
         .source = 0, .target = options->relations ? 2 : 1, .weight = options->relations ? 1 : 2};
+    const bool had_parents = reader->has_parent_column, renamed = reader->renames;
     gembed_status status = check_options(options, table, err);
     if (status == GEMBED_OK && table->text)
         status = options->relations ? begin_triple_table(reader, options, &columns, err)
                                     : begin_edge_table(reader, &columns, err);
+    /* A table has no words for a missing value, so a parent called NA is a node. */
+    reader->has_parent_column = had_parents;
+    reader->renames = renamed;
     if (status == GEMBED_OK) status = read_columns(reader, table, &columns, err);
     if (status != GEMBED_OK) return status;
     if (!table->text) {

@@ -12,16 +12,16 @@ gembed_status id_numbers_open(id_numbers *map, uint64_t direct_count, gembed_err
     return map->direct ? GEMBED_OK : OUT_OF_MEMORY(err, "the ids");
 }
 
-static gembed_status grow(id_numbers *map, gembed_error *err) {
+static bool grow(id_numbers *map) {
     id_numbers grown = *map;
     grown.slot_count = map->slots ? 2 * map->slot_count : FIRST_SLOTS;
     grown.slots = allocate_table(grown.slot_count, sizeof *grown.slots);
-    if (!grown.slots) return OUT_OF_MEMORY(err, "the ids");
+    if (!grown.slots) return false;
     for (uint64_t i = 0; map->slots && i < map->slot_count; i++)
         if (map->slots[i].after) *id_slot_of(&grown, map->slots[i].id) = map->slots[i];
     free(map->slots);
     *map = grown;
-    return GEMBED_OK;
+    return true;
 }
 
 gembed_status id_numbers_add(id_numbers *map, int64_t id, uint32_t node, gembed_error *err) {
@@ -29,8 +29,7 @@ gembed_status id_numbers_add(id_numbers *map, int64_t id, uint32_t node, gembed_
         map->direct[id] = node + 1;
         return GEMBED_OK;
     }
-    const gembed_status status = map->slots && 2 * map->used < map->slot_count ? GEMBED_OK : grow(map, err);
-    if (status != GEMBED_OK) return status;
+    if ((!map->slots || 2 * map->used >= map->slot_count) && !grow(map)) return OUT_OF_MEMORY(err, "the ids");
     *id_slot_of(map, id) = (id_slot){id, node + 1};
     map->used++;
     return GEMBED_OK;

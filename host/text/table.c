@@ -56,6 +56,11 @@ char table_parse_separator(const char *option) {
 }
 
 gembed_status table_options_check(const gembed_read_options *options, gembed_error *err) {
+    for (size_t i = 0; i < options->table_count; i++) {
+        const gembed_table *table = options->tables ? options->tables[i] : NULL;
+        if (!table || table->struct_size < sizeof *table || !table->title)
+            return FAILURE(err, GEMBED_ERROR_ARGUMENT, "tables[%zu] needs its struct_size and a title", i);
+    }
     if (options->separator && !table_parse_separator(options->separator))
         return FAILURE(
             err, GEMBED_ERROR_ARGUMENT,

@@ -1,6 +1,7 @@
-/* Tables in memory, such as a data frame's columns, which the readers take in place of files. List them in
- * the read options, and pass a table's title where a path is expected. Its columns are chosen, checked and
- * numbered as a file's are, so both give the same graph. */
+/* Tables in memory, such as a data frame's columns, which the readers of graphs, pairs, labels and display
+ * names take in place of files. A row is always one edge. List them in the read options, and pass a table's
+ * title where a path is expected. Its columns are chosen, checked and numbered as a file's are, so both give
+ * the same graph. */
 #ifndef GEMBED_TABLES_H
 #define GEMBED_TABLES_H
 

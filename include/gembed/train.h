@@ -75,7 +75,7 @@ typedef enum {
     GEMBED_PRECISION_BF16 = 1 /* half the bytes, with stochastic rounding; for the presets, on a GPU */
 } gembed_precision;
 
-typedef struct {
+typedef struct { /* NOLINT(clang-analyzer-optin.performance.Padding): it grows at its end */
     size_t struct_size;
     gembed_space space;
     int32_t dim;

@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from . import _core, _tables
+from . import _arrow, _core, _graphs, _tables
+from ._columns import is_a
 from ._features import features_of, is_named_matrix
 from ._ids import SIDES, Ids, name_of
-from ._listener import Listener
+from ._listener import Listener, warn
 from ._options import Option, arguments_of, encoded, find_option, is_sequence
 
 if TYPE_CHECKING:
@@ -39,16 +40,24 @@ def edge_sources(data: Any) -> list[Any]:
     first = data[0]
     return (
         list(data)
-        if is_path(first) or len(getattr(first, "shape", ())) == 2 or hasattr(first, "adj")
+        if is_path(first)
+        or _arrow.is_arrow(first)
+        or is_a(first, "polars", "LazyFrame")
+        or len(getattr(first, "shape", ())) == 2
+        or hasattr(first, "adj")
         else [data]
     )
+
+
+class NoRows(ValueError):
+    pass
 
 
 class Call:
     def __init__(self, command: str, options: Mapping[str, Any], model: Model | None = None) -> None:
         """`model` is the one whose way of reading edges the command follows."""
         self.command = command
-        self.listener = Listener(bool(options.get("progress", True)))
+        self.listener = Listener(bool(options.get("progress", True)), command)
         self.options: dict[str, Any] = {}
         for keyword, value in options.items():
             name = keyword if keyword == "progress" else find_option(command, keyword).keyword
@@ -74,13 +83,15 @@ class Call:
         return title
 
     def reading(self) -> dict[str, Any]:
-        inherited = {key: self.model.info[key] for key in ("bipartite", "relations")} if self.model else {}
+        inherited = (
+            {key: self.model.info[key] for key in ("bipartite", "relations", "columns")} if self.model else {}
+        )
         return inherited | self.options
 
     def source(self, name: str, data: Any) -> tuple[str, Any]:
         """A title, and the data unless the library reads it from that path."""
         return (
-            (path_of(data), _tables.arrow_dataset(Path(path_of(data))))
+            (path_of(data), _arrow.arrow_dataset(Path(path_of(data))))
             if is_path(data)
             else (self.title(name), data)
         )
@@ -95,11 +106,42 @@ class Call:
             if held is None and is_path(each):
                 self.reads_files = True
                 continue
-            table = _tables.of_edges(title, held, self.reading())
+            reading = self.reading()
+            if (
+                self.model
+                and self.model._transposed
+                and getattr(held, "shape", [0])[0] == 2
+                and not hasattr(held, "columns")
+            ):
+                reading = {"transposed": not _graphs.is_sparse(held)} | reading
+            table = _graphs.of_edges(title, held, reading)
+            if table.is_empty:
+                raise NoRows(f"{title}: there is no row")
             self.hold(title, table)
-            if shapes and not self.model:
-                self.options = table.shape_options | self.options
+            if shapes:
+                self.follow_shape(table)
         return titles
+
+    def follow_shape(self, table: _tables.Table) -> None:
+        if table.text is None and "columns" in self.options:
+            raise ValueError(
+                f"{table.title}: a graph or a matrix has no columns to choose; to turn it round, use "
+                f".reverse() or .T"
+            )
+        if table.undirected and (self.options.get("closure") or self.options.get("task") == "hierarchy"):
+            raise ValueError(
+                f"{table.title}: a hierarchy needs edges from child to parent, and these have no direction"
+            )
+        if not self.model:
+            self.options = table.shape_options | self.options
+        elif (
+            table.shape_options.get("directed")
+            and not self.model.info["directed"]
+            and "directed" not in self.options
+        ):
+            warn(
+                f"{table.title} is directed, but is read as the model was trained; pass `directed` to choose"
+            )
 
     def features(self, data: Any) -> list[str]:
         is_rows = isinstance(data, list) and bool(data) and isinstance(data[0], list)
@@ -121,7 +163,14 @@ class Call:
     def mapping(self, name: str, data: Any) -> str:
         title, held = self.source(name, data)
         labels = ("node", "label") if name == "labels" else ("id", "name")
-        return title if held is None else self.hold(title, _tables.of_mapping(title, held, labels))
+        if held is None:
+            return title
+        return self.hold(
+            title,
+            _arrow.of_arrow(title, held)
+            if _arrow.is_arrow(held)
+            else _tables.of_mapping(title, held, labels),
+        )
 
     def value_of(self, option: Option, value: Any) -> Any:
         if option.keyword in EDGE_OPTIONS:

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import re
 import sys
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
+from itertools import count, filterfalse
 from typing import Any, NoReturn
 
 import numpy as np
@@ -12,6 +14,7 @@ from numpy.typing import NDArray
 
 from ._ids import names_of
 
+BATCH_ROWS = 1 << 19
 EXACT_FLOATS = {2: 2**11, 4: 2**24}
 
 
@@ -27,6 +30,11 @@ class Column:
     values: NDArray[Any]
     ids: list[Hashable] | None = None
     texts: list[str] | None = None
+
+    def aligned(self) -> Column:
+        """A field of packed records is no whole number of items from the next."""
+        fits = self.values.flags.aligned and self.values.strides[0] % self.values.itemsize == 0
+        return self if fits else Column(self.values.copy(), self.ids, self.texts)
 
 
 def is_missing(value: Any) -> bool:
@@ -61,8 +69,11 @@ class IdReader:
     def coded(self, codes: NDArray[Any], ids: list[Any]) -> NDArray[Any]:
         if not set(map(type, ids)) <= {str} or "" in ids:
             self.check_present(np.array(list(map(is_missing, ids)), dtype=bool)[codes])
-        places = [self.places.setdefault(value, len(self.places)) for value in ids]
-        return codes if places == list(range(len(ids))) else np.array(places, dtype=np.int32)[codes]
+        self.places.update(
+            zip(filterfalse(self.places.__contains__, ids), count(len(self.places)), strict=False)
+        )
+        places = np.fromiter(map(self.places.__getitem__, ids), np.int32, len(ids))
+        return np.asarray(places[codes])
 
     def of_objects(self, values: list[Any]) -> NDArray[Any]:
         try:
@@ -167,7 +178,14 @@ class IdReader:
         return Column(values, ids, names_of(ids, self.title))
 
     def read(self, values: Any) -> Column:
-        return self.finish(self.take(values))
+        """Text goes in batches, between which an interrupt is answered."""
+        kind = getattr(values, "dtype", getattr(values, "type", ""))
+        if len(values) <= BATCH_ROWS or re.search("int|float|double", str(kind).lower()):
+            return self.finish(self.take(values))
+        rows = getattr(values, "iloc", values)
+        return self.read_batches(
+            (rows[first : first + BATCH_ROWS] for first in range(0, len(values), BATCH_ROWS)), len(values)
+        )
 
     def read_batches(self, batches: Iterable[Any], rows: int) -> Column:
         values = np.empty(rows, dtype=np.int64)

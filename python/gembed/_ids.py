@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from decimal import Decimal
+from typing import Any, TypeGuard
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,14 +27,25 @@ def name_of(value: object) -> str:
         return str(tuple(item.item() if isinstance(item, np.generic) else item for item in value))
     if isinstance(value, bytes):
         return value.decode("utf-8", "backslashreplace")
-    return str(int(value)) if isinstance(value, float) and value.is_integer() else str(value)
+    if isinstance(value, float | Decimal) and math.isfinite(value) and value == int(value):
+        return str(int(value))
+    return str(value)
 
 
-def names_of(ids: Sequence[Hashable], title: str) -> list[str]:
+def is_sided(node: object) -> TypeGuard[tuple[str, Any]]:
+    return isinstance(node, tuple) and len(node) == 2 and isinstance(node[0], str) and node[0] in SIDES
+
+
+def sided_name_of(node: object) -> str:
+    """("right", 7) is that side's node 7."""
+    return f"{node[0]}:{name_of(node[1])}" if is_sided(node) else name_of(node)
+
+
+def names_of(ids: Sequence[Hashable], title: str, sided: bool = False) -> list[str]:
     """Of different ids."""
     if set(map(type, ids)) <= {str}:
         return list(map(str, ids))
-    names = list(map(name_of, ids))
+    names = list(map(sided_name_of if sided else name_of, ids))
     if len(set(names)) < len(set(ids)):
         name = Counter(map(name_of, set(ids))).most_common(1)[0][0]
         first, second, *_ = (value for value in dict.fromkeys(ids) if name_of(value) == name)

@@ -33,8 +33,8 @@ def warn(message: str) -> None:
 
 
 class Listener:
-    def __init__(self, show_progress: bool = False) -> None:
-        self.show_progress = show_progress
+    def __init__(self, show_progress: bool = False, command: str = "") -> None:
+        self.show_progress, self.command = show_progress, command
         self.bar: Any = None
 
     def note(self, line: str) -> None:
@@ -71,4 +71,4 @@ class Listener:
         ]
         if codes:
             raise OSError(codes[0], message)  # which picks the subclass, such as FileNotFoundError
-        raise EXCEPTIONS.get(status, RuntimeError)(in_python(message))
+        raise EXCEPTIONS.get(status, RuntimeError)(in_python(message, self.command))

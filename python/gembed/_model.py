@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import tempfile
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, overload
@@ -13,8 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _core
-from ._call import Call, path_of
-from ._ids import SIDES, Ids, name_of, object_array
+from ._call import Call, NoRows, path_of
+from ._ids import SIDES, Ids, is_sided, name_of, object_array, sided_name_of
 from ._listener import Listener
 from ._options import FLAGS, encoded, is_sequence, takes_options_of
 from ._results import Picture, Report, table_of
@@ -36,20 +36,27 @@ def sides_of(names: list[str]) -> NDArray[Any]:
     return object_array([name.partition(":")[0] for name in names])
 
 
+def no_rows() -> _core.Rows:
+    none, empty = np.empty((0, 2), dtype=np.int64), np.empty((0, 2))
+    return {"nodes": none, "relations": none[:, 0], "values": empty, "depths": empty, "others": []}
+
+
 class Model:
     """Vectors for the nodes of a graph. `train`, `load`, `select` and `cdmca` make one."""
 
     def __init__(self, handle: _core.Model, ids: Ids, relation_ids: Ids, report: Report) -> None:
         self._handle, self._ids, self._relation_ids, self._report = handle, ids, relation_ids, report
+        self._transposed = False  # whether it was trained on a row of sources and one of targets
 
     @classmethod
     def _made_by(cls, call: Call, result: _core.Result) -> Model:
         model = cls(result["model"], call.ids, call.relation_ids, Report._of(result))
         call.learn_ids(model._handle.integer_ids(), model.info["bipartite"])
+        model._transposed = bool(call.options.get("transposed"))
         if call.model:
             earlier = call.model
-            if earlier._handle.integer_ids() and not model._handle.integer_ids():
-                model._ids.learn(earlier._texts, earlier.names.tolist())
+            if earlier._handle.integer_ids() != model._handle.integer_ids():
+                model._ids.objects |= zip(earlier._texts, earlier.names.tolist(), strict=True)
             model._ids.objects |= earlier._ids.objects
             model._relation_ids.objects |= earlier._relation_ids.objects
         return model
@@ -136,19 +143,33 @@ class Model:
     def _numbers(self) -> dict[str, int]:
         return {text: number for number, text in enumerate(self._texts)}
 
-    def _query_name(self, node: Any) -> str:
+    def _query_name(self, node: Any, sides: tuple[str, ...] = SIDES) -> str:
+        """In a bipartite model, a bare id belongs to the first of `sides` that has it."""
         if not self.info["bipartite"]:
             return name_of(node)
-        if isinstance(node, tuple) and len(node) == 2 and node[0] in SIDES:
-            return f"{node[0]}:{name_of(node[1])}"
-        name = name_of(node)
-        return next((f"{side}:{name}" for side in SIDES if f"{side}:{name}" in self._numbers), name)
+        name = sided_name_of(node)
+        return next((f"{side}:{name}" for side in sides if f"{side}:{name}" in self._numbers), name)
 
-    def _query_names(self, nodes: Any) -> list[str]:
+    def _query_names(self, nodes: Any, sides: tuple[str, ...] = SIDES) -> list[str]:
+        if len(getattr(nodes, "shape", [0])) != 1 and not isinstance(nodes, np.generic):
+            if nodes.shape[1:] not in ((), (1,)):
+                raise ValueError(f"expected one column of ids, and the shape is {nodes.shape}")
+            nodes = np.asarray(nodes).ravel()
         is_one = not is_sequence(nodes) or (
-            isinstance(nodes, tuple) and self._query_name(nodes) in self._numbers
+            isinstance(nodes, tuple | frozenset) and (nodes in self or is_sided(nodes))
         )
-        return list(map(self._query_name, [nodes] if is_one else nodes))
+        return [self._query_name(node, sides) for node in ([nodes] if is_one else nodes)]
+
+    def __contains__(self, node: Hashable) -> bool:
+        return self._query_name(node, SIDES[:1]) in self._numbers
+
+    def __getitem__(self, node: Hashable) -> NDArray[np.floating[Any]]:
+        if node not in self:
+            raise KeyError(node)
+        return np.asarray(self.vectors[self._numbers[self._query_name(node, SIDES[:1])]])
+
+    def __iter__(self) -> Iterator[Any]:
+        yield from self.names.tolist()
 
     def _table(
         self, call: Call, rows: _core.Rows, ends: tuple[str, str], values: list[str], sides: bool = False
@@ -179,11 +200,8 @@ class Model:
         if nodes is None:
             chooses = any(key in call.options for key in ("top", "features", "plus"))
             return (call.run() if chooses else call.run((b"all", None)))["rows"]
-        names = self._query_names(nodes)
-        if names:
-            return call.add_operands(names).run()["rows"]
-        none, empty = np.empty((0, 2), dtype=np.int64), np.empty((0, 2))
-        return {"nodes": none, "relations": none[:, 0], "values": empty, "depths": empty, "others": []}
+        names = self._query_names(nodes, SIDES if call.command == "nearest" else SIDES[:1])
+        return call.add_operands(names).run()["rows"] if names else no_rows()
 
     @takes_options_of("nearest")
     def nearest(self, nodes: Nodes | None = None, k: int | None = None, **options: Any) -> DataFrame:
@@ -209,8 +227,11 @@ class Model:
 
         Triples give head, relation, tail, tail_score and head_score.
         """
-        call = self._call("score", options).add_edges("pairs", pairs)
-        rows = call.run()["rows"]
+        call = self._call("score", options)
+        try:
+            rows = call.add_edges("pairs", pairs).run()["rows"]
+        except NoRows:
+            rows = no_rows()
         if self.info["relations"]:
             return self._table(call, rows, ("head", "tail"), ["tail_score", "head_score"])
         return self._table(call, rows, ("source", "target"), ["dissimilarity"])

@@ -132,18 +132,18 @@ def spelled_value(option: Option, word: str) -> str | None:
     )
 
 
-def in_python(message: str) -> str:
+def in_python(message: str, command: str = "") -> str:
     """Turns `--hard-negatives 4` into `hard_negatives=4`, and leaves what is quoted alone."""
 
     def respell(found: re.Match[str]) -> str:
         flag, word = found[1] or {"k": "neighbours", "o": "output"}.get(found[2], ""), found[3]
         if flag not in EVERY_FLAG:
             return found[0]
-        option, rest = EVERY_FLAG[flag], f" {word}" if word else ""
+        option, rest = FLAGS.get(command, {}).get(flag, EVERY_FLAG[flag]), f" {word}" if word else ""
         if not option.takes_value:
             return f"{OPPOSITES.get(flag, flag).replace('-', '_')}={flag not in OPPOSITES}{rest}"
         keyword, value = (
-            "k" if found[2] == "k" else flag.replace("-", "_"),
+            option.keyword if command or found[2] == "k" else flag.replace("-", "_"),
             spelled_value(option, word) if word else None,
         )
         return (
@@ -157,7 +157,16 @@ def in_python(message: str) -> str:
     return QUOTED_OR_FLAG.sub(respell, message)
 
 
+OWN_HELP = {
+    "columns": "a list of names, or of positions from 0: source, target and any weight, or those of a triple",
+    "output": "also write the model to this path, with checkpoints beside it",
+    "features": "an array, a sparse matrix, a frame, (ids, array) or a path; a list for several views",
+}
+
+
 def help_of(option: Option) -> str:
+    if option.flag in OWN_HELP:
+        return OWN_HELP[option.flag]
     choices = f": {', '.join(option.choices)}" if option.choices else ""
     return in_python(option.help + choices + (f" (default: {option.usual})" if option.usual else ""))
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from ._commands import train
-from ._ids import SIDES, name_of, object_array
+from ._ids import SIDES, is_sided, object_array
 from ._listener import warn
 from ._options import find_option
 
@@ -59,26 +60,43 @@ class GraphEmbedder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return self
 
     def _ids(self, X: Any) -> NDArray[Any]:
-        ids = (
-            object_array(X)
-            if isinstance(X, list) and X and name_of(X[0]) in self.model_._numbers
-            else np.asarray(X, dtype=object)
+        """In a bipartite model, each id comes with its side."""
+        model = self.model_
+        is_flat = (
+            isinstance(X, list)
+            and bool(X)
+            and (
+                not isinstance(X[0], list | tuple | np.ndarray) or (isinstance(X[0], tuple) and X[0] in model)
+            )
         )
-        if self.graph is None and ids.ndim == 2 and ids.shape[1] > 2:
-            raise ValueError(f"X has {ids.shape[1]} columns; give the ids alone, or pairs of them")
-        return ids.reshape(len(ids), -1)
+        ids = object_array(X) if is_flat else np.asarray(X, dtype=object)
+        ids = ids.reshape(len(ids), -1)
+        sides = ["left"]
+        if ids.shape[1] > 1 and (self.graph is None or model.info["bipartite"]):
+            with warnings.catch_warnings():
+                warnings.filterwarnings("ignore", ".* have no score")
+                pairs = model.score(X, progress=False)  # which finds the ends' columns as training did
+            ends = ("head", "tail") if model.info["relations"] else ("source", "target")
+            ids, sides = np.stack([np.asarray(pairs[end], dtype=object) for end in ends], axis=1), list(SIDES)
+        elif model.info["bipartite"]:
+            label = X.columns[0] if hasattr(X, "columns") else getattr(X, "name", None)
+            sides = ["right" if [str(label)] == (model.info["columns"] or "").split(",")[1:2] else "left"]
+        if not model.info["bipartite"]:
+            return ids
+        sided = [
+            node if is_sided(node) else (side, node)
+            for row in ids
+            for side, node in zip(sides, row, strict=True)
+        ]
+        return object_array(sided).reshape(ids.shape)
 
     def transform(self, X: Any) -> NDArray[np.floating[Any]]:
-        """A row of vectors for each row of ids. In a bipartite model, a second column has right-hand ids."""
+        """A row of vectors for each row of ids."""
         check_is_fitted(self, "model_")
         ids, model = self._ids(X), self.model_
-        sided = model.info["bipartite"] and ids.shape[1] == 2
-        names = [
-            model._query_name((SIDES[place], node) if sided else node)
-            for row in ids
-            for place, node in enumerate(row)
-        ]
-        numbers = np.array([model._numbers.get(name, -1) for name in names], dtype=np.int64)
+        numbers = np.array(
+            [model._numbers.get(model._query_name(node), -1) for node in ids.flat], dtype=np.int64
+        )
         if (numbers < 0).any():
             first = int(numbers.argmin())
             fault = f"row {first // ids.shape[1]} of X: the graph has no node {ids.flat[first]!r}"

@@ -2,7 +2,9 @@
 #ifndef GEMBED_PYTHON_WATCHER_H
 #define GEMBED_PYTHON_WATCHER_H
 
+#include <cxxabi.h>
 #include <nanobind/nanobind.h>
+#include <unistd.h>
 
 #include <chrono>
 #include <cstring>
@@ -32,10 +34,13 @@ public:
         const gembed_monitor monitor = {sizeof monitor, this, Note, Progress};
         gembed_error error = {""};
         gembed_status status = GEMBED_OK;
-        {
-            const nb::gil_scoped_release released;
+        state_ = PyEval_SaveThread();
+        try {
             status = call(&monitor, &error);
+        } catch (const std::bad_alloc &) {
+            raised_ = std::current_exception();
         }
+        TakeGil();
         if (raised_) std::rethrow_exception(raised_);
         if (status != GEMBED_OK) listener_.attr("fail")((int)status, Text(error.message));
     }
@@ -44,12 +49,15 @@ public:
     template <typename Work>
     bool WithPython(Work work) {
         if (raised_) return false;
-        const nb::gil_scoped_acquire held;
+        TakeGil();
         try {
             work();
+        } catch (const abi::__forced_unwind &) {
+            WaitForExit();
         } catch (...) {
             raised_ = std::current_exception();
         }
+        state_ = PyEval_SaveThread();
         return !raised_;
     }
 
@@ -58,6 +66,19 @@ private:
 
     // Taking the GIL can cost 5 ms beside a busy thread.
     static constexpr std::chrono::milliseconds kInterval{100};
+
+    // At exit, Python ends a daemon thread that asks for the GIL by unwinding it, which would abort here.
+    [[noreturn]] static void WaitForExit() {
+        for (;;) pause();
+    }
+
+    void TakeGil() {
+        try {
+            PyEval_RestoreThread(state_);
+        } catch (const abi::__forced_unwind &) {
+            WaitForExit();
+        }
+    }
 
     static void Note(void *user, const char *line) {
         auto *self = static_cast<Watcher *>(user);
@@ -76,6 +97,7 @@ private:
     }
 
     nb::object listener_;
+    PyThreadState *state_ = nullptr;
     std::exception_ptr raised_;
     Clock::time_point next_ = Clock::now() + kInterval;
 };

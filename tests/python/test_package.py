@@ -6,6 +6,7 @@ import logging
 import multiprocessing
 import pickle
 import signal
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from xml.etree import ElementTree
@@ -115,6 +116,37 @@ def test_a_bipartite_model_answers_in_bare_ids():
     assert model.nearest(("right", 1), 1).query_side.tolist() == ["right"]
     assert model.to_frame().loc["right"].index.tolist() == list(dict.fromkeys(KARATE[:, 1]))
     assert sorted(np.concatenate(ge.split(KARATE, bipartite=True)).tolist()) == sorted(KARATE.tolist())
+
+
+def test_an_unknown_user_is_never_taken_for_an_item():
+    ratings = pd.DataFrame({"user": [1, 1, 2, 2, 3, 3], "item": [1, 2, 2, 4, 4, 5]})
+    embedder = ge.GraphEmbedder(bipartite=True, space="euclidean", dim=2).fit(ratings)
+    model = embedder.model_
+    with pytest.raises(ValueError, match="left:4"):
+        model.predict(4, known=ratings)
+    assert 4 not in model and np.array_equal(embedder.transform(ratings[["item"]][:1])[0], model["right", 1])
+    assert np.array_equal(
+        embedder.transform(ratings[["item", "user"]][1:2])[0], [*model[1], *model["right", 2]]
+    )
+
+
+@pytest.mark.filterwarnings("ignore::gembed.GembedWarning")
+def test_score_has_a_row_for_each_pair():
+    model = ge.train(KARATE.T, transposed=True, epochs=1)
+    assert model.score(KARATE[:3].T).iloc[:, :2].to_numpy().tolist() == KARATE[:3].tolist()
+    assert (
+        len(model.score(pd.DataFrame({"child": [0, 1], "parent": [1, "NA"]}))) == 2
+        and len(model.score([])) == 0
+    )
+
+
+def test_a_daemon_thread_does_not_abort_the_exit(build_dir):
+    program = (
+        "import gembed, threading, time\n"
+        "def work():\n    while True: gembed.train([(0, 1), (1, 2)], epochs=1)\n"
+        "threading.Thread(target=work, daemon=True).start(); time.sleep(0.3); print('done')"
+    )
+    assert run(sys.executable, "-c", program, PYTHONPATH=build_dir / "site").stdout == "done\n"
 
 
 def test_select_cdmca_embed_and_init_give_models():

@@ -212,7 +212,7 @@ def test_a_missing_id_is_an_error_that_names_its_row(tmp_path, kind, ids):
         ([("a", "b"), ("b", ["c"])], "row 1.*list"),
         ([("a", "b"), ("b",)], "one length"),
         ([], "no row"),
-        (pd.DataFrame({"source": [], "target": []}), "no edge"),
+        (pd.DataFrame({"source": [], "target": []}), "no row"),
         (pd.DataFrame({"source": [1, 2]}), "column"),
         (pd.DataFrame({"source": [1, 2], "target": [2, 3], "weight": [1, None]}), "row 1.*weight is missing"),
         (pd.DataFrame({"source": [1, 2], "target": [2, 3], "weight": [1, -1]}), "negative"),
@@ -226,6 +226,61 @@ def test_a_missing_id_is_an_error_that_names_its_row(tmp_path, kind, ids):
 def test_bad_data_gets_its_cause(data, message):
     with pytest.raises(ValueError, match=message):
         ge.train(data)
+
+
+def test_an_index_or_a_partition_key_is_no_weight(tmp_path):
+    frame = random_edges(10, "small")
+    frame.assign(day=frame.index % 3).to_parquet(tmp_path / "days", partition_cols=["day"])
+    frame[::-1].sample(frac=1, random_state=0).rename_axis("edge").to_parquet(tmp_path / "indexed")
+    for data in (tmp_path / "days", tmp_path / "indexed", pq.read_table(tmp_path / "indexed")):
+        kept, held = ge.split(data)
+        assert list(kept.columns) == ["source", "target"] and len(kept) + len(held) == len(frame)
+
+
+def test_a_labelled_matrix_keeps_its_labels():
+    graph = nx.relabel_nodes(nx.path_graph(4), {0: 30, 1: 0, 2: 10, 3: 1})
+    table = nx.to_pandas_adjacency(graph)
+    assert_same(
+        ge.train(table[[0, 1, 10, 30]], matrix=True, **QUICK),
+        (list(map(str, graph)), ge.train(graph, **QUICK).vectors),
+    )
+    counts = pd.crosstab(pd.Series([1, 1, 2], name="user"), pd.Series([1, 2, 2], name="item"))
+    assert ge.train(counts, matrix=True, **QUICK).to_frame().index.tolist() == [
+        ("left", 1),
+        ("left", 2),
+        ("right", 1),
+        ("right", 2),
+    ]
+
+
+def test_features_find_their_ids_wherever_they_are_kept(tmp_path):
+    edges, values = random_edges(11, "small"), np.random.default_rng(11).random((60, 2))
+    frame = pd.DataFrame({"node": range(60), "age": np.arange(60)[::-1] + 20, "x": values[:, 0]})
+    frame.set_index("node").to_parquet(tmp_path / "x")
+    rows = frame[["age", "x"]].to_numpy()
+    expected = ge.train(edges, features=rows, **QUICK).vectors
+    for features in (
+        frame,
+        tmp_path / "x",
+        dict(enumerate(rows)),
+        pl.DataFrame({"id": range(60), "v": rows}),
+    ):
+        assert np.array_equal(ge.train(edges, features=features, **QUICK).vectors, expected)
+    with pytest.warns(ge.GembedWarning, match="set_index"):
+        ge.train(edges, features=frame.rename(columns={"node": "number"}), **QUICK)
+
+
+def test_packed_records_and_long_columns_of_text_are_read(monkeypatch):
+    frame = random_edges(12, "small", True)
+    assert np.array_equal(
+        ge.train(frame.astype({"weight": "f4"}).to_records(index=False), **QUICK).vectors,
+        ge.train(frame, **QUICK).vectors,
+    )
+    text = random_edges(12, "text")
+    expected = ge.train(text, **QUICK).vectors
+    monkeypatch.setattr("gembed._columns.BATCH_ROWS", 50)
+    for data in (text, pl.from_pandas(text), pa.table(text), text.to_numpy()):
+        assert np.array_equal(ge.train(data, **QUICK).vectors, expected)
 
 
 def test_doubts_about_columns_become_warnings_with_the_keyword():
