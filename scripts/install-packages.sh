@@ -11,6 +11,7 @@ declare -A packages=(
     [package]="dpkg-dev"
     [install-test]="pkg-config groff-base"
     [python]="python3 python3-dev python3-venv"
+    [examples]="dataset-fashion-mnist"
     [browser]="chromium fonts-liberation"
     [threads]="clang libclang-rt-dev libomp-dev"
     [lint]="clang-format clang-tidy libomp-dev shellcheck"

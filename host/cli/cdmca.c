@@ -22,8 +22,9 @@ static void describe_run(const gembed_model *model, const gembed_cdmca_report *r
     report_reals(result, "cv_gammas", run->tried_count ? run->tried_gammas : NULL, run->tried_count);
     report_reals(result, "cv_errors", run->tried_count ? run->matching_errors : NULL, run->tried_count);
     report_text(result, "solver", gembed_solver_name(run->solver));
+    report_flag(result, "exact", run->exact);
     const bool ran = !run->already_finished;
-    if (ran && run->solver == GEMBED_SOLVER_ITERATIVE)
+    if (ran && run->solver != GEMBED_SOLVER_DENSE)
         report_count(result, "iterations", run->iterations);
     else
         report_text(result, "iterations", NULL);
@@ -37,6 +38,21 @@ static void describe_run(const gembed_model *model, const gembed_cdmca_report *r
     report_count_if_any(result, "threads", run->threads);
     report_real(result, "seconds", run->seconds);
     report_views(result, model);
+}
+
+static gembed_status parse_link_weights(const cli_settings *settings, double weights[MAX_REPEATS],
+                                        gembed_error *err) {
+    const char *text = settings->link_weights;
+    char *end = NULL;
+    for (size_t i = 0; i < settings->links.count; i++, text = end + 1) {
+        weights[i] = strtod(text, &end);
+        if (end == text || *end != (i + 1 < settings->links.count ? ',' : '\0')) break;
+        if (!*end) return GEMBED_OK;
+    }
+    return FAILURE(
+        err, GEMBED_ERROR_ARGUMENT,
+        "--link-weights: expected a number for each of the %zu --links, with commas between, got \"%.200s\"",
+        settings->links.count, settings->link_weights);
 }
 
 static gembed_status take_options(const cli_settings *settings, gembed_cdmca_options *options,
@@ -60,7 +76,8 @@ static gembed_status take_options(const cli_settings *settings, gembed_cdmca_opt
 
 static gembed_status check_before_reading(const cli_settings *settings, gembed_error *err) {
     if (settings->features.count == 0)
-        return FAILURE(err, GEMBED_ERROR_ARGUMENT, "cdmca needs --features FILE, once for each view");
+        return FAILURE(err, GEMBED_ERROR_ARGUMENT,
+                       "cdmca needs --features FILE or --one-hot FILE, once for each view");
     if (settings->features.count == 1 && settings->links.count == 0)
         return FAILURE(err, GEMBED_ERROR_ARGUMENT, "cdmca needs --links EDGES, or a second --features FILE");
     named_input inputs[MAX_REPEATS + 1] = {{0}};
@@ -94,6 +111,9 @@ static gembed_status run_cdmca(const cli_settings *settings, const gembed_monito
     gembed_model *model = NULL;
     gembed_status status = take_options(settings, &options, err);
     if (status == GEMBED_OK) status = check_before_reading(settings, err);
+    double weights[MAX_REPEATS];
+    if (status == GEMBED_OK && settings->link_weights) status = parse_link_weights(settings, weights, err);
+    if (settings->link_weights) options.link_weights = weights;
     gembed_checkpoint_options checkpoints;
     options.checkpoints = &checkpoints;
     if (status == GEMBED_OK) status = check_checkpoints(settings, &checkpoints, err);
@@ -120,20 +140,24 @@ static const option_group problem_options = {"The problem", (const cli_option[])
     {"links", SETS(OPTION_TEXT_LIST, links), .file = FILE_READ, .value_name = "EDGES",
      .help = "links within and between the views, with optional weights; may be repeated",
      .automatic = "rows in the same position are linked"},
+    {"link-weights", SETS(OPTION_TEXT, link_weights), .value_name = "LIST",
+     .help = "a factor for the weights of each --links, in their order", .automatic = "1 for each"},
+    {"weight-power", SETS(OPTION_REAL, cdmca.weight_power), .value_name = "P", .above_min = true, .max = 1,
+     .help = "first raise each link's weight to this power; 0.5 tames counts"},
     {"dim", SETS(OPTION_INT32, cdmca.dim), .value_name = "N", .min = 1, .max = GEMBED_MAX_DIM,
      .help = "the number of components", .automatic = "those with a positive eigenvalue, up to 10"},
     {"gamma", SETS(OPTION_TEXT, gamma), .value_name = "G|cv", .suggestions = "cv",
      .help = "the ridge, relative to a view's mean variance; cv chooses it on held-out links",
-     .automatic = "0.1 with --links, else 0"},
+     .automatic = "0.1 with --links, else 0; 1 with the diagonal solver"},
     {"cv-repeats", SETS(OPTION_INT32, cdmca.cv_repeats), .value_name = "N", .min = 1,
      .help = "how often cv holds out a tenth of the links", .automatic = "30; 3 on a large problem"},
     {0}}};
 
 static const option_group solver_options = {"The solver", (const cli_option[]){
     {"solver", SETS(OPTION_CHOICE, cdmca.solver), .value_name = "NAME", .choice_name = gembed_solver_name,
-     .help = "dense holds matrices of the feature count squared; iterative suits large sparse views"},
+     .help = "dense holds matrices of the feature count squared; iterative suits large views; diagonal suits one-hot and wide sparse ones"},
     {"tolerance", SETS(OPTION_REAL, cdmca.tolerance), .value_name = "T", .min = 1e-10, .max = 1,
-     .help = "iterate until the residuals are under T times the largest eigenvalue"},
+     .help = "iterate until the residuals are under T times the largest eigenvalue", .automatic = "1e-6 for up to 2000 features; past that 0.001, or 0.03 with the diagonal solver"},
     {"iterations", SETS(OPTION_INT32, cdmca.iterations), .value_name = "N", .min = 1,
      .help = "the most iterations"},
     {0}}};

@@ -7,13 +7,15 @@
 static bool asks_for_ranking(const cli_settings *settings) {
     return settings->operand_count >= 2 || (settings->known.count && settings->features.count == 0) ||
            settings->queries || IS_GIVEN(settings, eval.k) || settings->no_baselines ||
-           IS_GIVEN(settings, view) || IS_GIVEN(settings, directed) || IS_GIVEN(settings, closure);
+           settings->eval.cosine || settings->eval.new_targets || IS_GIVEN(settings, view) ||
+           IS_GIVEN(settings, directed) || IS_GIVEN(settings, closure);
 }
 
 static gembed_status check_task(const cli_settings *settings, gembed_error *err) {
     if (settings->labels && asks_for_ranking(settings))
         return FAILURE(err, GEMBED_ERROR_ARGUMENT,
-                       "--labels takes no EDGES, --known, --queries, -k, --no-baselines, --target-view, or "
+                       "--labels takes no EDGES, --known, --queries, -k, --no-baselines, --cosine, "
+                       "--new-targets, --target-view, or "
                        "option on direction; "
                        "rank edges in a run of their own");
     if (settings->labels && settings->features.count > 0 &&
@@ -90,7 +92,8 @@ static gembed_status score_edges(const gembed_model *model, const gembed_graph *
     gembed_ranking vectors = {.struct_size = sizeof vectors}, ranker = vectors, baseline = vectors,
                    popularity = vectors;
     const bool predicts = options->known && !options->features && options->target_view == GEMBED_DEFAULT;
-    const bool by_ranker = predicts && gembed_model_has_ranker(model), baselines = predicts && !no_baselines;
+    const bool by_ranker = predicts && !options->cosine && gembed_model_has_ranker(model),
+               baselines = predicts && !no_baselines;
     const double started = clock_seconds();
     const gembed_status status =
         by_ranker || baselines
@@ -100,11 +103,11 @@ static gembed_status score_edges(const gembed_model *model, const gembed_graph *
     if (status != GEMBED_OK) return status;
     ranker.seconds = clock_seconds() - started;
     describe_ranking(graph, by_ranker ? &ranker : &vectors, options->k, result);
-    report_text(result, "scored_by", by_ranker ? "ranker" : "vectors");
+    report_text(result, "scored_by", by_ranker ? "ranker" : options->cosine ? "cosine" : "vectors");
     if (by_ranker) describe_other("vectors", &vectors, result);
     if (baselines) describe_other(gembed_model_baseline_name(model), &baseline, result);
     if (baselines) describe_other("popularity", &popularity, result);
-    if (!options->known && gembed_model_has_ranker(model))
+    if (!options->known && !options->cosine && gembed_model_has_ranker(model))
         monitor_note(monitor,
                      "without --known these are the vectors' scores; the ranker needs the training edges");
     return GEMBED_OK;
@@ -147,7 +150,13 @@ static gembed_status rank_edges(const gembed_model *model, const gembed_features
     if ((settings->known.count || places) && settings->closure == GEMBED_DEFAULT) read.closure = false;
     gembed_graph *graph = NULL;
     gembed_graph *known = NULL;
+    const bool by_vectors = options.cosine || options.new_targets;
+    if (places && by_vectors)
+        return FAILURE(err, GEMBED_ERROR_ARGUMENT,
+                       "this model places terms, and takes neither --cosine nor --new-targets");
     const char *for_plain_edges = settings->directed == 0      ? "--undirected"
+                                  : options.cosine             ? "--cosine"
+                                  : options.new_targets        ? "--new-targets"
                                   : IS_GIVEN(settings, eval.k) ? "-k"
                                                                : NULL;
     gembed_status status = read.relations ? refuse_with_relations(for_plain_edges, err) : GEMBED_OK;
@@ -160,7 +169,7 @@ static gembed_status rank_edges(const gembed_model *model, const gembed_features
         status = score_triples(model, graph, &options, monitor, result, err);
     if (status == GEMBED_OK && !read.relations && !places)
         status = score_edges(model, graph, &options, settings->no_baselines, monitor, result, err);
-    if (status == GEMBED_OK && !read.relations)
+    if (status == GEMBED_OK && !read.relations && !by_vectors)
         status = score_parents(model, graph, &options, monitor, result, err);
     gembed_graph_free(known);
     gembed_graph_free(graph);
@@ -234,6 +243,9 @@ static const option_group ranking_options = {"Ranking", (const cli_option[]){
      .help = "rank the targets of a random sample of N nodes", .automatic = "all"},
     {"list-length", SETS(OPTION_UINT64, eval.k), .letter = 'k', .value_name = "N", .min = 1,
      .help = "the k of recall, precision and NDCG"},
+    {"cosine", SETS(OPTION_FLAG, eval.cosine), .help = "rank by the cosine of the vectors, without any ranker"},
+    {"new-targets", SETS(OPTION_FLAG, eval.new_targets),
+     .help = "rank the rows of --features for the model's nodes, as in a search from a tag to images"},
     {"no-baselines", SETS(OPTION_FLAG, no_baselines),
      .help = "with --known, save the time of scoring Adamic-Adar or a three-step walk, and popularity"},
     {"target-view", SETS(OPTION_INT32, view), .value_name = "N", .max = GEMBED_MAX_VIEWS,

@@ -278,7 +278,10 @@ gembed_status read_feature_files(const cli_settings *settings, const gembed_moni
         const held_input *held = held_by_caller(settings, path);
         gembed_features *features = held ? held->features : NULL;
         files->held[files->count] = features != NULL;
-        if (!features) status = gembed_features_read(path, &options, monitor, &features, err);
+        if (!features)
+            status = (settings->features.marks[files->count] == ONE_HOT
+                          ? gembed_features_read_one_hot
+                          : gembed_features_read)(path, &options, monitor, &features, err);
         files->views[files->count] = features;
     }
     return status;

@@ -119,6 +119,7 @@ static gembed_status search(const gembed_model *model, const gembed_graph *known
     const size_t borrowed = named.query_count == 0 && !every; /* the first --plus is then the query */
     gembed_search_options options = settings->search;
     options.known = known;
+    options.cosine = settings->cosine;
     options.from = named.embedded;
     options.view = settings->view;
     options.plus = named.nodes + named.query_count + borrowed;
@@ -172,6 +173,7 @@ static const option_group search_options = {"Searching", (const cli_option[]){
     {"neighbours", SETS(OPTION_UINT64, search.k), .letter = 'k', .value_name = "N", .min = 1,
      .help = "how many to find for each query"},
     {"all", SETS(OPTION_FLAG, all), .help = "make every node a query, which gives the k-nearest graph"},
+    {"cosine", SETS(OPTION_FLAG, cosine), .help = "compare the vectors' directions; the dissimilarity is minus their cosine"},
     {"plus", SETS(OPTION_TEXT_LIST, plus), .value_name = "NODE",
      .help = "for an analogy, first move each query as from a --minus node to this one; may be repeated"},
     {"minus", SETS(OPTION_TEXT_LIST, minus), .value_name = "NODE", .help = "see --plus; may be repeated"},

@@ -59,8 +59,9 @@ static bool parse_choice(const cli_option *option, const char *text, int32_t *va
     return false;
 }
 
-static bool append_text(text_list *list, const char *text) {
+static bool append_text(text_list *list, const char *text, int32_t mark) {
     if (list->count == MAX_REPEATS) return false;
+    list->marks[list->count] = mark;
     list->items[list->count++] = text;
     return true;
 }
@@ -81,7 +82,7 @@ static bool store_value(const cli_option *option, const char *text, void *member
     case OPTION_OF_SCHEMA:
         return false;
     case OPTION_TEXT_LIST:
-        return append_text(member, text);
+        return append_text(member, text, option->constant);
     case OPTION_CHOICE:
         return parse_choice(option, text, member);
     case OPTION_REAL:

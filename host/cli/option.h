@@ -75,7 +75,8 @@ extern const option_group direction_options; /* for a graph on its own */
 extern const option_group overrule_options;  /* for a graph that goes with a model */
 extern const option_group reading_options;
 extern const option_group naming_options;
-extern const option_group feature_options;       /* the views to learn from */
+extern const option_group feature_options; /* the views to learn from */
+extern const option_group encoder_options;
 extern const option_group new_node_options;      /* one file, for a model's encoder */
 extern const option_group new_node_view_options; /* where --view can mean nothing else */
 extern const option_group embedding_options;

@@ -174,6 +174,8 @@ const option_group feature_options = {"Features", (const cli_option[]){
     {"features", SETS(OPTION_TEXT_LIST, features), .file = FILE_READ, .value_name = "FILE",
      .help = "a view's nodes and their features: rows of a name and numbers, or of a name and INDEX:VALUE "
              "pairs, or X.npy with X.names.txt; once for each view"},
+    {"one-hot", SETS(OPTION_TEXT_LIST, features), .constant = ONE_HOT, .file = FILE_READ, .value_name = "FILE",
+     .help = "a view whose nodes have no features but themselves: a list of names, one to a line"},
     FEATURE_HEADER_OPTIONS,
     {0}}};
 

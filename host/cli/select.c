@@ -8,6 +8,7 @@
 #include "cli/console.h"
 #include "cli/files.h"
 #include "cli/held_out.h"
+#include "cli/select_encoders.h"
 #include "cli/select_report.h"
 #include "cli/train_options.h"
 
@@ -102,6 +103,12 @@ static gembed_status run_select(const cli_settings *settings, const gembed_monit
     if (status == GEMBED_OK && settings->output)
         status = check_output(settings, settings->output, OUTPUT_BINARY, err);
     if (status == GEMBED_OK) status = check_checkpoints(settings, &checkpoints, err);
+    if (status == GEMBED_OK && settings->features.count > 0)
+        return select_encoders(settings, &options, monitor, result, err);
+    const cli_option *given =
+        first_given(settings, (const option_group *[]){&encoder_options, &feature_options, NULL});
+    if (status == GEMBED_OK && given)
+        status = FAILURE(err, GEMBED_ERROR_ARGUMENT, "--%s needs --features", given->name);
     if (status == GEMBED_OK) status = gembed_select_options_check(&options, err);
     return status == GEMBED_OK ? select_and_save(settings, options, monitor, result, err) : status;
 }
@@ -150,12 +157,14 @@ const cli_command select_command = {
         "and "
         "then the smaller bound. The winner's final figure comes from other held-out edges, which play no "
         "part "
-        "in the choice. The other training options apply to every candidate.",
+        "in the choice. The other training options apply to every candidate. With --features it trains "
+        "encoders in every space, at one dimension unless --dim lists several, and ranks them by the AUC of "
+        "held-out nodes.",
     .examples = {"data/lesmis.tsv --dim 2,5 --epochs 100 -o best.safetensors",
                  "data/karate.tsv --space hyperbolic,inner --dim 2 --radius 2,8 --budget 10"},
     .groups = {&task_options, &candidate_options, &comparing_options, &direction_options, &reading_options,
-               &naming_options, &loss_options, &sampling_options, &schedule_options, &device_options,
-               &thread_options, &seed_options, &deterministic_options, &resuming_options, &winner_options,
-               &common_options},
+               &naming_options, &loss_options, &sampling_options, &schedule_options, &feature_options,
+               &encoder_options, &device_options, &thread_options, &seed_options, &deterministic_options,
+               &resuming_options, &winner_options, &common_options},
     .run = run_select,
 };

@@ -7,16 +7,19 @@
 
 #define PROGRAM "gembed-gpu"
 
+enum { ONE_HOT = 1 }; /* marks a file among the features */
+
 enum { FILE_KIND_GRAPH = 0, FILE_KIND_MODEL = 1 };
 
 enum { MAX_REPEATS = 64, MAX_GIVEN_OPTIONS = 128, MAX_INPUTS = 4 * MAX_REPEATS };
 
 typedef struct {
     const char *items[MAX_REPEATS];
+    int32_t marks[MAX_REPEATS]; /* the `constant` of the option that gave each */
     size_t count;
 } text_list;
 
-typedef struct { /* NOLINT(clang-analyzer-optin.performance.Padding): there is only one */
+typedef struct {          /* NOLINT(clang-analyzer-optin.performance.Padding): there is only one */
     command_call *caller; /* NULL on the command line */
     char **operands;
     int operand_count;
@@ -33,7 +36,7 @@ typedef struct { /* NOLINT(clang-analyzer-optin.performance.Padding): there is o
     gembed_eval_options eval;
     bool no_baselines;
     text_list plus, minus;
-    bool all;
+    bool all, cosine;
     const char *init;
     text_list features;
     gembed_header feature_header; /* overrules `read.header` for them, unless left to be detected */
@@ -62,7 +65,7 @@ typedef struct { /* NOLINT(clang-analyzer-optin.performance.Padding): there is o
     gembed_generate_sbm_options generate_sbm;
     gembed_cdmca_options cdmca;
     text_list links;
-    const char *gamma;
+    const char *gamma, *link_weights;
     gembed_bench_options bench;
     gembed_check_options check;
     gembed_bound_options bound;

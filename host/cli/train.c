@@ -1,6 +1,3 @@
-#include <stdlib.h>
-#include <strings.h>
-
 #include "base/error.h"
 #include "base/monitor.h"
 #include "cli/command.h"
@@ -39,30 +36,6 @@ static gembed_status check_feature_options(const cli_settings *settings, gembed_
     const cli_option *given =
         first_given(settings, (const option_group *[]){&encoder_options, &feature_options, NULL});
     return given ? FAILURE(err, GEMBED_ERROR_ARGUMENT, "--%s needs --features", given->name) : GEMBED_OK;
-}
-
-static bool parse_layers(const char *text, gembed_encoder_options *encoder) {
-    encoder->hidden_layers = 0;
-    if (strcasecmp(text, "none") == 0 || strcasecmp(text, "0") == 0) return true;
-    for (char *end = NULL; encoder->hidden_layers < GEMBED_MAX_HIDDEN_LAYERS; text = end + 1) {
-        const long units = strtol(text, &end, 10);
-        if (units < 1 || units > GEMBED_MAX_HIDDEN_UNITS) return false;
-        encoder->hidden_units[encoder->hidden_layers++] = (int32_t)units;
-        if (*end != ',') return *end == '\0';
-    }
-    return false;
-}
-
-/* Completes `encoder` from the command line, and checks both sets of options. */
-static gembed_status take_encoder_options(const cli_settings *settings, const gembed_train_options *training,
-                                          gembed_encoder_options *encoder, gembed_error *err) {
-    if (settings->hidden && !parse_layers(settings->hidden, encoder))
-        return FAILURE(
-            err, GEMBED_ERROR_ARGUMENT,
-            "--hidden: expected none, or up to %d integers from 1 to %d with commas between, got \"%.200s\"",
-            GEMBED_MAX_HIDDEN_LAYERS, GEMBED_MAX_HIDDEN_UNITS, settings->hidden);
-    if (IS_GIVEN(settings, train.negatives)) encoder->negatives = settings->train.negatives;
-    return gembed_encoder_options_check(training, encoder, err);
 }
 
 /* clang-format off */

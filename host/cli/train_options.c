@@ -1,5 +1,9 @@
 #include "cli/train_options.h"
 
+#include <stdlib.h>
+#include <strings.h>
+
+#include "base/error.h"
 #include "cli/files.h"
 #include "cli/option.h"
 
@@ -74,4 +78,27 @@ gembed_train_options training_options(const cli_settings *settings, const gembed
     if (earlier) follow_earlier_model(earlier, settings, &options, read);
     read->closure |= options.task == GEMBED_TASK_HIERARCHY && !options.relations;
     return options;
+}
+
+static bool parse_layers(const char *text, gembed_encoder_options *encoder) {
+    encoder->hidden_layers = 0;
+    if (strcasecmp(text, "none") == 0 || strcasecmp(text, "0") == 0) return true;
+    for (char *end = NULL; encoder->hidden_layers < GEMBED_MAX_HIDDEN_LAYERS; text = end + 1) {
+        const long units = strtol(text, &end, 10);
+        if (units < 1 || units > GEMBED_MAX_HIDDEN_UNITS) return false;
+        encoder->hidden_units[encoder->hidden_layers++] = (int32_t)units;
+        if (*end != ',') return *end == '\0';
+    }
+    return false;
+}
+
+gembed_status take_encoder_options(const cli_settings *settings, const gembed_train_options *training,
+                                   gembed_encoder_options *encoder, gembed_error *err) {
+    if (settings->hidden && !parse_layers(settings->hidden, encoder))
+        return FAILURE(
+            err, GEMBED_ERROR_ARGUMENT,
+            "--hidden: expected none, or up to %d integers from 1 to %d with commas between, got \"%.200s\"",
+            GEMBED_MAX_HIDDEN_LAYERS, GEMBED_MAX_HIDDEN_UNITS, settings->hidden);
+    if (IS_GIVEN(settings, train.negatives)) encoder->negatives = settings->train.negatives;
+    return gembed_encoder_options_check(training, encoder, err);
 }

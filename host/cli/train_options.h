@@ -13,4 +13,8 @@ gembed_train_options options_after_preset(const cli_settings *settings, const ge
 gembed_train_options training_options(const cli_settings *settings, const gembed_model *earlier,
                                       const gembed_graph *graph, gembed_read_options *read);
 
+/* Completes `encoder` from the command line, and checks both sets of options. */
+gembed_status take_encoder_options(const cli_settings *settings, const gembed_train_options *training,
+                                   gembed_encoder_options *encoder, gembed_error *err);
+
 #endif

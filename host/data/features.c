@@ -63,3 +63,22 @@ void gembed_features_free(gembed_features *features) {
     free(features->label);
     free(features);
 }
+
+gembed_status matrix_one_hot(uint32_t count, feature_matrix *matrix, gembed_error *err) {
+    *matrix = (feature_matrix){count, count, allocate_zeroed(count + 1ULL, sizeof(uint64_t)),
+                               allocate(count, sizeof(uint32_t)), allocate(count, sizeof(double))};
+    if (!matrix->offsets || !matrix->indices || !matrix->values) return OUT_OF_MEMORY(err, "a one-hot view");
+    for (uint32_t row = 0; row < count; row++) {
+        matrix->offsets[row + 1] = row + 1;
+        matrix->indices[row] = row;
+        matrix->values[row] = 1;
+    }
+    return GEMBED_OK;
+}
+
+bool matrix_is_one_hot(const feature_matrix *matrix) {
+    if (!matrix->offsets) return false;
+    for (uint32_t row = 0; row < matrix->rows; row++)
+        if (matrix->offsets[row + 1] != row + 1ULL || matrix->values[row] != matrix->values[0]) return false;
+    return true;
+}

@@ -63,4 +63,10 @@ static inline uint64_t matrix_value_count(const feature_matrix *matrix) {
     return matrix->offsets ? matrix->offsets[matrix->rows] : (uint64_t)matrix->rows * matrix->columns;
 }
 
+/* A feature for each row. Its arrays are to be freed after a failure too. */
+gembed_status matrix_one_hot(uint32_t count, feature_matrix *matrix, gembed_error *err);
+
+/* Whether each row has one value, and each is the same. */
+bool matrix_is_one_hot(const feature_matrix *matrix);
+
 #endif

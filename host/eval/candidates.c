@@ -52,22 +52,30 @@ void unseen_nodes_free(unseen_nodes *unseen) {
     *unseen = (unseen_nodes){0};
 }
 
-typedef uint32_t node_class(const gembed_model *model, uint64_t node);
+typedef uint32_t node_class(const void *nodes, uint64_t node);
 
-static uint32_t side_of_model_node(const gembed_model *model, uint64_t node) {
-    return side_of_node(&model->names, (uint32_t)node);
+static uint32_t side_of_model_node(const void *model, uint64_t node) {
+    return side_of_node(&((const gembed_model *)model)->names, (uint32_t)node);
 }
 
-static gembed_status narrow(const gembed_model *model, node_class *class_of, uint32_t wanted, rank_job *job,
+static uint32_t view_of_node(const void *model, uint64_t node) {
+    return gembed_model_node_view(model, node);
+}
+
+static uint32_t is_marked(const void *marked, uint64_t node) {
+    return ((const bool *)marked)[node];
+}
+
+static gembed_status narrow(const void *nodes, node_class *class_of, uint32_t wanted, rank_job *job,
                             candidate_set *set, gembed_error *err) {
     size_t members = 0;
-    for (uint32_t node = 0; node < job->node_count; node++) members += class_of(model, node) == wanted;
+    for (uint32_t node = 0; node < job->node_count; node++) members += class_of(nodes, node) == wanted;
     *set = (candidate_set){allocate(members, sizeof *set->nodes),
                            allocate(job->node_count, sizeof *set->places)};
     if (!set->nodes || !set->places) return OUT_OF_MEMORY(err, "the candidates");
     uint32_t count = 0;
     for (uint32_t node = 0; node < job->node_count; node++) {
-        set->places[node] = class_of(model, node) == wanted ? (int32_t)count : -1;
+        set->places[node] = class_of(nodes, node) == wanted ? (int32_t)count : -1;
         if (set->places[node] >= 0) set->nodes[count++] = node;
     }
     job->node_count = count;
@@ -79,8 +87,11 @@ gembed_status candidates_narrow(const gembed_model *model, int32_t view, const c
                                 candidate_set *set, gembed_error *err) {
     if (view == GEMBED_DEFAULT) return GEMBED_OK;
     const gembed_status status = model_require_view(model, view, option, err);
-    return status == GEMBED_OK ? narrow(model, gembed_model_node_view, (uint32_t)view, job, set, err)
-                               : status;
+    return status == GEMBED_OK ? narrow(model, view_of_node, (uint32_t)view, job, set, err) : status;
+}
+
+gembed_status candidates_of_marked(const bool *marked, rank_job *job, candidate_set *set, gembed_error *err) {
+    return narrow(marked, is_marked, true, job, set, err);
 }
 
 gembed_status candidates_of_side(const gembed_model *model, graph_side which, rank_job *job,

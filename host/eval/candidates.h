@@ -39,6 +39,7 @@ typedef struct {
  * view in messages. Safe to free after a failure. */
 gembed_status candidates_narrow(const gembed_model *model, int32_t view, const char *option, rank_job *job,
                                 candidate_set *set, gembed_error *err);
+gembed_status candidates_of_marked(const bool *marked, rank_job *job, candidate_set *set, gembed_error *err);
 gembed_status candidates_of_side(const gembed_model *model, graph_side which, rank_job *job,
                                  candidate_set *set, gembed_error *err);
 

@@ -14,6 +14,7 @@
 #include "eval/candidates.h"
 #include "eval/triple_set_up.h"
 #include "model/coordinates.h"
+#include "model/derive.h"
 #include "model/match.h"
 #include "model/model.h"
 #include "model/node_names.h"
@@ -102,6 +103,13 @@ static gembed_status list_excluded(const search_task *task, size_t first, uint32
     return GEMBED_OK;
 }
 
+/* An analogy leaves the unit sphere. */
+static void make_unit(float *row, size_t width) {
+    double squares = 0;
+    for (size_t i = 0; i < width; i++) squares += (double)row[i] * (double)row[i];
+    for (size_t i = 0; i < width && squares > 0; i++) row[i] = (float)((double)row[i] / sqrt(squares));
+}
+
 static gembed_status fill_block(const search_task *task, size_t first, uint32_t count, search_buffer *buffer,
                                 search_block *block, gembed_error *err) {
     const uint32_t width = task->model->width;
@@ -112,6 +120,7 @@ static gembed_status fill_block(const search_task *task, size_t first, uint32_t 
         if (task->mapped)
             model_mapped_row(task->model, task->mapped->map, query_node(task, first + query), row);
         status = apply_analogy(task->model, &task->options, row, err);
+        if (task->options.cosine) make_unit(row, width);
         model_query_row(task->model, row, buffer->query_rows + (size_t)query * width);
         if (task->options.parents) buffer->depth_limits[query] = depth_key(row, width);
     }
@@ -359,6 +368,21 @@ gembed_status nearest_by_distance(const gembed_model *model, const uint64_t *que
                                   const gembed_search_options *options, const gembed_monitor *monitor,
                                   gembed_neighbours_callback found, void *user, gembed_error *err) {
     return nearest_by_map(model, NULL, queries, query_count, options, monitor, found, user, err);
+}
+
+gembed_status nearest_by_cosine(const gembed_model *model, const uint64_t *queries, size_t query_count,
+                                const gembed_search_options *options, const gembed_monitor *monitor,
+                                gembed_neighbours_callback found, void *user, gembed_error *err) {
+    gembed_model *directions = NULL, *from = NULL;
+    gembed_search_options own = *options;
+    gembed_status status = model_of_directions(model, &directions, err);
+    if (status == GEMBED_OK && own.from) status = model_of_directions(own.from, &from, err);
+    own.from = from;
+    if (status == GEMBED_OK)
+        status = nearest_by_distance(directions, queries, query_count, &own, monitor, found, user, err);
+    gembed_model_free(from);
+    gembed_model_free(directions);
+    return status;
 }
 
 gembed_status searcher_open(const gembed_model *model, const gembed_search_options *options, const device *on,

@@ -10,6 +10,11 @@ gembed_status nearest_by_distance(const gembed_model *model, const uint64_t *que
                                   const gembed_search_options *options, const gembed_monitor *monitor,
                                   gembed_neighbours_callback found, void *user, gembed_error *err);
 
+/* The same among the vectors' directions. */
+gembed_status nearest_by_cosine(const gembed_model *model, const uint64_t *queries, size_t query_count,
+                                const gembed_search_options *options, const gembed_monitor *monitor,
+                                gembed_neighbours_callback found, void *user, gembed_error *err);
+
 /* A map of a relation, with what eval/triple_set_up.h gives. */
 typedef struct {
     uint32_t map;

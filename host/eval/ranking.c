@@ -18,6 +18,7 @@
 #include "eval/leaks.h"
 #include "eval/metrics.h"
 #include "eval/rank_queries.h"
+#include "model/derive.h"
 #include "model/match.h"
 #include "model/relations.h"
 
@@ -31,7 +32,8 @@ typedef struct {
     const gembed_model *model;
     rank_job job;
     candidate_set candidates;
-    const bool *tested; /* NULL, or the only nodes that may be queries */
+    const bool *tested; /* NULL, or the only nodes that may be queries, or with `new_targets` that may not */
+    bool new_targets;
     matched_graph edges;
     matched_graph known; /* zeroed for reconstruction */
     bool *passed_over;   /* for each node; NULL when every node is a query */
@@ -49,7 +51,8 @@ static bool next_target(const ranking_task *task, matched_targets *each, uint32_
 
 static bool may_be_query(const ranking_task *task, uint32_t node) {
     if (task->left_only && side_of_node(&task->model->names, node) != SIDE_LEFT) return false;
-    return !(task->passed_over && task->passed_over[node]) && (!task->tested || task->tested[node]);
+    return !(task->passed_over && task->passed_over[node]) &&
+           (!task->tested || task->tested[node] != task->new_targets);
 }
 
 static bool is_query(const ranking_task *task, uint32_t node) {
@@ -163,13 +166,16 @@ static gembed_status rank_edges(const gembed_model *model, const bool *tested, c
                                 ranking_sums *sums, gembed_ranking *result, gembed_error *err) {
     ranking_task task = {.model = model,
                          .tested = tested,
+                         .new_targets = options->new_targets,
                          .job = model_rank_job(model, model_target_rows(model)),
                          .sums = sums};
     const double queries =
         fmin(edges->names.count, options->queries ? (double)options->queries : (double)INFINITY);
     device on;
-    gembed_status status =
-        candidates_narrow(model, options->target_view, "--target-view", &task.job, &task.candidates, err);
+    gembed_status status = options->new_targets
+                               ? candidates_of_marked(tested, &task.job, &task.candidates, err)
+                               : candidates_narrow(model, options->target_view, "--target-view", &task.job,
+                                                   &task.candidates, err);
     if (status == GEMBED_OK)
         status = device_choose_with(GPU_LIBRARY_BLAS, options->device, options->threads,
                                     ranking_gains_from_gpu(&task.job, queries), monitor, &on, err);
@@ -217,14 +223,26 @@ gembed_status evaluate_by_query(const gembed_model *model, const gembed_graph *e
     gembed_ranking result = {.struct_size = sizeof result};
     ranking_sums sums = {.metrics.k = settings.k, .details = details};
     unseen_nodes unseen = {0};
+    if (status == GEMBED_OK && settings.new_targets &&
+        (!settings.features || settings.target_view != GEMBED_DEFAULT))
+        return FAILURE(
+            err, GEMBED_ERROR_ARGUMENT,
+            "--new-targets ranks the rows of --features, so it needs those and takes no --target-view");
     if (status == GEMBED_OK && settings.features)
         status = unseen_nodes_find(model, settings.features, settings.feature_view, settings.known,
                                    settings.threads, monitor, &unseen, err);
+    const gembed_model *whole = unseen.model ? unseen.model : model;
+    gembed_model *directions = NULL;
+    if (status == GEMBED_OK && settings.cosine) status = model_of_directions(whole, &directions, err);
     if (status == GEMBED_OK)
-        status = rank_edges(unseen.model ? unseen.model : model, unseen.tested, edges, &settings, monitor,
-                            &sums, &result, err);
+        status = rank_edges(directions ? directions : whole, unseen.tested, edges, &settings, monitor, &sums,
+                            &result, err);
+    gembed_model_free(directions);
     unseen_nodes_free(&unseen);
     if (status != GEMBED_OK) return status;
+    if (sums.metrics.queries == 0 && settings.new_targets)
+        return FAILURE(err, GEMBED_ERROR_INPUT, "no edge runs from a node of the model to a tested row%s",
+                       edges->info.directed ? "; pass --undirected if they run the other way" : "");
     if (sums.metrics.queries == 0)
         return FAILURE(err, GEMBED_ERROR_INPUT,
                        "no edge joins %s of the model%s; it lacks %" PRIu64 " of the %u names%s",

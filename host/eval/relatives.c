@@ -216,8 +216,13 @@ gembed_status gembed_nearest(const gembed_model *model, const uint64_t *queries,
                         : own->similar  ? "--similar"
                                         : NULL;
     if (plain && refuse_triples(model, own->known, plain, err) != GEMBED_OK) return GEMBED_ERROR_ARGUMENT;
-    if (!own->parents && !own->children && !own->similar)
-        return nearest_by_distance(model, queries, query_count, own, monitor, found, user, err);
+    const bool is_plain = !own->parents && !own->children && !own->similar;
+    if (own->cosine && !is_plain)
+        return FAILURE(err, GEMBED_ERROR_ARGUMENT,
+                       "--cosine does not go with --parents, --children or --similar");
+    if (is_plain)
+        return (own->cosine ? nearest_by_cosine : nearest_by_distance)(model, queries, query_count, own,
+                                                                       monitor, found, user, err);
     status = check_question(model, own, err);
     if (status != GEMBED_OK) return status;
     gembed_search_options wide = *own;

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "data/display_names.h"
+#include "model/coordinates.h"
 #include "model/relations.h"
 
 static double *copy_of(const double *values, size_t count) {
@@ -56,6 +57,42 @@ gembed_status model_derive(const gembed_model *model, const name_table *names, g
     gembed_model_free(copy);
     *derived = NULL;
     return status;
+}
+
+static void write_direction(const gembed_model *model, const float *row, float *direction) {
+    double vector[MAX_VECTOR_SIZE];
+    row_vector(model, row, GEMBED_COORDS_TANGENT, vector);
+    set_length(vector, model->width, 1);
+    for (uint32_t i = 0; i < model->width; i++) direction[i] = (float)vector[i];
+}
+
+gembed_status model_of_directions(const gembed_model *model, gembed_model **directions, gembed_error *err) {
+    const space_traits *traits = traits_of(model->options.space);
+    if (traits->biased || traits->indefinite || traits->weighted)
+        return FAILURE(err, GEMBED_ERROR_ARGUMENT,
+                       "--cosine has no meaning %s, whose coordinates do not count alike", traits->phrase);
+    if (model->width > GEMBED_MAX_DIM)
+        return FAILURE(err, GEMBED_ERROR_ARGUMENT, "on a sphere, the distance ranks as --cosine would");
+    gembed_train_options options = model->options;
+    options.space = cosine_space;
+    options.dim = (int32_t)model->width;
+    options.relations = false;
+    gembed_status status = model_create(&model->names, &options, directions, err);
+    if (status != GEMBED_OK) return status;
+    gembed_model *made = *directions;
+    made->info = model->info;
+    made->info.relations = 0;
+    if (model->info.views > 0) {
+        made->node_views = allocate(model->names.count, 1);
+        made->encoders = allocate_zeroed(model->info.views, sizeof *made->encoders);
+        if (!made->node_views || !made->encoders) return OUT_OF_MEMORY(err, "the model");
+        memcpy(made->node_views, model->node_views, model->names.count);
+    }
+    for (size_t at = 0; at < (size_t)model->names.count * model->width; at += model->width) {
+        write_direction(model, model->rows + at, made->rows + at);
+        if (model->context) write_direction(model, model->context + at, made->context + at);
+    }
+    return GEMBED_OK;
 }
 
 gembed_status model_require_view(const gembed_model *model, int32_t view, const char *option,

@@ -13,4 +13,8 @@ gembed_status model_derive(const gembed_model *model, const name_table *names, g
 gembed_status model_require_view(const gembed_model *model, int32_t view, const char *option,
                                  gembed_error *err);
 
+/* The same nodes as unit vectors in inner-product space, for comparing by cosine. Its encoders are empty.
+ * Free it after a failure too. */
+gembed_status model_of_directions(const gembed_model *model, gembed_model **directions, gembed_error *err);
+
 #endif

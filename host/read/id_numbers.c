@@ -13,14 +13,15 @@ gembed_status id_numbers_open(id_numbers *map, uint64_t direct_count, gembed_err
 }
 
 static bool grow(id_numbers *map) {
-    id_numbers grown = *map;
-    grown.slot_count = map->slots ? 2 * map->slot_count : FIRST_SLOTS;
-    grown.slots = allocate_table(grown.slot_count, sizeof *grown.slots);
-    if (!grown.slots) return false;
-    for (uint64_t i = 0; map->slots && i < map->slot_count; i++)
-        if (map->slots[i].after) *id_slot_of(&grown, map->slots[i].id) = map->slots[i];
-    free(map->slots);
-    *map = grown;
+    id_slot *old = map->slots;
+    const uint64_t old_count = old ? map->slot_count : 0, count = old ? 2 * old_count : FIRST_SLOTS;
+    id_slot *slots = allocate_table(count, sizeof *slots);
+    if (!slots) return false;
+    map->slots = slots;
+    map->slot_count = count;
+    for (uint64_t i = 0; i < old_count; i++)
+        if (old[i].after) *id_slot_of(map, old[i].id) = old[i];
+    free(old);
     return true;
 }
 

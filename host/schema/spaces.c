@@ -45,7 +45,7 @@ static const geometry flat = {"cartesian", 0, 0, 0, HUGE_VAL, HUGE_VAL, flat_bal
 static const geometry half_space = {"half-space", -1, 0, 1, HUGE_VAL, 16, half_space_ball, half_space_depth, half_space_fault};
 static const geometry sphere = {"unit-vector", 1, 1, 1, M_PI, HUGE_VAL, sphere_ball, sphere_depth, sphere_fault};
 
-static const encoder_defaults flat_encoders = {HUGE_VAL, {1, 1}, 0};
+static const encoder_defaults flat_encoders = {HUGE_VAL, {1, 1, 1}, 0};
 
 /* `sgd` is {radius, softmax, separable losses, nodes for each sample in flight}, where a loss has {rate, temperature, threshold} for undirected and then directed graphs.
  *
@@ -56,7 +56,7 @@ const space_traits space_table[SPACE_COUNT] = {
     [GEMBED_SPACE_HYPERBOLIC] = {"hyperbolic", "in hyperbolic space", &half_space,
         .has_risk = true, .has_theorem = true, .has_relations = true,
         .sgd = {14, {{0.3, 0.35, 0}, {0.8, 0.28, 0}}, {{0.5, 2, 6}, {0.08, 2.5, 25}}, 4},
-        .encoders = &(const encoder_defaults){14, {0.5, 0.2}, 0}},
+        .encoders = &(const encoder_defaults){14, {0.5, 0.2, 0.8}, 0}},
     [GEMBED_SPACE_EUCLIDEAN] = {"euclidean", "in Euclidean space", &flat,
         .has_risk = true, .has_theorem = true, .has_relations = true,
         .sgd = {14, {{0.25, 0.55, 0}, {0.2, 0.3, 0}}, {{0.5, 2, 4}, {0.05, 2, 2}}, 4},
@@ -64,11 +64,11 @@ const space_traits space_table[SPACE_COUNT] = {
     [GEMBED_SPACE_SPHERE] = {"sphere", "on a sphere", &sphere,
         .has_risk = true, .has_theorem = true,
         .sgd = {M_PI, {{0.4, 0.18, 0}, {0.15, 0.08, 0}}, {{0.5, 0.15, 0.2}, {0.05, 0.05, 0.04}}, 32},
-        .encoders = &(const encoder_defaults){M_PI, {0.4, 0.4}, 0}},
+        .encoders = &(const encoder_defaults){M_PI, {0.4, 0.4, 0.4}, 0}},
     [GEMBED_SPACE_INNER] = {"inner", "in inner-product space", &flat,
         .similarity = true, .decays = true, .has_risk = true, .has_theorem = true,
         .sgd = {1.5, {{0.7, 0.38, 0}, {0.1, 0.04, 0}}, {{0.4, 0.2, -1.7}, {0.1, 0.04, -1}}, 16},
-        .encoders = &(const encoder_defaults){HUGE_VAL, {1, 1}, -2}},
+        .encoders = &(const encoder_defaults){HUGE_VAL, {1, 1, 1}, -2}},
     [GEMBED_SPACE_SIPS] = {"sips", "in shifted inner-product space", &flat,
         .similarity = true, .biased = true, .has_risk = true,
         .sgd = {2, {{0.5, 0.3, 0}, {0.2, 0.07, 0}}, {{0.4, 0.25, -2.2}, {0.1, 0.07, -1.8}}, 0},
@@ -83,6 +83,8 @@ const space_traits space_table[SPACE_COUNT] = {
         .encoders = &flat_encoders},
 };
 /* clang-format on */
+
+const gembed_space cosine_space = GEMBED_SPACE_INNER;
 
 double row_tail_squared(const float *row, uint32_t width) {
     enum { SUMS = 8 }; /* one would wait for each addition */

@@ -32,7 +32,9 @@ typedef struct {
 
 typedef struct {
     double radius;
-    double length[2]; /* the distance or root similarity that counts as 1; the second is for measurements */
+    /* The distance or root similarity that counts as 1: usually, for measurements, and where the links have
+     * hubs, which need more of the curvature. */
+    double length[3];
     double threshold; /* of a similarity, in squared lengths */
 } encoder_defaults;
 
@@ -86,5 +88,8 @@ static inline ball ball_of(gembed_space space, double radius) {
 double row_depth(gembed_space space, const float *row, uint32_t width);
 
 double row_tail_squared(const float *row, uint32_t width);
+
+/* Where unit vectors are compared by their cosine. */
+extern const gembed_space cosine_space;
 
 #endif

@@ -59,6 +59,14 @@ gembed_status checkpoints_of_trials(const gembed_checkpoint_options *run, gembed
     return gembed_checkpoint_options_check(trials, err);
 }
 
+bool may_be_first_release(gembed_status status, const gembed_checkpoint_options *options,
+                          gembed_checkpoint_options *strict) {
+    gembed_checkpoint_options_init(strict, sizeof *strict);
+    if (status != GEMBED_ERROR_ARGUMENT || sized_import(strict, options, NULL) != GEMBED_OK) return false;
+    strict->must_resume = 1;
+    return strict->resume;
+}
+
 bool resumes_with_nonzero(const gembed_checkpoint_options *theirs, const char *key) {
     gembed_checkpoint_options options;
     char path[PATH_MAX];

@@ -33,6 +33,11 @@ gembed_status checkpoints_of_trials(const gembed_checkpoint_options *run, gembed
 /* Whether the run is to resume, and its checkpoint or else its output records this option as other than 0. */
 bool resumes_with_nonzero(const gembed_checkpoint_options *options, const char *key);
 
+/* Whether a call that ended with `status` may have met a checkpoint of release 0.1.0, whose defaults
+ * differed. If so, `strict` is for a second call with those, which will not start afresh. */
+bool may_be_first_release(gembed_status status, const gembed_checkpoint_options *options,
+                          gembed_checkpoint_options *strict);
+
 /* Takes over `run`. `options` may be NULL. With `resume`, it either finds this run's checkpoint, or sets
  * `*finished` to this run's model from the disk, or does neither. If `finished` is NULL, that model is found
  * as a checkpoint would be. */

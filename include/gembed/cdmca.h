@@ -9,22 +9,32 @@
 
 enum { GEMBED_MAX_GAMMA = 1000000, GEMBED_MAX_DENSE_FEATURES = 20000, GEMBED_MAX_TRIED_GAMMAS = 16 };
 
-typedef enum { GEMBED_SOLVER_AUTO = 0, GEMBED_SOLVER_DENSE = 1, GEMBED_SOLVER_ITERATIVE = 2 } gembed_solver;
+typedef enum {
+    GEMBED_SOLVER_AUTO = 0,
+    GEMBED_SOLVER_DENSE = 1,
+    GEMBED_SOLVER_ITERATIVE = 2,
+    GEMBED_SOLVER_DIAGONAL =
+        3 /* takes no account of how a view's features go together; exact for one-hot views */
+} gembed_solver;
 
 typedef struct {
     size_t struct_size;
     int32_t dim; /* GEMBED_DEFAULT for the components with a positive eigenvalue, up to 10 */
     gembed_solver solver;
-    double gamma;        /* NaN for 0.1 with links, and 0 without */
+    double gamma;        /* NaN for 0.1 with links, 0 without, and 1 with the diagonal solver */
     bool cross_validate; /* chooses gamma, which must be NaN, by resampling the links */
     int32_t cv_repeats;  /* GEMBED_DEFAULT for 30, or 3 on a large problem */
-    double tolerance;    /* of the iterative solver's residuals, relative to the largest eigenvalue */
+    double tolerance;    /* of the residuals, relative to the largest eigenvalue; NaN to suit the solver */
     int32_t iterations;  /* the most that it may take */
     int32_t threads;
     uint64_t seed;
     const char *device;                           /* NULL for "auto" */
     const gembed_checkpoint_options *checkpoints; /* NULL for none */
     bool deterministic;                           /* the same bytes with any number of threads */
+    /* A link's weight is raised to this power, which 0 leaves out, and then multiplied by its graph's factor.
+     */
+    double weight_power;
+    const double *link_weights; /* NULL, or a factor for each graph */
 } gembed_cdmca_options;
 
 typedef struct {
@@ -35,7 +45,7 @@ typedef struct {
     uint32_t threads;     /* 0 on a GPU */
     uint64_t free_nodes;  /* those of the links that are in no view */
     uint64_t features;    /* of all views, and one for each free node */
-    uint64_t rank;        /* of the centred features; 0 from the iterative solver, which does not find it */
+    uint64_t rank;        /* of the centred features; 0 unless the solver is dense */
     double seconds;
     double residual; /* the largest, as `tolerance` measures it; NaN from the dense solver */
     uint32_t iterations;
@@ -46,6 +56,7 @@ typedef struct {
     double matching_errors[GEMBED_MAX_TRIED_GAMMAS]; /* on held-out links: 0 is perfect, and 1 is chance */
     bool already_finished; /* the model came from the disk, so only `solver`, `free_nodes` and `features` are
                               known */
+    uint64_t exact;        /* 0 if the diagonal solver has only approximated the problem */
 } gembed_cdmca_report;
 
 /* Values count up from 0; NULL past the last. */

@@ -21,6 +21,9 @@ typedef struct {
     int32_t target_view; /* only this view's nodes are targets and rivals; 0 for free ones, GEMBED_DEFAULT for
                             all */
     uint64_t k;          /* the length of the list for recall, precision and NDCG */
+    bool cosine;         /* ranks by the cosine of two vectors */
+    bool new_targets;    /* the tested rows of `features` are the only targets and rivals, and the other nodes
+                            are the queries */
 } gembed_eval_options;
 
 typedef struct {

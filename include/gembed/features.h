@@ -23,6 +23,11 @@ GEMBED_API gembed_status gembed_features_read(const char *path, const gembed_rea
                                               const gembed_monitor *monitor, gembed_features **features,
                                               gembed_error *err);
 
+/* Reads one name to a line, and gives each a feature of its own. A repeated name counts once. */
+GEMBED_API gembed_status gembed_features_read_one_hot(const char *path, const gembed_read_options *options,
+                                                      const gembed_monitor *monitor,
+                                                      gembed_features **features, gembed_error *err);
+
 GEMBED_API void gembed_features_describe(const gembed_features *features, gembed_features_info *info);
 
 /* NULL past the last row. */

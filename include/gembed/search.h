@@ -42,6 +42,7 @@ typedef struct {
     int32_t view; /* only this view's nodes, or for 0 those with free vectors; GEMBED_DEFAULT for all */
     uint64_t candidates;    /* the nearest nodes among which the next two look; 0 for the usual number */
     bool children, similar; /* like `parents`, and one of the three at most */
+    uint64_t cosine; /* unless 0, a dissimilarity is minus the cosine of two vectors; not with those three */
 } gembed_search_options;
 
 /* What one query found, nearest or likeliest first. It lasts until the callback returns, and can gain members

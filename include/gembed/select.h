@@ -3,6 +3,7 @@
 #define GEMBED_SELECT_H
 
 #include "gembed/core.h"
+#include "gembed/encoder.h"
 #include "gembed/graph.h"
 #include "gembed/model.h"
 
@@ -82,6 +83,29 @@ GEMBED_API gembed_status gembed_select_options_check(const gembed_select_options
 GEMBED_API gembed_status gembed_select(const gembed_graph *graph, const gembed_select_options *options,
                                        const gembed_monitor *monitor, gembed_selection **selection,
                                        gembed_model **model, gembed_error *err);
+
+/* One trained candidate of gembed_select_encoders(). It lasts until the callback returns, and can gain
+ * members at its end. */
+typedef struct {
+    gembed_space space;
+    int32_t dim;
+    double validation_auc; /* NaN if it diverged */
+    uint64_t validation_nodes;
+    double seconds;
+} gembed_encoder_candidate;
+
+typedef void (*gembed_encoder_candidate_callback)(void *user, const gembed_encoder_candidate *candidate);
+
+/* Trains encoders for each of the options' spaces and dimensions, with the same nodes held out, and gives the
+ * model with the highest validation AUC. No candidate starts once the budget is spent. Radii and checkpoints
+ * are refused, and `fraction` and `queries` play no part. Both options and `each` may be NULL. */
+GEMBED_API gembed_status gembed_select_encoders(const gembed_graph *links,
+                                                const gembed_features *const *views, size_t view_count,
+                                                const gembed_select_options *options,
+                                                const gembed_encoder_options *encoder,
+                                                const gembed_monitor *monitor,
+                                                gembed_encoder_candidate_callback each, void *user,
+                                                gembed_model **model, gembed_error *err);
 
 GEMBED_API void gembed_selection_describe(const gembed_selection *selection, gembed_selection_info *info);
 

@@ -115,6 +115,7 @@ typedef struct {
     gembed_space space;
     gembed_loss loss;
     bool distances, squared, ranking;
+    bool uniform_only; /* the other links' targets are no negatives */
     uint32_t width, point_stride, slot_stride, stride;
     float inverse_temperature, threshold;
     float link_weight, negative_mass;

@@ -132,7 +132,7 @@ STAGE real pair_weight(real delta) {
     return real_select(delta >= FAR_AWAY, real_of(0.0f), real_of(1.0f));
 }
 
-/* The Poisson mean is over uniform pairs, linked or not. The other losses take every target that is not one
+/* The Poisson mean is over uniform pairs, linked or not. The other losses take no target that is one
  * of the source's own. */
 STAGE void compare_pairs(const pair_job *job, uint32_t source) {
     const batch_block block = job->block;
@@ -140,7 +140,7 @@ STAGE void compare_pairs(const pair_job *job, uint32_t source) {
     const uint32_t *neighbours = job->neighbours.nodes + job->neighbours.offsets[node];
     const uint32_t degree = is_poisson(job) ? 0 : neighbour_count(job->neighbours, node);
     const uint32_t first_negative = is_poisson(job) && source < block.links ? block.targets
-                                    : is_poisson(job) || job->ranking       ? block.links
+                                    : is_poisson(job) || job->uniform_only  ? block.links
                                                                             : 0;
     const size_t row = (size_t)source * job->stride;
     const real far = real_of(FAR_AWAY), zero = real_of(0.0f);

@@ -11,7 +11,7 @@ import numpy as np
 
 from . import _arrow, _core, _graphs, _tables
 from ._columns import is_a
-from ._features import features_of, is_named_matrix
+from ._features import features_of, is_named_matrix, one_hot_of
 from ._ids import SIDES, Ids, name_of
 from ._listener import Listener, warn
 from ._options import Option, arguments_of, encoded, find_option, is_sequence
@@ -160,6 +160,20 @@ class Call:
             )
         return titles
 
+    def one_hot(self, data: Any) -> list[str]:
+        """A list holds several views, unless its items are ids."""
+        is_several = isinstance(data, list) and all(
+            isinstance(view, os.PathLike) or (is_sequence(view) and not isinstance(view, tuple))
+            for view in data
+        )
+        titles = []
+        for view in data if is_several else [data]:
+            title = path_of(view) if is_path(view) else self.title("one_hot")
+            titles.append(
+                title if is_path(view) else self.hold(title, one_hot_of(title, view, self.ids, self.listener))
+            )
+        return titles
+
     def mapping(self, name: str, data: Any) -> str:
         title, held = self.source(name, data)
         labels = ("node", "label") if name == "labels" else ("id", "name")
@@ -177,6 +191,8 @@ class Call:
             return self.edges(option.keyword, value)
         if option.keyword == "features":
             return self.features(value)
+        if option.keyword == "one_hot":
+            return self.one_hot(value)
         if option.keyword in ("labels", "names"):
             return self.mapping(option.keyword, value)
         if option.keyword in ("init", "model"):

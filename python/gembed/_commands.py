@@ -75,7 +75,7 @@ def bound(data: Any, **options: Any) -> Report:
 
 
 @takes_options_of("cdmca")
-def cdmca(features: Any, links: Any = None, **options: Any) -> Model:
+def cdmca(features: Any = None, links: Any = None, **options: Any) -> Model:
     """Maps a list of views linearly into one space. Without `links`, rows in the same position are linked."""
     call = Call("cdmca", {"features": features, "links": links, **options})
     return Model._made_by(call, call.run())

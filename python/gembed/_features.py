@@ -107,3 +107,12 @@ def features_of(title: str, data: Any, known: Ids, listener: Listener) -> _core.
     known.learn(names, [node[1] if is_sided(node) else node for node in listed])
     header = list(map(str, labels)) if labels and any(isinstance(label, str) for label in labels) else None
     return _core.Features.of(title, rows, width, values.ravel(), offsets, indices, names, header, listener)
+
+
+def one_hot_of(title: str, ids: Any, known: Ids, listener: Listener) -> _core.Features:
+    column = IdReader(title, "ids").read(ids if hasattr(ids, "dtype") or hasattr(ids, "type") else list(ids))
+    listed = list(dict.fromkeys(column.values.tolist())) if column.ids is None else column.ids
+    names, count = names_of(listed, title, sided=True), len(listed)
+    known.learn(names, listed)
+    steps = np.arange(count + 1, dtype=np.int64)
+    return _core.Features.of(title, count, count, np.ones(count), steps, steps[:-1], names, None, listener)

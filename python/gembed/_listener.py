@@ -9,6 +9,7 @@ import logging
 import math
 import os
 import sys
+import time
 import warnings
 from typing import Any, NoReturn
 
@@ -16,6 +17,7 @@ from ._options import in_python
 
 logger = logging.getLogger("gembed")
 
+QUIET_SECONDS = 0.5
 IO_ERROR = 3
 EXCEPTIONS = {1: ValueError, 2: ValueError, IO_ERROR: OSError, 4: MemoryError, 6: FloatingPointError}
 
@@ -36,6 +38,7 @@ class Listener:
     def __init__(self, show_progress: bool = False, command: str = "") -> None:
         self.show_progress, self.command = show_progress, command
         self.bar: Any = None
+        self.started = time.monotonic()
 
     def note(self, line: str) -> None:
         if line.startswith("warning: "):
@@ -44,18 +47,21 @@ class Listener:
             logger.info("%s", in_python(line))
 
     def progress(self, stage: str, unit: str, done: int, total: int, loss: float) -> None:
-        if not self.show_progress:
+        if not self.show_progress or importlib.util.find_spec("tqdm") is None:
             return
-        if self.bar is None:
-            self.show_progress = importlib.util.find_spec("tqdm") is not None
-            if not self.show_progress:
-                return
+        if self.bar is None or stage != self.bar.desc or done < self.bar.n:
+            self.close()
+            delay = max(0, self.started + QUIET_SECONDS - time.monotonic())
             self.bar = importlib.import_module("tqdm.auto").tqdm(
-                unit_scale=True, leave=False, delay=0.5, miniters=0
+                desc=stage,
+                unit=f" {unit}",
+                initial=done,
+                total=total or None,
+                unit_scale=total >= 1000,
+                leave=False,
+                delay=delay,
+                miniters=0,
             )
-        if stage != self.bar.desc or done < self.bar.n:
-            self.bar.desc, self.bar.unit, self.bar.n, self.bar.last_print_n = stage, f" {unit}", done, done
-        self.bar.total = total or None
         self.bar.set_postfix_str("" if math.isnan(loss) else f"loss {loss:.4g}", refresh=False)
         self.bar.update(done - self.bar.n)
 

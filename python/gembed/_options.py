@@ -159,6 +159,7 @@ def in_python(message: str, command: str = "") -> str:
 
 OWN_HELP = {
     "columns": "a list of names, or of positions from 0: source, target and any weight, or those of a triple",
+    "one-hot": "the ids of a view that has no other features, or a list of several such",
     "output": "also write the model to this path, with checkpoints beside it",
     "features": "an array, a sparse matrix, a frame, (ids, array) or a path; a list for several views",
 }

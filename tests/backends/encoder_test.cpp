@@ -152,7 +152,7 @@ struct Batch {
     }
 
     template <typename Score>
-    double BlockLoss(const batch_block &block, const Score &score) const {
+    double BlockLoss(const batch_block &block, bool has_hubs, const Score &score) const {
         const uint32_t *sources = &nodes[block.first_source], *targets = &nodes[block.first_target];
         const gembed_train_options &o = model->options;
         const adjacency &arcs = data.links->arcs;
@@ -163,7 +163,7 @@ struct Batch {
                            *end = arcs.targets + arcs.offsets[sources[i] + 1];
             const bool uniform = i >= block.links;
             double terms = 0, penalties = 0, weights = 0;
-            for (uint32_t j = uniform ? block.links : 0; j < block.targets; j++) {
+            for (uint32_t j = uniform || has_hubs ? block.links : 0; j < block.targets; j++) {
                 if (targets[j] == sources[i] || (!uniform && std::count(first, end, targets[j]))) continue;
                 const double s = score(sources[i], targets[j]);
                 terms += std::exp(s);
@@ -191,7 +191,7 @@ struct Batch {
         };
         double loss = 0;
         for (uint32_t i = 0; i < plan.block_count; i++)
-            loss += links.blocks[i].share * BlockLoss(plan.blocks[i].slots, score);
+            loss += links.blocks[i].share * BlockLoss(plan.blocks[i].slots, plan.blocks[i].has_hubs, score);
         return loss;
     }
 
@@ -208,7 +208,7 @@ struct Batch {
 class Encoders : public OnBackend {
 protected:
     pmvge_options Options(int space, int loss, int variant) const {
-        pmvge_options options = {DefaultOptions(), {}};
+        pmvge_options options = {DefaultOptions(), {}, false};
         gembed_encoder_options_init(&options.encoder, sizeof options.encoder);
         options.training.device = Device();
         options.training.space = gembed_space(space);
@@ -344,7 +344,7 @@ TEST_P(Encoders, AStepIsSevenLaunchesAndTwoForEachLayerWhateverTheViews) {
         EXPECT_EQ(calls, 2 * batch.trainer.training.program.call_count);
         return calls / 2;
     };
-    pmvge_options options = {DefaultOptions(), {}};
+    pmvge_options options = {DefaultOptions(), {}, false};
     gembed_encoder_options_init(&options.encoder, sizeof options.encoder);
     options.training.device = Device();
     EXPECT_EQ(launches(options, 0, 1), 11U) << "dense";

@@ -1,5 +1,7 @@
 """`cdmca` against published values and dense NumPy, on the CPU and the simulated GPU."""
 
+import subprocess
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -191,6 +193,88 @@ def test_weighted_links_among_dense_sparse_and_free_nodes(shop: Workshop, device
     exported = [line.split("\t")[0] for line in run(shop.gembed, "export", shop.model).stdout.splitlines()]
     assert_same_but_for_signs(result["points"], points[[names.index(name) for name in exported]])
     assert (result["free_nodes"], [view["centred"] for view in result["views"]]) == (5, [True, False])
+
+
+@DEVICES
+@pytest.mark.parametrize("gamma", [0, 0.01, 2])
+def test_the_diagonal_solver_is_exact_for_one_hot_views(shop: Workshop, device: str, gamma: float) -> None:
+    """Two lists of names and the free nodes, with a factor for each file and a power."""
+    rng = np.random.default_rng(6)
+    counts = np.triu(rng.integers(1, 9, (70, 70)) * (rng.random((70, 70)) < 0.2), 1)
+    counts[3] = counts[:, 3] = 0
+    in_second = rng.random((70, 70)) < 0.5
+    names = [f"{prefix}{i}" for prefix, count in (("a", 30), ("b", 32), ("tag", 8)) for i in range(count)]
+    files = [
+        shop.links(names, counts * part).rename(shop.folder / str(i))
+        for i, part in enumerate((~in_second, in_second))
+    ]
+    lists = [
+        f"--one-hot={shop.text(name, own)}"
+        for name, own in (("a", names[:30] + names[:1]), ("b", names[30:62]))
+    ]
+    options = (
+        "--solver=diagonal",
+        "--dim=4",
+        f"--gamma={gamma}",
+        "--link-weights=1,0.25",
+        "--weight-power=0.5",
+    )
+    result = shop.fit([], files, *lists, *options, f"--device={device}")
+    weights = np.sqrt(counts) * np.where(in_second, 0.25, 1)
+    values, points = brute_force([np.eye(30), np.eye(32), np.eye(8)], weights + weights.T, gamma, 4)
+    assert (result["solver"], result["exact"], result["converged"]) == ("diagonal", True, True)
+    assert result["eigenvalues"] == pytest.approx(values, abs=1e-8)
+    exported = [line.split("\t")[0] for line in run(shop.gembed, "export", shop.model).stdout.splitlines()]
+    assert_same_but_for_signs(result["points"], points[[names.index(name) for name in exported]])
+
+
+@DEVICES
+def test_the_diagonal_solver_takes_the_svd_of_scaled_columns(shop: Workshop, device: str) -> None:
+    views = [np.maximum(view - 1, 0) for view in related(np.random.default_rng(7), 200, 40, 30)]
+    files = [shop.view("a", views[0], sparse=True), shop.view("b", views[1])]
+    result = shop.fit(files, [], "--solver=diagonal", "--dim=3", f"--device={device}")
+    x, y = ((view - view.mean(0)) / np.sqrt(view.var(0) + view.var(0).mean()) for view in views)
+    assert result["eigenvalues"] == pytest.approx(np.linalg.svd(x.T @ y / 200)[1][:3], abs=1e-8)
+    assert (result["exact"], result["gamma"]) == (False, 1)
+
+
+def test_many_one_hot_nodes_choose_the_diagonal_solver_and_resume(shop: Workshop) -> None:
+    run(
+        shop.gembed,
+        "generate",
+        "sbm",
+        "--nodes=3000",
+        "--edges=30000",
+        "--blocks=5",
+        "-o",
+        shop.folder / "edges",
+    )
+    names = shop.text("names", list(map(str, range(3000))))
+    command = shop.command([], [shop.folder / "edges"], f"--one-hot={names}", "--dim=4")
+    rough, exact = (
+        result_of(*command, *more) for more in ([], ["--solver=iterative", "--gamma=1", "--tolerance=1e-7"])
+    )
+    assert rough["solver"] == "diagonal" and rough["eigenvalues"] == pytest.approx(
+        exact["eigenvalues"], rel=0.01
+    )
+    slow = [*map(str, command), "--dim=40", "--tolerance=1e-9", "--resume", "--checkpoint-every=1e-6"]
+    run(*slow)
+    whole, checkpoint = shop.model.read_bytes(), Path(f"{shop.model}.checkpoint")
+    shop.model.unlink()
+    with subprocess.Popen(slow, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
+        while process.poll() is None and not checkpoint.exists():
+            time.sleep(0.002)
+        process.terminate()
+    run(*slow)
+    assert shop.model.read_bytes() == whole
+
+
+@pytest.mark.parametrize("weights", ["1", "1,2,3", "1,x", "1,0", "1,nan"])
+def test_each_file_of_links_needs_one_positive_factor(shop: Workshop, weights: str) -> None:
+    assert (
+        "--link-weights"
+        in run(*shop.command(DIGIT_VIEWS, DIGIT_LINKS, f"--link-weights={weights}"), status=2).stderr
+    )
 
 
 def test_the_solvers_agree_on_sparse_views_signs_and_all(shop: Workshop) -> None:

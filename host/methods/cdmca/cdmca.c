@@ -107,8 +107,6 @@ double gembed_model_gamma(const gembed_model *model) {
     return model->eigenvalues ? model->gamma : (double)NAN;
 }
 
-static const double GAMMA_WITH_LINKS = 0.1;
-
 static uint32_t find_rank(const cdmca_problem *problem, const pencil *p, dense_pencil formed) {
     uint32_t total = 0;
     for (uint32_t view = 0; view < p->blocks->count; view++) {
@@ -142,13 +140,16 @@ static eigenpairs solve_iteratively(const cdmca_problem *problem, cdmca_state *s
                                     double gamma, gembed_cdmca_report *report) {
     const gembed_cdmca_options *options = &problem->options;
     const iteration_limits limits = {options->tolerance, (uint32_t)options->iterations, options->seed, state};
-    const eigenpairs found = iterative_solve(p, gamma, problem->wanted, &limits);
+    const eigenpairs found = solve_by_steps(options->solver, p, gamma, problem->wanted, &limits);
     report->iterations = found.iterations;
+    if (!problem->exact)
+        monitor_note(problem->monitor, "the diagonal solver takes a view's features to be uncorrelated; "
+                                       "--solver iterative does not, and is slower");
     report->converged = found.residual <= options->tolerance;
     if (p->work->status == GEMBED_OK && !report->converged)
         monitor_note(problem->monitor,
                      "warning: the solver stopped after %u iterations with a residual of %.2g, above the "
-                     "tolerance of %g; raise --iterations or --gamma",
+                     "tolerance of %g; raise --iterations or --tolerance",
                      found.iterations, found.residual, options->tolerance);
     return found;
 }
@@ -247,7 +248,8 @@ static gembed_status run(const cdmca_problem *problem, gembed_model **model, gem
                                 .features = problem->blocks.first_column[problem->blocks.count],
                                 .seconds = (double)NAN,
                                 .residual = (double)NAN,
-                                .converged = true};
+                                .converged = true,
+                                .exact = problem->exact};
     cdmca_state state = {0};
     gembed_status status = checkpoints_open(&state.saved, problem->options.checkpoints,
                                             cdmca_identity(problem), problem->monitor, model, err);
@@ -258,14 +260,10 @@ static gembed_status run(const cdmca_problem *problem, gembed_model **model, gem
     return status;
 }
 
-gembed_status gembed_cdmca(const gembed_features *const *views, size_t view_count,
-                           const gembed_graph *const *links, size_t graph_count,
-                           const gembed_cdmca_options *options, const gembed_monitor *monitor,
-                           gembed_model **model, gembed_cdmca_report *report, gembed_error *err) {
-    *model = NULL;
-    cdmca_problem problem = {.monitor = monitor};
-    gembed_status status = cdmca_options_import(options, &problem.options, err);
-    if (isnan(problem.options.gamma)) problem.options.gamma = graph_count > 0 ? GAMMA_WITH_LINKS : 0;
+static gembed_status fit_views(cdmca_problem problem, const gembed_features *const *views, size_t view_count,
+                               const gembed_graph *const *links, size_t graph_count, gembed_model **model,
+                               gembed_cdmca_report *report, gembed_error *err) {
+    gembed_status status = GEMBED_OK;
     for (size_t i = 0; status == GEMBED_OK && i < graph_count; i++)
         status = graph_refuse_relations(links[i], "cdmca", err);
     if (status == GEMBED_OK) status = cdmca_link_views(views, view_count, links, graph_count, &problem, err);
@@ -276,4 +274,25 @@ gembed_status gembed_cdmca(const gembed_features *const *views, size_t view_coun
     gembed_model_free(*model);
     *model = NULL;
     return status;
+}
+
+gembed_status gembed_cdmca(const gembed_features *const *views, size_t view_count,
+                           const gembed_graph *const *links, size_t graph_count,
+                           const gembed_cdmca_options *options, const gembed_monitor *monitor,
+                           gembed_model **model, gembed_cdmca_report *report, gembed_error *err) {
+    *model = NULL;
+    cdmca_problem problem = {.monitor = monitor, .has_links = graph_count > 0};
+    gembed_status status = cdmca_options_import(options, &problem.options, err);
+    if (status != GEMBED_OK) return status;
+    status = fit_views(problem, views, view_count, links, graph_count, model, report, err);
+    gembed_checkpoint_options strict;
+    if (!may_be_first_release(status, problem.options.checkpoints, &strict)) return status;
+    problem.first_release = true;
+    problem.options.checkpoints = &strict;
+    gembed_error cause;
+    const gembed_status again =
+        fit_views(problem, views, view_count, links, graph_count, model, report, &cause);
+    return again == GEMBED_OK               ? GEMBED_OK
+           : again == GEMBED_ERROR_ARGUMENT ? status
+                                            : FAILURE(err, again, "%s", cause.message);
 }

@@ -67,8 +67,9 @@ static void try_gammas(const cdmca_problem *problem, cdmca_state *state, const a
     const dense_pencil formed = dense ? dense_form(&p, NULL) : (dense_pencil){0};
     for (size_t i = state->fits % GAMMA_COUNT; i < GAMMA_COUNT && work->status == GEMBED_OK; i++) {
         const size_t mark = work->held;
-        const eigenpairs found = dense ? dense_solve(&p, formed, GAMMAS[i], problem->wanted)
-                                       : iterative_solve(&p, GAMMAS[i], problem->wanted, &limits);
+        const eigenpairs found =
+            dense ? dense_solve(&p, formed, GAMMAS[i], problem->wanted)
+                  : solve_by_steps(options->solver, &p, GAMMAS[i], problem->wanted, &limits);
         state->errors[i] += matching_error(&p, &problem->views.links->arcs, kept->weights, found, GAMMAS[i]);
         algebra_release(work, mark);
         state->fits++;

@@ -1,4 +1,5 @@
 /* Joins the views by the links that were given, or row by row. */
+#include <math.h>
 #include <stdlib.h>
 
 #include "base/error.h"
@@ -10,8 +11,10 @@
 /* Vectors scale as one over the square root of the total, and a model holds them in single precision. */
 static const double MIN_LINK_WEIGHT = 1e-40, MAX_LINK_WEIGHT = 1e40;
 
-static gembed_status add_graph(const gembed_graph *graph, name_table *names, edge_list *edges,
-                               gembed_error *err) {
+static const double MIN_FACTOR = 1e-6, MAX_FACTOR = 1e6;
+
+static gembed_status add_graph(const gembed_graph *graph, double power, double factor, name_table *names,
+                               edge_list *edges, gembed_error *err) {
     if (graph->names.count > MAX_NODES - names->count)
         return FAILURE(err, GEMBED_ERROR_INPUT, "the links have more than %d nodes", MAX_NODES);
     uint32_t *nodes = allocate(graph->names.count, sizeof *nodes);
@@ -21,21 +24,28 @@ static gembed_status add_graph(const gembed_graph *graph, name_table *names, edg
                                    name_table_length(&graph->names, node), &nodes[node], err);
     for (listed_edge edge = {.graph = graph}; status == GEMBED_OK && listed_edge_next(&edge);) {
         const uint32_t source = nodes[edge.ends.source], target = nodes[edge.ends.target];
-        status = graph->arcs.weights
-                     ? edge_list_add_weighted(edges, source, target, listed_edge_weight(&edge), err)
+        const double weight = graph->arcs.weights ? listed_edge_weight(&edge) : 1;
+        status = graph->arcs.weights || factor != 1
+                     ? edge_list_add_weighted(edges, source, target,
+                                              factor * (power == 1 ? weight : pow(weight, power)), err)
                      : edge_list_add(edges, source, target, err);
     }
     free(nodes);
     return status;
 }
 
-static gembed_status unite(const gembed_graph *const *graphs, size_t count, gembed_graph **united,
-                           gembed_error *err) {
+static gembed_status unite(const gembed_graph *const *graphs, size_t count,
+                           const gembed_cdmca_options *options, gembed_graph **united, gembed_error *err) {
     name_table names = {0};
     edge_list edges = {0};
     gembed_status status = GEMBED_OK;
-    for (size_t i = 0; i < count && status == GEMBED_OK; i++)
-        status = add_graph(graphs[i], &names, &edges, err);
+    for (size_t i = 0; i < count && status == GEMBED_OK; i++) {
+        const double factor = options->link_weights ? options->link_weights[i] : 1;
+        status = factor >= MIN_FACTOR && factor <= MAX_FACTOR
+                     ? add_graph(graphs[i], options->weight_power, factor, &names, &edges, err)
+                     : FAILURE(err, GEMBED_ERROR_ARGUMENT, "--link-weights must be from %g to %g", MIN_FACTOR,
+                               MAX_FACTOR);
+    }
     if (status == GEMBED_OK) status = graph_from_edges(&names, &edges, false, united, err);
     name_table_free(&names);
     edge_list_free(&edges);
@@ -127,18 +137,6 @@ static gembed_status check_links(const view_set *views, gembed_error *err) {
                    total, MIN_LINK_WEIGHT, MAX_LINK_WEIGHT);
 }
 
-static gembed_status make_one_hot(uint32_t count, feature_matrix *matrix, gembed_error *err) {
-    *matrix = (feature_matrix){count, count, allocate_zeroed(count + 1ULL, sizeof(uint64_t)),
-                               allocate(count, sizeof(uint32_t)), allocate(count, sizeof(double))};
-    if (!matrix->offsets || !matrix->indices || !matrix->values) return OUT_OF_MEMORY(err, "the free nodes");
-    for (uint32_t row = 0; row < count; row++) {
-        matrix->offsets[row + 1] = row + 1;
-        matrix->indices[row] = row;
-        matrix->values[row] = 1;
-    }
-    return GEMBED_OK;
-}
-
 static void add_block(view_blocks *blocks, const feature_matrix *features) {
     const uint32_t view = blocks->count++;
     blocks->features[view] = features;
@@ -152,8 +150,9 @@ gembed_status cdmca_link_views(const gembed_features *const *features, size_t vi
     view_set *views = &problem->views;
     gembed_graph *united = NULL;
     gembed_status status = GEMBED_OK;
-    if (graph_count > 1 || (graph_count == 1 && links[0]->info.directed))
-        status = unite(links, graph_count, &united, err);
+    if (graph_count > 1 || (graph_count == 1 && (links[0]->info.directed || problem->options.link_weights ||
+                                                 problem->options.weight_power != 1)))
+        status = unite(links, graph_count, &problem->options, &united, err);
     const gembed_graph *all = united || graph_count == 0 ? united : links[0];
     if (status == GEMBED_OK) status = view_set_build(features, view_count, all, problem->monitor, views, err);
     gembed_graph_free(united);
@@ -166,7 +165,7 @@ gembed_status cdmca_link_views(const gembed_features *const *features, size_t vi
     monitor_note(problem->monitor,
                  "%u of the links' nodes, such as \"%.100s\", are in no view, and get free vectors",
                  free_count, name_table_name(&views->names, first_free));
-    status = make_one_hot(free_count, &problem->one_hot, err);
+    status = matrix_one_hot(free_count, &problem->one_hot, err);
     if (status == GEMBED_OK) add_block(&problem->blocks, &problem->one_hot);
     return status;
 }

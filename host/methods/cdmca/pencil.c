@@ -261,6 +261,11 @@ void pencil_apply(const pencil *p, panel vectors, panel by_g, panel by_h) {
     }
 }
 
+void pencil_apply_links(const pencil *p, panel vectors, panel by_h) {
+    const panel points = project(p, vectors);
+    for (uint32_t view = 0; view < p->blocks->count; view++) gather_links(p, view, points, by_h);
+}
+
 void pencil_project(const pencil *p, const double *vectors, uint32_t count, double *points) {
     const size_t mark = p->work->held;
     algebra_read(p->work, project(p, algebra_panel(p->work, vectors, p->order, count)), points);

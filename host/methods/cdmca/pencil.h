@@ -45,6 +45,9 @@ void pencil_build(algebra *work, const view_blocks *blocks, const adjacency *lin
 /* G and H times up to `width` vectors, which are the panel's columns. */
 void pencil_apply(const pencil *p, panel vectors, panel by_g, panel by_h);
 
+/* H alone. */
+void pencil_apply_links(const pencil *p, panel vectors, panel by_h);
+
 /* Writes G and H, each `order` squared, on the host. Only their lower triangles are complete. */
 void pencil_form(const pencil *p, const gembed_monitor *monitor, double *g, double *h);
 

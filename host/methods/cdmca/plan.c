@@ -11,14 +11,18 @@ enum {
     DEFAULT_DIM = 10,
     MAX_SPARSE_FEATURES = 2000, /* for the dense solver to be chosen; past this, iterating is faster */
     MAX_CHOSEN_FEATURES = 20000,
-    DENSE_MATRICES = 7,   /* G and H, a copy of each, a block's eigenvectors and their workspace */
+    MAX_WHITENED_FEATURES = 20000, /* sparse ones; past this, whitening is slow and fits noise */
+    DENSE_MATRICES = 7,            /* G and H, a copy of each, a block's eigenvectors and their workspace */
+    DIAGONAL_PANELS = 6,
     ITERATIVE_PANELS = 14 /* four bases of three panels each, the start and the result */
 };
 
 static const double GPU_OPERATIONS = 5e10;
+static const double GAMMA_WITH_LINKS = 0.1, DIAGONAL_GAMMA = 1;
+static const double ITERATIVE_TOLERANCE = 1e-3, DIAGONAL_TOLERANCE = 0.03, TIGHT_TOLERANCE = 1e-6;
 
 const char *gembed_solver_name(int32_t solver) {
-    static const char *const names[] = {"auto", "dense", "iterative"};
+    static const char *const names[] = {"auto", "dense", "iterative", "diagonal"};
     return (size_t)solver < sizeof names / sizeof *names ? names[solver] : NULL;
 }
 
@@ -27,9 +31,10 @@ void gembed_cdmca_options_init(gembed_cdmca_options *options, size_t size) {
                                            .dim = GEMBED_DEFAULT,
                                            .gamma = (double)NAN,
                                            .cv_repeats = GEMBED_DEFAULT,
-                                           .tolerance = 1e-6,
+                                           .tolerance = (double)NAN,
                                            .iterations = 1000,
-                                           .threads = GEMBED_DEFAULT};
+                                           .threads = GEMBED_DEFAULT,
+                                           .weight_power = 1};
     sized_init(options, size, &defaults);
 }
 
@@ -43,11 +48,14 @@ gembed_status cdmca_options_import(const gembed_cdmca_options *theirs, gembed_cd
     if (o->gamma < 0 || o->gamma > GEMBED_MAX_GAMMA)
         return FAILURE(err, GEMBED_ERROR_ARGUMENT, "--gamma must be cv or from 0 to %d", GEMBED_MAX_GAMMA);
     const char *fault = NULL;
-    if (!gembed_solver_name(o->solver)) fault = "--solver must be auto, dense or iterative";
+    if (!gembed_solver_name(o->solver)) fault = "--solver must be auto, dense, iterative or diagonal";
     if (o->cross_validate && !isnan(o->gamma)) fault = "--gamma cannot be both cv and a number";
     if (o->cv_repeats != GEMBED_DEFAULT && o->cv_repeats < 1) fault = "--cv-repeats must be at least 1";
     if (o->cv_repeats != GEMBED_DEFAULT && !o->cross_validate) fault = "--cv-repeats needs --gamma cv";
-    if (!(o->tolerance >= 1e-10 && o->tolerance <= 1)) fault = "--tolerance must be from 1e-10 to 1";
+    if (o->weight_power == 0) o->weight_power = 1;
+    if (!(o->weight_power > 0 && o->weight_power <= 1))
+        fault = "--weight-power must be above 0 and at most 1";
+    if (o->tolerance < 1e-10 || o->tolerance > 1) fault = "--tolerance must be from 1e-10 to 1";
     if (o->iterations < 1) fault = "--iterations must be at least 1";
     return fault ? FAILURE(err, GEMBED_ERROR_ARGUMENT, "%s", fault) : GEMBED_OK;
 }
@@ -61,6 +69,7 @@ gembed_status gembed_cdmca_options_check(const gembed_cdmca_options *options, ge
 
 typedef struct {
     uint32_t nodes, features, sparse_features;
+    uint32_t mixed_features; /* of the views that are not one-hot */
     double values, arcs;
 } problem_size;
 
@@ -71,14 +80,20 @@ static problem_size measure(const cdmca_problem *problem) {
                          .arcs = (double)adjacency_arc_count(&problem->views.links->arcs)};
     for (uint32_t view = 0; view < blocks->count; view++) {
         if (blocks->features[view]->offsets) size.sparse_features += blocks->features[view]->columns;
+        if (!matrix_is_one_hot(blocks->features[view]))
+            size.mixed_features += blocks->features[view]->columns;
         size.values += (double)matrix_value_count(blocks->features[view]);
     }
     return size;
 }
 
 static double bytes_needed(const cdmca_problem *problem, problem_size size, bool dense) {
-    const double features = size.features, width = iterative_width(problem->wanted);
-    const double solver = dense ? DENSE_MATRICES * features * features : ITERATIVE_PANELS * features * width;
+    const double features = size.features,
+                 width = fmax(iterative_width(problem->wanted), diagonal_width(problem->wanted));
+    const double solver =
+        dense ? DENSE_MATRICES * features * features
+              : (problem->options.solver == GEMBED_SOLVER_DIAGONAL ? DIAGONAL_PANELS : ITERATIVE_PANELS) *
+                    features * width;
     return sizeof(double) * (solver + 3 * width * size.nodes + 3 * size.values + 2 * size.arcs);
 }
 
@@ -86,6 +101,13 @@ static bool dense_is_better(const cdmca_problem *problem, problem_size size) {
     const bool few = size.sparse_features <= MAX_SPARSE_FEATURES || size.features <= 20 * problem->wanted;
     return few && size.features <= MAX_CHOSEN_FEATURES &&
            bytes_needed(problem, size, true) <= (double)memory_limit();
+}
+
+static gembed_solver choose_solver(const cdmca_problem *problem, problem_size size) {
+    if (dense_is_better(problem, size)) return GEMBED_SOLVER_DENSE;
+    const bool is_wide = size.sparse_features == size.features && size.mixed_features > MAX_WHITENED_FEATURES;
+    return (size.mixed_features == 0 || is_wide) && !problem->first_release ? GEMBED_SOLVER_DIAGONAL
+                                                                            : GEMBED_SOLVER_ITERATIVE;
 }
 
 static gembed_status check_fit(const cdmca_problem *problem, problem_size size, const device *on,
@@ -97,7 +119,9 @@ static gembed_status check_fit(const cdmca_problem *problem, problem_size size, 
             "the dense solver takes at most %d features in all, and there are %u; use --solver iterative",
             GEMBED_MAX_DENSE_FEATURES, size.features);
     const double needed = bytes_needed(problem, size, dense);
-    const char *job = dense ? "the dense solver" : "the iterative solver";
+    const char *job = dense                                               ? "the dense solver"
+                      : problem->options.solver == GEMBED_SOLVER_DIAGONAL ? "the diagonal solver"
+                                                                          : "the iterative solver";
     const char *advice = dense ? "use --solver iterative" : "use a smaller --dim";
     uint64_t available = memory_available();
     if ((dense || !on->is_gpu) && needed > (double)available)
@@ -114,10 +138,17 @@ gembed_status cdmca_plan(cdmca_problem *problem, gembed_error *err) {
     if (size.features > INT32_MAX)
         return FAILURE(err, GEMBED_ERROR_INPUT, "there are more than %d features in all", INT32_MAX);
     problem->wanted = lesser(options->dim == GEMBED_DEFAULT ? DEFAULT_DIM : options->dim, size.features);
-    if (options->solver == GEMBED_SOLVER_AUTO)
-        options->solver = dense_is_better(problem, size) ? GEMBED_SOLVER_DENSE : GEMBED_SOLVER_ITERATIVE;
-    const bool dense = options->solver == GEMBED_SOLVER_DENSE;
-    problem->width = iterative_width(problem->wanted);
+    if (options->solver == GEMBED_SOLVER_AUTO) options->solver = choose_solver(problem, size);
+    const bool dense = options->solver == GEMBED_SOLVER_DENSE,
+               diagonal = options->solver == GEMBED_SOLVER_DIAGONAL;
+    problem->exact = !diagonal || size.mixed_features == 0;
+    if (isnan(options->gamma))
+        options->gamma = diagonal ? DIAGONAL_GAMMA : problem->has_links ? GAMMA_WITH_LINKS : 0;
+    if (isnan(options->tolerance))
+        options->tolerance = problem->first_release || size.features <= MAX_SPARSE_FEATURES ? TIGHT_TOLERANCE
+                             : diagonal ? DIAGONAL_TOLERANCE
+                                        : ITERATIVE_TOLERANCE;
+    problem->width = diagonal ? diagonal_width(problem->wanted) : iterative_width(problem->wanted);
     /* Wide products form G and H faster, as long as a panel over the nodes stays within 128 MiB. */
     const uint32_t roomy = lesser(lesser(256, size.features), (1U << 24) / size.nodes);
     if (dense && roomy > problem->width) problem->width = roomy;

@@ -7,7 +7,7 @@
 #include "methods/cdmca/state.h"
 #include "methods/views.h"
 
-/* The largest eigenvalues of H a = lambda (G + gamma L) a, by either solver. */
+/* The largest eigenvalues of H a = lambda (G + gamma L) a, by each solver. */
 
 /* On the host, in arrays that belong to the pencil's `work`. */
 typedef struct {
@@ -49,6 +49,20 @@ static inline uint32_t iterative_width(uint32_t count) {
 
 eigenpairs iterative_solve(const pencil *p, double gamma, uint32_t count, const iteration_limits *limits);
 
+static inline uint32_t diagonal_width(uint32_t count) {
+    return count + 10 + count / 10;
+}
+
+/* With the diagonal of G in its place, but for one-hot views, whose G it has exactly. It finds only positive
+ * eigenvalues. */
+eigenpairs diagonal_solve(const pencil *p, double gamma, uint32_t count, const iteration_limits *limits);
+
+/* Either of those two. */
+static inline eigenpairs solve_by_steps(gembed_solver solver, const pencil *p, double gamma, uint32_t count,
+                                        const iteration_limits *limits) {
+    return (solver == GEMBED_SOLVER_DIAGONAL ? diagonal_solve : iterative_solve)(p, gamma, count, limits);
+}
+
 /* A zeroed one is safe to free. It points into itself, so it must not move. */
 typedef struct {
     view_set views;         /* always with undirected links */
@@ -58,6 +72,8 @@ typedef struct {
     uint32_t wanted; /* the most components */
     uint32_t width;  /* of the pencil */
     const gembed_monitor *monitor;
+    bool has_links, exact;
+    bool first_release; /* its defaults apply, for a run that it began */
 } cdmca_problem;
 
 /* Fills the first three members. */

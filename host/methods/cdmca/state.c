@@ -23,6 +23,12 @@ static void list_iterate(iterate *solver, tensor list[ITERATE_TENSORS]) {
     list[3] = state_tensor("checkpoint.ritz_values", "F64", solver->width, solver->values);
 }
 
+static size_t panel_count(const iterate *solver) {
+    size_t count = 0;
+    while (count < ITERATE_PANELS && solver->panels[count].rows > 0) count++;
+    return count;
+}
+
 static bool are_finite(const double *values, size_t count) {
     bool finite = true;
     for (size_t i = 0; i < count; i++) finite &= isfinite(values[i]) != 0;
@@ -67,7 +73,7 @@ bool cdmca_state_restore(cdmca_state *state, uint32_t max_iterations, iterate *s
                        are_finite(solver->values, solver->width));
     const size_t mark = work->held, count = (size_t)solver->panels[0].rows * solver->panels[0].columns;
     double *values = algebra_host_array(work, count, sizeof *values);
-    for (size_t i = 0; i < ITERATE_PANELS; i++) {
+    for (size_t i = 0; i < panel_count(solver); i++) {
         tensor item = state_tensor(PANEL_NAMES[i], "F64", count, values);
         restore(state, &item, 1);
         require(state, values && are_finite(values, count));
@@ -111,7 +117,7 @@ static gembed_status write_checkpoint(void *context) {
     double seconds = clock_seconds() - state->started;
     list_fits(state, &seconds, list);
     if (solver) list_iterate(solver, list + FIT_TENSORS);
-    for (size_t i = 0; solver && i < ITERATE_PANELS; i++) {
+    for (size_t i = 0; solver && i < panel_count(solver); i++) {
         const panel whole = solver->panels[i];
         tensor *item = &list[FIT_TENSORS + ITERATE_TENSORS + i];
         sources[i] = (panel_source){state->work, (const char *)whole.values};
@@ -119,7 +125,8 @@ static gembed_status write_checkpoint(void *context) {
         item->source = read_from_device;
         item->context = &sources[i];
     }
-    return checkpoints_save(&state->saved, NULL, list, solver ? sizeof list / sizeof *list : FIT_TENSORS,
+    return checkpoints_save(&state->saved, NULL, list,
+                            FIT_TENSORS + (solver ? ITERATE_TENSORS + panel_count(solver) : 0),
                             (double)state->fits / ((double)state->all_fits + 1), state->work->err);
 }
 

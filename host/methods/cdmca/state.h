@@ -21,7 +21,7 @@ typedef struct {
     uint32_t iterations, current, moves;
     uint32_t width;
     double *values;               /* `width` of them, on the host */
-    panel panels[ITERATE_PANELS]; /* the basis, and G and H times it */
+    panel panels[ITERATE_PANELS]; /* the basis, and G and H times it; those that are used come first */
 } iterate;
 
 /* Starts the clock, and restores cross-validation. If `iterates`, the checkpoint may hold more. */

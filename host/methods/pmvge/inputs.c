@@ -133,7 +133,7 @@ feature_kind inputs_kind(const gembed_features *features, const uint8_t *trained
 static double default_dropout(const feature_matrix *matrix, double nonzeros) {
     const feature_kind kind = kind_of(matrix, nonzeros);
     if (kind == MANY_WORDS) return fmin(0.8, round(20 * nonzeros / (nonzeros + 20)) / 20);
-    return kind == MANY_MEASUREMENTS ? 0.25 : 0;
+    return kind == MANY_MEASUREMENTS ? 0.15 : 0;
 }
 
 gembed_status inputs_prepare(const gembed_features *features, const uint8_t *trained,

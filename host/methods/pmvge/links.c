@@ -9,23 +9,51 @@
 /* With fewer, chance would choose the number of steps. More would only take links from the search. */
 enum { MIN_HELD_NODES = 15, MAX_HELD_NODES = 5000 };
 
-uint32_t hold_out_nodes(const pmvge_plan *plan, uint8_t *held) {
-    uint32_t total = 0;
+typedef struct {
+    uint64_t degree, place;
+    uint32_t node;
+} ordered_node;
+
+static int by_degree(const void *first, const void *second) {
+    const ordered_node *a = first, *b = second;
+    if (a->degree != b->degree) return a->degree > b->degree ? -1 : 1;
+    return (a->place > b->place) - (a->place < b->place);
+}
+
+/* At even steps through the order of degree. A few hubs decide much of the AUC, and by chance a plain sample
+ * would take none of them, or several. */
+static void hold_out_evenly(const pmvge_plan *plan, uint32_t view, uint32_t trained, uint32_t count,
+                            ordered_node *order, uint8_t *held) {
+    const random_block key = philox(plan->options.training.seed, STREAM_HELD_OUT, view, 0);
+    const adjacency *arcs = &plan->views.links->arcs;
+    for (uint32_t node = plan->groups[view].first_node, rank = 0; rank < trained; node++) {
+        if (!plan->trained[node]) continue;
+        order[rank] =
+            (ordered_node){adjacency_degree(arcs, node),
+                           shuffle_at(shuffle_of(trained), join_words(key.word[0], key.word[1]), rank), node};
+        rank++;
+    }
+    qsort(order, trained, sizeof *order, by_degree);
+    for (uint64_t i = 0; i < count; i++) held[order[(i * trained + key.word[2] % trained) / count].node] = 1;
+}
+
+gembed_status hold_out_nodes(const pmvge_plan *plan, uint8_t *held, uint32_t *total, gembed_error *err) {
+    ordered_node *order = allocate(plan->views.names.count, sizeof *order);
+    if (!order) return OUT_OF_MEMORY(err, "holding out nodes");
+    *total = 0;
     for (uint32_t view = 0; view < plan->views.count; view++) {
         const node_group *group = &plan->groups[view];
         uint32_t trained = 0;
         for (uint32_t row = 0; row < group->inputs.rows; row++)
             trained += plan->trained[group->first_node + row];
         const uint32_t count = (uint32_t)fmin(MAX_HELD_NODES, plan->options.encoder.validation * trained);
-        if (count < MIN_HELD_NODES || !inputs_generalise(plan->views.features[view])) continue;
-        const random_block key = philox(plan->options.training.seed, STREAM_HELD_OUT, view, 0);
-        for (uint32_t node = group->first_node, rank = 0; rank < trained; node++)
-            if (plan->trained[node])
-                held[node] =
-                    shuffle_at(shuffle_of(trained), join_words(key.word[0], key.word[1]), rank++) < count;
-        total += count;
+        if (trained == 0 || count < MIN_HELD_NODES || !inputs_generalise(plan->views.features[view]))
+            continue;
+        hold_out_evenly(plan, view, trained, count, order, held);
+        *total += count;
     }
-    return total;
+    free(order);
+    return GEMBED_OK;
 }
 
 typedef struct {

@@ -20,9 +20,9 @@ typedef struct {
     uint32_t first_in_pool[MAX_GROUPS_OF_NODES + 1];
 } link_set;
 
-/* Marks the nodes that are held out, in views that are large enough and whose features generalise. Returns
- * their number. `held` starts zeroed. */
-uint32_t hold_out_nodes(const pmvge_plan *plan, uint8_t *held);
+/* Marks the nodes that are held out, in views that are large enough and whose features generalise, and
+ * counts them. `held` starts zeroed. */
+gembed_status hold_out_nodes(const pmvge_plan *plan, uint8_t *held, uint32_t *total, gembed_error *err);
 
 /* For training, all that touches no held node; `held` may be NULL. For validation, the arcs of the held
  * nodes, which all count alike, against every node. */

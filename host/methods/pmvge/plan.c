@@ -40,6 +40,7 @@ static gembed_status check_encoder(const pmvge_options *options, gembed_error *e
 gembed_status pmvge_options_import(const gembed_train_options *training,
                                    const gembed_encoder_options *encoder, pmvge_options *options,
                                    gembed_error *err) {
+    options->first_release = false;
     gembed_train_options_init(&options->training, sizeof options->training);
     gembed_encoder_options_init(&options->encoder, sizeof options->encoder);
     gembed_status status = sized_import(&options->training, training, err);
@@ -65,14 +66,14 @@ gembed_status gembed_encoder_options_check(const gembed_train_options *training,
 
 /* A network finds its own scale in a flat space, so the loss's scale matters only against curvature and the
  * radius. `length` is the distance, or the root of the similarity, that counts as one unit. */
-static void resolve_scale(gembed_train_options *o, bool measurements) {
+static void resolve_scale(gembed_train_options *o, bool measurements, bool has_hubs) {
     const space_traits *space = traits_of(o->space);
     const bool similarity = space->similarity;
     fill_integer(&o->power, o->loss == GEMBED_LOSS_SOFTMAX ? 1 : 2);
     if (similarity) o->power = 1;
     fill_real(&o->radius, space->encoders->radius);
     o->radius = fmin(o->radius, space->geometry->diameter);
-    const double length = fmin(space->encoders->length[measurements], o->radius / 3);
+    const double length = fmin(space->encoders->length[has_hubs ? 2 : measurements], o->radius / 3);
     if (similarity)
         fill_real(&o->temperature, length * length);
     else
@@ -93,13 +94,13 @@ static int32_t default_negatives(int32_t batch) {
     return (int32_t)fmin(GEMBED_MAX_NEGATIVES, fmax(64, batch));
 }
 
-void pmvge_resolve_defaults(pmvge_options *options, uint64_t edges, bool measurements) {
+void pmvge_resolve_defaults(pmvge_options *options, uint64_t edges, bool measurements, bool has_hubs) {
     gembed_train_options *o = &options->training;
     gembed_encoder_options *encoder = &options->encoder;
     fill_integer(&encoder->batch, default_batch(edges));
     fill_integer(&encoder->negatives, default_negatives(encoder->batch));
     fill_real(&encoder->validation, isnan(o->epochs) ? 0.15 : 0);
-    resolve_scale(o, measurements);
+    resolve_scale(o, measurements, has_hubs);
     fill_real(&o->learning_rate, encoder->hidden_layers > 0 && !measurements ? 3e-3 : 1e-2);
     fill_real(&o->weight_decay, measurements ? 0.2 : 0);
     fill_real(&o->warm_up, 0.02);
@@ -182,6 +183,45 @@ static gembed_status find_blocks(pmvge_plan *plan, gembed_error *err) {
     }
     free(weights);
     return has_room ? GEMBED_OK : OUT_OF_MEMORY(err, "sorting the links");
+}
+
+/* The other links' targets are free negatives. But where some nodes take far more links than others, those
+ * would be negatives all the time, and the model would learn to rank them low. This is how much likelier than
+ * by uniform draws two links may share a target. */
+static const double max_even_ratio = 1.5;
+
+static gembed_status find_hubs(pmvge_plan *plan, gembed_error *err) {
+    const adjacency *arcs = &plan->views.links->arcs;
+    double *weights = allocate(arcs->node_count, sizeof *weights);
+    if (!weights) return OUT_OF_MEMORY(err, "sorting the links");
+    uint32_t first[MAX_GROUPS_OF_NODES + 1];
+    for (uint32_t group = 0; group <= plan->group_count; group++)
+        first[group] = group <= plan->views.count ? plan->views.first_node[group] : arcs->node_count;
+    for (link_block *block = plan->blocks; block < plan->blocks + plan->block_count; block++) {
+        if (block == plan->blocks || block->source_group != block[-1].source_group) {
+            memset(weights, 0, arcs->node_count * sizeof *weights);
+            for (uint64_t arc = arcs->offsets[first[block->source_group]];
+                 arc < arcs->offsets[first[block->source_group + 1]]; arc++)
+                weights[arcs->targets[arc]] +=
+                    (arcs->weights ? arcs->weights[arc] : 1) / plan->views.links->info.total_weight;
+        }
+        double nodes = 0, sum = 0, squares = 0;
+        for (uint32_t node = first[block->target_group]; node < first[block->target_group + 1]; node++) {
+            nodes += plan->trained[node];
+            sum += weights[node];
+            squares += weights[node] * weights[node];
+        }
+        block->has_hubs = nodes * squares > max_even_ratio * sum * sum;
+    }
+    free(weights);
+    return GEMBED_OK;
+}
+
+static double share_with_hubs(const pmvge_plan *plan) {
+    double share = 0;
+    for (uint32_t i = 0; i < plan->block_count; i++)
+        share += plan->blocks[i].has_hubs ? plan->blocks[i].share : 0;
+    return share;
 }
 
 static void assign_slots(pmvge_plan *plan, uint32_t group) {
@@ -290,9 +330,11 @@ gembed_status pmvge_plan_build(const gembed_graph *links, const gembed_features 
         return FAILURE(err, GEMBED_ERROR_INPUT, "no link joins two different nodes");
     plan->group_count = plan->views.count + (plan->views.first_node[view_count] < plan->views.names.count);
     status = mark_trained(plan, links, err);
-    if (status == GEMBED_OK)
-        pmvge_resolve_defaults(&plan->options, plan->views.links->info.edges, has_only_measurements(plan));
     if (status == GEMBED_OK) status = find_blocks(plan, err);
+    if (status == GEMBED_OK && !options->first_release) status = find_hubs(plan, err);
+    if (status == GEMBED_OK)
+        pmvge_resolve_defaults(&plan->options, plan->views.links->info.edges, has_only_measurements(plan),
+                               share_with_hubs(plan) > 0.5);
     if (status == GEMBED_OK) shape_batch(plan);
     if (status == GEMBED_OK) status = view_set_model(&plan->views, &plan->options.training, model, err);
     for (uint32_t group = 0; group < plan->group_count && status == GEMBED_OK; group++)

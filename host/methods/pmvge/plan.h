@@ -10,6 +10,7 @@
 typedef struct {
     gembed_train_options training;
     gembed_encoder_options encoder;
+    bool first_release; /* its defaults apply, for a run that it began */
 } pmvge_options;
 
 /* Copies a caller's options (the defaults for NULL) and checks all but the device. */
@@ -19,7 +20,7 @@ gembed_status pmvge_options_import(const gembed_train_options *training,
 
 /* Fills all but the epochs, and the dropout and scaling, which differ by view. `measurements` says that some
  * view has many dense features, and none many words. */
-void pmvge_resolve_defaults(pmvge_options *options, uint64_t edges, bool measurements);
+void pmvge_resolve_defaults(pmvge_options *options, uint64_t edges, bool measurements, bool has_hubs);
 
 enum { MAX_GROUPS_OF_NODES = GEMBED_MAX_VIEWS + 1 };
 
@@ -37,7 +38,8 @@ typedef struct {
 typedef struct {
     uint32_t source_group, target_group;
     batch_block slots;
-    double share; /* of the links' weight */
+    double share;  /* of the links' weight */
+    bool has_hubs; /* among its targets */
 } link_block;
 
 typedef struct {

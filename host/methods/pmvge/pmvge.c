@@ -17,10 +17,20 @@ static const double first_check = 50, check_growth = 1.2, patience = 1.5, patien
 static const double validation_links = 2048;
 /* The most steps on a small graph, with early stopping and without. */
 static const double small_search_steps = 4000, small_fit_steps = 2000;
-/* The AUC wavers by about this much, and the best step is the last that comes this near to the highest. */
+/* The AUC wavers by about this much. On a small graph, the best step is the last that comes this near to the
+ * highest. */
 static const double tolerance = 0.003;
+/* On a larger one a level AUC would then keep the search going for minutes, so a step must lower the error, 1
+ * - AUC, by a share. */
+static const double large_graph_links = 10000, min_gain = 0.05;
+/* A search has overfitted if it ends with this many times the best step's error, and the tolerance more. */
+static const double overfitted = 1.25;
 /* The fit's rate falls to 0 and it has more links, so it takes longer to go as far. */
 static const double refit_factor = 1.5;
+/* At a constant rate the AUC levels off long before a falling one has done all it can. So on a large graph
+ * the fit takes at least these epochs: the first after a search that has overfitted, and otherwise the
+ * second. */
+static const double min_epochs[] = {[FITTING] = 2, [FITTING_LONG] = 10};
 /* The reported loss is the mean over this share of the steps, at the end. */
 static const double final_share = 0.05;
 /* Multiplications in a step that gains from a GPU, and for each thread's share of one. */
@@ -41,6 +51,7 @@ typedef struct {
     gembed_encoder_report report;
     /* Of the search or the fit, whichever is running. */
     uint64_t steps, final_step;
+    bool has_overfitted;
     pace between_reads;
     double started; /* in the state's time */
     double clock;   /* when that time was last brought up to date */
@@ -82,7 +93,8 @@ static void describe_model(const pmvge_run *self) {
 static gembed_status write_checkpoint(void *context) {
     pmvge_run *self = context;
     const double share = (double)self->trainer.step / (double)self->steps;
-    const double done = self->state.validation_nodes ? ((double)self->state.fitting + share) / 2 : share;
+    const double done =
+        self->state.validation_nodes ? ((self->state.fitting != SEARCHING) + share) / 2 : share;
     describe_model(self);
     gembed_status status = pmvge_fill_model(&self->trainer, self->model);
     if (status == GEMBED_OK)
@@ -166,6 +178,10 @@ static gembed_status validation_error(pmvge_trainer *trainer, double *error) {
     return status;
 }
 
+static bool is_large(const pmvge_plan *plan) {
+    return (double)plan->views.links->info.edges >= large_graph_links && !plan->options.first_release;
+}
+
 static gembed_status watch_validation(pmvge_run *self) {
     pmvge_state *state = &self->state;
     while (state->search_steps < self->steps &&
@@ -176,7 +192,10 @@ static gembed_status watch_validation(pmvge_run *self) {
         if (status != GEMBED_OK) return status;
         state->search_steps = self->trainer.step;
         state->min_error = fmin(state->min_error, error);
-        if (error > state->min_error + tolerance) continue;
+        self->has_overfitted = error > overfitted * state->best_error + tolerance;
+        const bool is_best = is_large(&self->plan) ? error < (1 - min_gain) * state->best_error
+                                                   : error <= state->min_error + tolerance;
+        if (!is_best && state->best_step > 0) continue;
         state->best_step = state->search_steps;
         state->best_error = error;
     }
@@ -188,8 +207,9 @@ static gembed_status search_steps(pmvge_run *self) {
     link_set training = {0}, validation = {0};
     uint8_t *held = allocate_zeroed(plan->views.names.count, 1);
     if (!held) return OUT_OF_MEMORY(self->err, "holding out nodes");
-    const uint32_t held_count = hold_out_nodes(plan, held);
-    gembed_status status = held_count ? link_set_build(plan, held, false, &training, self->err) : GEMBED_OK;
+    uint32_t held_count = 0;
+    gembed_status status = hold_out_nodes(plan, held, &held_count, self->err);
+    if (status == GEMBED_OK && held_count) status = link_set_build(plan, held, false, &training, self->err);
     if (status == GEMBED_OK && held_count) status = link_set_build(plan, held, true, &validation, self->err);
     if (status == GEMBED_OK && training.arc_count && validation.arc_count) {
         self->state.validation_nodes = held_count;
@@ -210,7 +230,9 @@ static uint64_t steps_of_fit(const pmvge_run *self) {
     const pmvge_state *search = &self->state;
     if (!search->validation_nodes) return max_steps(&self->plan, small_fit_steps);
     const double max = (double)max_steps(&self->plan, small_search_steps);
-    const uint64_t steps = (uint64_t)fmin(max, refit_factor * (double)search->best_step);
+    const double min =
+        is_large(&self->plan) ? (double)pmvge_steps_in(&self->plan, min_epochs[search->fitting]) : 0;
+    const uint64_t steps = (uint64_t)fmin(max, fmax(min, refit_factor * (double)search->best_step));
     monitor_note(self->monitor,
                  "%llu held-out nodes reached AUC %.4f at step %llu; fitting all nodes for %llu steps",
                  (unsigned long long)search->validation_nodes, 1 - search->best_error,
@@ -221,7 +243,7 @@ static uint64_t steps_of_fit(const pmvge_run *self) {
 static gembed_status fit(pmvge_run *self) {
     if (checkpoints_resuming(&self->saved) && !self->state.fitting)
         return checkpoints_impossible(&self->saved, self->err);
-    self->state.fitting = 1;
+    if (!self->state.fitting) self->state.fitting = self->has_overfitted ? FITTING : FITTING_LONG;
     self->steps = steps_of_fit(self);
     self->final_step = (uint64_t)((1 - final_share) * (double)self->steps);
     link_set links;
@@ -330,21 +352,17 @@ static gembed_status finish_run(pmvge_run *self) {
     return GEMBED_OK;
 }
 
-gembed_status gembed_train_encoders(const gembed_graph *links, const gembed_features *const *views,
-                                    size_t view_count, const gembed_train_options *training,
-                                    const gembed_encoder_options *options, const gembed_monitor *monitor,
-                                    gembed_model **model, gembed_train_report *run,
-                                    gembed_encoder_report *report, gembed_error *err) {
+static gembed_status train_with(const pmvge_options *options, const gembed_graph *links,
+                                const gembed_features *const *views, size_t view_count,
+                                const gembed_monitor *monitor, gembed_model **model, gembed_train_report *run,
+                                gembed_encoder_report *report, gembed_error *err) {
     pmvge_run self = {.monitor = monitor,
                       .err = err,
                       .state = {.min_error = 1, .best_error = 1},
                       .run.struct_size = sizeof self.run,
                       .report = {.struct_size = sizeof self.report, .validation_auc = (double)NAN}};
-    pmvge_options imported;
-    *model = NULL;
-    gembed_status status = pmvge_options_import(training, options, &imported, err);
-    if (status == GEMBED_OK)
-        status = pmvge_plan_build(links, views, view_count, &imported, monitor, &self.plan, &self.model, err);
+    gembed_status status =
+        pmvge_plan_build(links, views, view_count, options, monitor, &self.plan, &self.model, err);
     if (status == GEMBED_OK) status = finish_run(&self);
     if (status == GEMBED_OK) {
         *model = self.model;
@@ -357,4 +375,26 @@ gembed_status gembed_train_encoders(const gembed_graph *links, const gembed_feat
     checkpoints_close(&self.saved);
     pmvge_plan_free(&self.plan);
     return status;
+}
+
+gembed_status gembed_train_encoders(const gembed_graph *links, const gembed_features *const *views,
+                                    size_t view_count, const gembed_train_options *training,
+                                    const gembed_encoder_options *options, const gembed_monitor *monitor,
+                                    gembed_model **model, gembed_train_report *run,
+                                    gembed_encoder_report *report, gembed_error *err) {
+    pmvge_options imported;
+    *model = NULL;
+    gembed_status status = pmvge_options_import(training, options, &imported, err);
+    if (status != GEMBED_OK) return status;
+    status = train_with(&imported, links, views, view_count, monitor, model, run, report, err);
+    gembed_checkpoint_options strict;
+    if (!may_be_first_release(status, imported.training.checkpoints, &strict)) return status;
+    imported.first_release = true;
+    imported.training.checkpoints = &strict;
+    gembed_error cause;
+    const gembed_status again =
+        train_with(&imported, links, views, view_count, monitor, model, run, report, &cause);
+    return again == GEMBED_OK               ? GEMBED_OK
+           : again == GEMBED_ERROR_ARGUMENT ? status
+                                            : FAILURE(err, again, "%s", cause.message);
 }

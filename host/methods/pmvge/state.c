@@ -88,7 +88,7 @@ gembed_status pmvge_restore_state(const checkpoints *saved, pmvge_state *state, 
     list_state(state, list);
     const gembed_status status = checkpoints_restore(saved, list, STATE_TENSORS, err);
     if (status != GEMBED_OK) return status;
-    const bool counts_fit = state->fitting <= 1 && state->best_step <= state->search_steps &&
+    const bool counts_fit = state->fitting <= FITTING_LONG && state->best_step <= state->search_steps &&
                             (state->best_step > 0) == (state->search_steps > 0) &&
                             (!state->fitting || (state->validation_nodes > 0) == (state->best_step > 0));
     const bool reals_fit = state->min_error >= 0 && state->min_error <= state->best_error &&

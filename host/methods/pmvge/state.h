@@ -5,9 +5,12 @@
 #include "methods/pmvge/trainer.h"
 #include "store/checkpoint.h"
 
+/* The fit may be long if the search has not overfitted. */
+enum { SEARCHING, FITTING, FITTING_LONG };
+
 /* How far the run has come, apart from its trainer. */
 typedef struct {
-    uint64_t fitting; /* 0 during the search, and then 1 */
+    uint64_t fitting; /* one of those */
     uint64_t validation_nodes;
     uint64_t search_steps; /* at the search's latest check */
     uint64_t best_step;

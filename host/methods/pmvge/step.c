@@ -201,6 +201,7 @@ static pair_job pairs_of(const batch_pass *pass, uint32_t number, size_t first_p
                       .distances = !traits_of(options->space)->similarity,
                       .squared = options->power == 2,
                       .ranking = pass->validating,
+                      .uniform_only = pass->validating || self->plan->blocks[number].has_hubs,
                       .width = pass->width,
                       .point_stride = pass->stride,
                       .slot_stride = self->plan->slots,
