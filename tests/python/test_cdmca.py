@@ -225,7 +225,8 @@ def test_the_diagonal_solver_is_exact_for_one_hot_views(shop: Workshop, device: 
     assert (result["solver"], result["exact"], result["converged"]) == ("diagonal", True, True)
     assert result["eigenvalues"] == pytest.approx(values, abs=1e-8)
     exported = [line.split("\t")[0] for line in run(shop.gembed, "export", shop.model).stdout.splitlines()]
-    assert_same_but_for_signs(result["points"], points[[names.index(name) for name in exported]])
+    linked = np.array(exported) != "a3"  # with no ridge, nothing decides that one's place
+    assert_same_but_for_signs(result["points"][linked], points[[names.index(name) for name in exported]][linked])
 
 
 @DEVICES
