@@ -226,7 +226,9 @@ def test_the_diagonal_solver_is_exact_for_one_hot_views(shop: Workshop, device: 
     assert result["eigenvalues"] == pytest.approx(values, abs=1e-8)
     exported = [line.split("\t")[0] for line in run(shop.gembed, "export", shop.model).stdout.splitlines()]
     linked = np.array(exported) != "a3"  # with no ridge, nothing decides that one's place
-    assert_same_but_for_signs(result["points"][linked], points[[names.index(name) for name in exported]][linked])
+    assert_same_but_for_signs(
+        result["points"][linked], points[[names.index(name) for name in exported]][linked]
+    )
 
 
 @DEVICES

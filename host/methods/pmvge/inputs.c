@@ -130,15 +130,15 @@ feature_kind inputs_kind(const gembed_features *features, const uint8_t *trained
 }
 
 /* The more words a row has, the more of them it can spare, and the more easily it is learned by heart. */
-static double default_dropout(const feature_matrix *matrix, double nonzeros) {
+static double default_dropout(const feature_matrix *matrix, double nonzeros, double of_measurements) {
     const feature_kind kind = kind_of(matrix, nonzeros);
     if (kind == MANY_WORDS) return fmin(0.8, round(20 * nonzeros / (nonzeros + 20)) / 20);
-    return kind == MANY_MEASUREMENTS ? 0.15 : 0;
+    return kind == MANY_MEASUREMENTS ? of_measurements : 0;
 }
 
 gembed_status inputs_prepare(const gembed_features *features, const uint8_t *trained,
-                             const gembed_encoder_options *options, view_encoder *encoder,
-                             view_inputs *inputs, gembed_error *err) {
+                             const gembed_encoder_options *options, double measurement_dropout,
+                             view_encoder *encoder, view_inputs *inputs, gembed_error *err) {
     const feature_matrix *matrix = &features->matrix;
     const double nonzeros = mean_nonzeros(matrix, trained);
     const bool words = are_words(matrix, nonzeros);
@@ -146,8 +146,9 @@ gembed_status inputs_prepare(const gembed_features *features, const uint8_t *tra
     const gembed_scaling scaling = options->scaling == GEMBED_SCALING_AUTO ? usual : options->scaling;
     const bool sparse = matrix->offsets || (words && scaling != GEMBED_SCALING_COLUMNS);
     *inputs = (view_inputs){matrix->rows, matrix->columns,
-                            .dropout = isnan(options->dropout) ? default_dropout(matrix, nonzeros)
-                                                               : options->dropout};
+                            .dropout = isnan(options->dropout)
+                                           ? default_dropout(matrix, nonzeros, measurement_dropout)
+                                           : options->dropout};
     inputs->unit_rows = encoder->unit_rows = scaling == GEMBED_SCALING_UNIT;
     gembed_status status = lay_out(matrix, sparse, inputs, err);
     if (status == GEMBED_OK && scaling == GEMBED_SCALING_COLUMNS)

@@ -31,8 +31,8 @@ feature_kind inputs_kind(const gembed_features *features, const uint8_t *trained
 /* Chooses the scaling, which it records in `encoder`, and the dropout from the rows that are `trained`. The
  * inputs are safe to free after a failure. */
 gembed_status inputs_prepare(const gembed_features *features, const uint8_t *trained,
-                             const gembed_encoder_options *options, view_encoder *encoder,
-                             view_inputs *inputs, gembed_error *err);
+                             const gembed_encoder_options *options, double measurement_dropout,
+                             view_encoder *encoder, view_inputs *inputs, gembed_error *err);
 
 /* A feature of its own for each free node, which makes a linear layer's rows their vectors. */
 gembed_status inputs_for_free_nodes(uint32_t count, view_inputs *inputs, gembed_error *err);

@@ -291,6 +291,11 @@ static int32_t find_gpu_batch(pmvge_plan *plan, gembed_model *model) {
     return batch;
 }
 
+/* With hubs a node has many links, and so comes round more often in an epoch. */
+static double measurement_dropout(const pmvge_plan *plan) {
+    return plan->options.first_release ? 0.25 : share_with_hubs(plan) > 0.5 ? 0.3 : 0.15;
+}
+
 static gembed_status prepare_group(pmvge_plan *plan, uint32_t number, gembed_model *model,
                                    gembed_error *err) {
     const view_set *views = &plan->views;
@@ -304,9 +309,10 @@ static gembed_status prepare_group(pmvge_plan *plan, uint32_t number, gembed_mod
             "%s: no link names a row of this view; the links must use its names, such as \"%.100s\"",
             views->features[number]->label, name_table_name(&views->names, group->first_node));
     const gembed_status status =
-        group->is_free ? inputs_for_free_nodes(views->names.count - group->first_node, &group->inputs, err)
-                       : inputs_prepare(views->features[number], plan->trained + group->first_node, options,
-                                        &model->encoders[number], &group->inputs, err);
+        group->is_free
+            ? inputs_for_free_nodes(views->names.count - group->first_node, &group->inputs, err)
+            : inputs_prepare(views->features[number], plan->trained + group->first_node, options,
+                             measurement_dropout(plan), &model->encoders[number], &group->inputs, err);
     group->layers = 1 + (group->is_free ? 0 : (uint32_t)options->hidden_layers);
     group->widths[0] = group->inputs.columns;
     for (uint32_t i = 1; i < group->layers; i++) group->widths[i] = (uint32_t)options->hidden_units[i - 1];
