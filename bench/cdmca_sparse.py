@@ -49,7 +49,7 @@ def main() -> None:
     parser = parser_for(__doc__)
     for name, default in {"features": 100_000, "words": 100_000, "draws": 60, "topics": 32}.items():
         parser.add_argument(f"--{name}", type=int, default=default)
-    parser.add_argument("--gamma", default="3")
+    parser.add_argument("--gamma", help="by default the command's own")
     parser.add_argument("--device", default="auto")
     parser.add_argument("--threads", type=int)
     args = parser.parse_args()
@@ -63,7 +63,7 @@ def main() -> None:
         links, model = folder / "dictionary.tsv", folder / "model.safetensors"
         links.write_text("".join(f"en{word}\tfr{word}\n" for word in range(HELD_OUT, args.words)))
         options = [f"--features={view}" for view in views] + [f"--links={links}", f"--dim={args.topics - 1}"]
-        options += [f"--gamma={args.gamma}", f"--device={args.device}"]
+        options += [f"--device={args.device}"] + ([f"--gamma={args.gamma}"] if args.gamma else [])
         options += [f"--threads={args.threads}"] if args.threads else []
         start = time.perf_counter()
         result = run(args.binary, "cdmca", *options, "-o", model)

@@ -157,7 +157,7 @@ static const option_group solver_options = {"The solver", (const cli_option[]){
     {"solver", SETS(OPTION_CHOICE, cdmca.solver), .value_name = "NAME", .choice_name = gembed_solver_name,
      .help = "dense holds matrices of the feature count squared; iterative suits large views; diagonal suits one-hot and wide sparse ones"},
     {"tolerance", SETS(OPTION_REAL, cdmca.tolerance), .value_name = "T", .min = 1e-10, .max = 1,
-     .help = "iterate until the residuals are under T times the largest eigenvalue", .automatic = "1e-6 for up to 2000 features; past that 0.001, or 0.03 with the diagonal solver"},
+     .help = "iterate until the residuals are under T times the largest eigenvalue; with the diagonal solver, their own", .automatic = "1e-6 for up to 2000 features; past that 0.001, or 0.05 with the diagonal solver"},
     {"iterations", SETS(OPTION_INT32, cdmca.iterations), .value_name = "N", .min = 1,
      .help = "the most iterations"},
     {0}}};

@@ -44,7 +44,11 @@ static void describe_candidates(const tried_candidates *tried, report *result) {
                    each->validation_auc, each->seconds);
     }
     report_say(result, "\n");
-    report_paragraph(result,
+    /* Two standard errors of a mean of uniform ranks, and as much again for the choice among steps and candidates. */
+    const bool beats_chance = best->validation_auc > 0.5 + 4 / sqrt(12 * (double)best->validation_nodes);
+    report_flag(result, "beats_chance", beats_chance);
+    if (!beats_chance) report_paragraph(result, "Nothing beats chance: these features say little or nothing about the links.");
+    else report_paragraph(result,
                      "The best is --space %s --dim %d, by the links of %" PRIu64
                      " held-out nodes. They also made the choice, so its AUC "
                      "on new nodes may be a little lower. A difference of under 0.01 may be chance.",

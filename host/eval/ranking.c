@@ -161,6 +161,21 @@ static gembed_status sample_queries(ranking_task *task, uint64_t count, uint64_t
     return GEMBED_OK;
 }
 
+/* A row's own view is then full of rivals that no link could ever choose. */
+static void warn_if_targets_share_a_view(const ranking_task *task, const gembed_monitor *monitor) {
+    int64_t shared = -1;
+    for (uint32_t node = 0, target = 0; node < task->model->names.count; node++) {
+        if (!may_be_query(task, node)) continue;
+        for (matched_targets each = matched_targets_of(&task->edges, node); matched_next(&each, &target);) {
+            const uint32_t view = gembed_model_node_view(task->model, target);
+            if (view == gembed_model_node_view(task->model, node) || (shared >= 0 && shared != view)) return;
+            shared = view;
+        }
+    }
+    if (shared >= 0)
+        monitor_note(monitor, "warning: every target is in another view than its query, but all nodes are ranked; pass --target-view %" PRId64 " to rank only that view", shared);
+}
+
 static gembed_status rank_edges(const gembed_model *model, const bool *tested, const gembed_graph *edges,
                                 const gembed_eval_options *options, const gembed_monitor *monitor,
                                 ranking_sums *sums, gembed_ranking *result, gembed_error *err) {
@@ -182,6 +197,7 @@ static gembed_status rank_edges(const gembed_model *model, const bool *tested, c
     if (status == GEMBED_OK) snprintf(result->device, sizeof result->device, "%s", on.info.name);
     if (status == GEMBED_OK) status = match_graph(model, edges, &task.edges, err);
     if (status == GEMBED_OK && options->known) status = match_graph(model, options->known, &task.known, err);
+    if (status == GEMBED_OK && tested && !options->new_targets && options->target_view == GEMBED_DEFAULT) warn_if_targets_share_a_view(&task, monitor);
     const bool by_side = links_cross_sides(model, edges, options->target_view);
     task.left_only = by_side && options->known;
     if (status == GEMBED_OK && options->queries)

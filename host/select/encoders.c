@@ -1,5 +1,6 @@
 /* Choosing a space and a dimension for encoders, by the AUC of the nodes that early stopping holds out. */
 #include <math.h>
+#include <string.h>
 
 #include "base/error.h"
 #include "base/monitor.h"
@@ -50,10 +51,12 @@ static gembed_status prepare(encoder_selection *self, const gembed_select_option
     if ((o->space_count && !o->spaces) || (o->dim_count && !o->dims))
         return FAILURE(err, GEMBED_ERROR_ARGUMENT, "a list of candidates has a count but is NULL");
     if (isnan(self->base.encoder.validation)) self->base.encoder.validation = usual_validation;
+    bool has_one_dim = false; /* too few for a bias */
+    for (size_t i = 0; i < o->dim_count; i++) has_one_dim |= o->dims[i] == 1;
     if (o->space_count == 0) { /* the last can stand for the most, so a budget should reach them first */
         o->spaces = self->spaces;
         for (int32_t space = SPACE_COUNT; space-- > 0;)
-            if (traits_of(space)->encoders) self->spaces[o->space_count++] = space;
+            if (traits_of(space)->encoders && !(traits_of(space)->biased && has_one_dim)) self->spaces[o->space_count++] = space;
     }
     if (o->dim_count == 0) {
         o->dims = &self->base.training.dim;
@@ -66,13 +69,22 @@ static gembed_status prepare(encoder_selection *self, const gembed_select_option
     return status;
 }
 
+/* Other notes would be about a candidate that may lose. */
+static void relay_warning(void *monitor, const char *line) {
+    if (strncmp(line, "warning", strlen("warning")) == 0) monitor_note(monitor, "%s", line);
+}
+
+static bool relay_progress(void *monitor, const gembed_progress *progress) {
+    return monitor_progress(monitor, progress, NULL) == GEMBED_OK;
+}
+
 /* What the first candidate says of the data, the others would repeat. */
 static gembed_status try_candidate(encoder_selection *self, size_t index, gembed_encoder_candidate *candidate,
                                    gembed_error *err) {
     const gembed_train_options options = options_of(self, index);
-    gembed_monitor monitor = {.struct_size = sizeof monitor};
-    gembed_status status = sized_import(&monitor, self->monitor, err);
-    if (index > 0) monitor.note = NULL;
+    gembed_monitor callers = {.struct_size = sizeof callers};
+    gembed_status status = sized_import(&callers, self->monitor, err);
+    const gembed_monitor monitor = {sizeof monitor, &callers, index == 0 ? relay_warning : NULL, relay_progress};
     gembed_model *model = NULL;
     gembed_train_report run = {.struct_size = sizeof run};
     gembed_encoder_report report = {.struct_size = sizeof report, .validation_auc = (double)NAN};

@@ -24,7 +24,7 @@ typedef struct {
     double gamma;        /* NaN for 0.1 with links, 0 without, and 1 with the diagonal solver */
     bool cross_validate; /* chooses gamma, which must be NaN, by resampling the links */
     int32_t cv_repeats;  /* GEMBED_DEFAULT for 30, or 3 on a large problem */
-    double tolerance;    /* of the residuals, relative to the largest eigenvalue; NaN to suit the solver */
+    double tolerance;    /* of the residuals, relative to the eigenvalues; NaN to suit the solver */
     int32_t iterations;  /* the most that it may take */
     int32_t threads;
     uint64_t seed;

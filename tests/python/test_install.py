@@ -184,7 +184,7 @@ def test_bash_completes_commands_flags_and_choices(installed: Path, gembed: Path
         "train g.tsv --spa": ["--space"],
         "train --space ": ["hyperbolic", "euclidean", "sphere", "inner", "sips", "ipds", "wips"],
         "export --format=w": ["word2vec", "word2vec-bin"],
-        "export --coords=": ["poincare", "lorentz", "tangent"],
+        "export --coords=": ["poincare", "lorentz", "tangent", "half-space"],
         "eval --device c": ["cpu", "cuda"],
         "train --power ": ["1", "2"],
         "train --dim ": [],

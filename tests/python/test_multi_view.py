@@ -54,6 +54,8 @@ def test_unseen_rows_rank_as_queries_and_as_targets(linear, cosine):
 def test_what_has_no_cosine_or_no_new_rows_is_refused(linear):
     with pytest.raises(ValueError, match="no meaning"):
         ge.train(DATA / "karate.tsv", space="wips", epochs=1).nearest(cosine=True)
+    with pytest.warns(ge.GembedWarning, match="target_view=0"):
+        linear.evaluate(LINKS, features=IMAGES[1500:])
     with pytest.raises(ValueError, match="needs those"):
         linear.evaluate(LINKS, new_targets=True)
 

@@ -8,15 +8,16 @@
 #include "common/random.h"
 #include "methods/cdmca/problem.h"
 
-/* Beside a large first eigenvalue, the residuals of the others are small from the start. */
+/* Before these, a value that seems negligible may yet grow. */
 enum { MIN_ITERATIONS = 2 };
 enum { DEGREE = 5, PROBES = 4, PROBE_STEPS = 12 };
 
 /* The probes fall short of A's norm by less than this factor. */
 static const double NORM_MARGIN = 1.15;
-/* Relative to that norm: how far below the last wanted value the polynomial starts to grow, and what counts
- * as 0. */
-static const double MIN_GAP = 0.01, NEGLIGIBLE = 1e-7;
+/* Relative to that norm: the least scale of a residual, and what counts as 0. */
+static const double MIN_SCALE = 1e-4, NEGLIGIBLE = 1e-5;
+/* Relative to the last wanted value's scale: how far below it the polynomial starts to grow. */
+static const double MIN_GAP = 0.03;
 
 typedef struct {
     const pencil *pencil;
@@ -197,6 +198,11 @@ static void take_best(subspace *s) {
     rotate(s, &s->image, coefficients);
 }
 
+/* A residual says little of a vector unless it is small beside its own value, and beside the spread of all those in the subspace. */
+static double scale_of(const subspace *s, size_t component) {
+    return fmax(MIN_SCALE * s->norm, fmin(s->values[component], s->values[0] - s->values[s->current - 1]));
+}
+
 static double largest_residual(const subspace *s, uint32_t count) {
     const panel residuals = narrowed(s, s->spare, count), values = panel_reshaped(s->small, count, count);
     memset(s->g, 0, sizeof(double) * count * count);
@@ -207,8 +213,9 @@ static double largest_residual(const subspace *s, uint32_t count) {
                      residuals);
     read_products(s, residuals, residuals, s->g);
     double largest = 0;
-    for (size_t i = 0; i < count; i++) largest = fmax(largest, s->g[i * count + i]);
-    return sqrt(largest);
+    for (size_t i = 0; i < count; i++)
+        if (i == 0 || s->values[i] > NEGLIGIBLE * s->norm) largest = fmax(largest, sqrt(s->g[i * count + i]) / scale_of(s, i));
+    return largest;
 }
 
 static void allocate_subspace(subspace *s) {
@@ -269,13 +276,13 @@ eigenpairs diagonal_solve(const pencil *p, double gamma, uint32_t count, const i
          found.iterations++) {
         const uint32_t wanted = lesser(count, s.current);
         const double least = s.values[s.current - 1];
-        found.residual = largest_residual(&s, wanted) / fmax(fabs(s.values[0]), 1e-3 * s.norm);
+        found.residual = largest_residual(&s, wanted);
         const bool is_close = found.residual <= limits->tolerance && found.iterations >= MIN_ITERATIONS;
         if (is_close || found.iterations == limits->iterations) break;
         iterate solver = iterate_of(&s, found.iterations);
         cdmca_state_pause(limits->state, &solver, found.residual);
         const double low = fmin(-s.norm, NORM_MARGIN * least);
-        filter(&s, low, fmax(low / 2, fmin(least, s.values[wanted - 1] - MIN_GAP * s.norm)));
+        filter(&s, low, fmax(low / 2, fmin(least, s.values[wanted - 1] - MIN_GAP * scale_of(&s, wanted - 1))));
         take_best(&s);
     }
     if (work->status == GEMBED_OK) read_result(&s, count, &found);

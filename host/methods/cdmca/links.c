@@ -13,7 +13,7 @@ static const double MIN_LINK_WEIGHT = 1e-40, MAX_LINK_WEIGHT = 1e40;
 
 static const double MIN_FACTOR = 1e-6, MAX_FACTOR = 1e6;
 
-static gembed_status add_graph(const gembed_graph *graph, double power, double factor, name_table *names,
+static gembed_status add_graph(const gembed_graph *graph, double power, const double *factor, name_table *names,
                                edge_list *edges, gembed_error *err) {
     if (graph->names.count > MAX_NODES - names->count)
         return FAILURE(err, GEMBED_ERROR_INPUT, "the links have more than %d nodes", MAX_NODES);
@@ -25,9 +25,9 @@ static gembed_status add_graph(const gembed_graph *graph, double power, double f
     for (listed_edge edge = {.graph = graph}; status == GEMBED_OK && listed_edge_next(&edge);) {
         const uint32_t source = nodes[edge.ends.source], target = nodes[edge.ends.target];
         const double weight = graph->arcs.weights ? listed_edge_weight(&edge) : 1;
-        status = graph->arcs.weights || factor != 1
+        status = graph->arcs.weights || factor
                      ? edge_list_add_weighted(edges, source, target,
-                                              factor * (power == 1 ? weight : pow(weight, power)), err)
+                                              (factor ? *factor : 1) * (power == 1 ? weight : pow(weight, power)), err)
                      : edge_list_add(edges, source, target, err);
     }
     free(nodes);
@@ -42,7 +42,7 @@ static gembed_status unite(const gembed_graph *const *graphs, size_t count,
     for (size_t i = 0; i < count && status == GEMBED_OK; i++) {
         const double factor = options->link_weights ? options->link_weights[i] : 1;
         status = factor >= MIN_FACTOR && factor <= MAX_FACTOR
-                     ? add_graph(graphs[i], options->weight_power, factor, &names, &edges, err)
+                     ? add_graph(graphs[i], options->weight_power, options->link_weights ? &factor : NULL, &names, &edges, err)
                      : FAILURE(err, GEMBED_ERROR_ARGUMENT, "--link-weights must be from %g to %g", MIN_FACTOR,
                                MAX_FACTOR);
     }
@@ -124,13 +124,20 @@ static gembed_status link_by_row(view_set *views, const gembed_monitor *monitor,
     return status;
 }
 
-static gembed_status check_links(const view_set *views, gembed_error *err) {
+static gembed_status check_links(const view_set *views, const gembed_monitor *monitor, gembed_error *err) {
     const uint64_t *offsets = views->links->arcs.offsets;
     for (uint32_t view = 0; view < views->count; view++)
         if (offsets[views->first_node[view]] == offsets[views->first_node[view + 1]])
             return FAILURE(err, GEMBED_ERROR_INPUT, "%s: no link names any of its rows, such as \"%.100s\"",
                            views->features[view]->label,
                            name_table_name(&views->names, views->first_node[view]));
+    for (uint32_t view = 0; view < views->count; view++) {
+        uint32_t unlinked = 0;
+        for (uint32_t node = views->first_node[view]; node < views->first_node[view + 1]; node++) unlinked += offsets[node] == offsets[node + 1];
+        if (unlinked && matrix_is_one_hot(&views->features[view]->matrix) && views->features[view]->matrix.columns >= views->features[view]->matrix.rows)
+            monitor_note(monitor, "warning: %s: %u of its names have no link, so they share one meaningless vector, and weaken the view's ridge; leave them out",
+                         views->features[view]->label, unlinked);
+    }
     const double total = views->links->info.total_weight;
     if (total >= MIN_LINK_WEIGHT && total <= MAX_LINK_WEIGHT) return GEMBED_OK;
     return FAILURE(err, GEMBED_ERROR_INPUT, "the links weigh %g in all; rescale them to between %g and %g",
@@ -157,7 +164,7 @@ gembed_status cdmca_link_views(const gembed_features *const *features, size_t vi
     if (status == GEMBED_OK) status = view_set_build(features, view_count, all, problem->monitor, views, err);
     gembed_graph_free(united);
     if (status == GEMBED_OK && graph_count == 0) status = link_by_row(views, problem->monitor, err);
-    if (status == GEMBED_OK) status = check_links(views, err);
+    if (status == GEMBED_OK) status = check_links(views, problem->monitor, err);
     if (status != GEMBED_OK) return status;
     for (size_t view = 0; view < view_count; view++) add_block(&problem->blocks, &features[view]->matrix);
     const uint32_t first_free = views->first_node[view_count], free_count = views->names.count - first_free;

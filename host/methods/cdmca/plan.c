@@ -19,7 +19,7 @@ enum {
 
 static const double GPU_OPERATIONS = 5e10;
 static const double GAMMA_WITH_LINKS = 0.1, DIAGONAL_GAMMA = 1;
-static const double ITERATIVE_TOLERANCE = 1e-3, DIAGONAL_TOLERANCE = 0.03, TIGHT_TOLERANCE = 1e-6;
+static const double ITERATIVE_TOLERANCE = 1e-3, DIAGONAL_TOLERANCE = 0.05, TIGHT_TOLERANCE = 1e-6;
 
 const char *gembed_solver_name(int32_t solver) {
     static const char *const names[] = {"auto", "dense", "iterative", "diagonal"};

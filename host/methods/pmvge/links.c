@@ -31,8 +31,10 @@ static void hold_out_evenly(const pmvge_plan *plan, uint32_t view, uint32_t trai
         order[rank] =
             (ordered_node){adjacency_degree(arcs, node),
                            shuffle_at(shuffle_of(trained), join_words(key.word[0], key.word[1]), rank), node};
+        if (plan->options.first_release) held[node] = order[rank].place < count;
         rank++;
     }
+    if (plan->options.first_release) return;
     qsort(order, trained, sizeof *order, by_degree);
     for (uint64_t i = 0; i < count; i++) held[order[(i * trained + key.word[2] % trained) / count].node] = 1;
 }

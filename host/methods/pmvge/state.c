@@ -21,6 +21,7 @@ run_identity pmvge_identity(const pmvge_plan *plan) {
     for (int i = 0, length = 0; i < options->hidden_layers; i++)
         length += snprintf(layers + length, sizeof layers - (size_t)length, "%s%" PRId32, i ? "," : "",
                            options->hidden_units[i]);
+    if (!plan->options.first_release) identity_add(&run, "defaults", "2");
     identity_add(&run, "--hidden", "%s", layers);
     identity_add(&run, "--batch", "%" PRId32, options->batch);
     identity_add(&run, "--scaling", "%s", gembed_scaling_name(options->scaling));
