@@ -44,15 +44,19 @@ static void describe_candidates(const tried_candidates *tried, report *result) {
                    each->validation_auc, each->seconds);
     }
     report_say(result, "\n");
-    /* Two standard errors of a mean of uniform ranks, and as much again for the choice among steps and candidates. */
+    /* Two standard errors of a mean of uniform ranks, and as much again for the choice among steps and
+     * candidates. */
     const bool beats_chance = best->validation_auc > 0.5 + 4 / sqrt(12 * (double)best->validation_nodes);
     report_flag(result, "beats_chance", beats_chance);
-    if (!beats_chance) report_paragraph(result, "Nothing beats chance: these features say little or nothing about the links.");
-    else report_paragraph(result,
-                     "The best is --space %s --dim %d, by the links of %" PRIu64
-                     " held-out nodes. They also made the choice, so its AUC "
-                     "on new nodes may be a little lower. A difference of under 0.01 may be chance.",
-                     gembed_space_name((int32_t)best->space), best->dim, best->validation_nodes);
+    if (!beats_chance)
+        report_paragraph(result,
+                         "Nothing beats chance: these features say little or nothing about the links.");
+    else
+        report_paragraph(result,
+                         "The best is --space %s --dim %d, by the links of %" PRIu64
+                         " held-out nodes. They also made the choice, so its AUC "
+                         "on new nodes may be a little lower. A difference of under 0.01 may be chance.",
+                         gembed_space_name((int32_t)best->space), best->dim, best->validation_nodes);
 }
 
 gembed_status select_encoders(const cli_settings *settings, const gembed_select_options *options,

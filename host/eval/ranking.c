@@ -173,7 +173,10 @@ static void warn_if_targets_share_a_view(const ranking_task *task, const gembed_
         }
     }
     if (shared >= 0)
-        monitor_note(monitor, "warning: every target is in another view than its query, but all nodes are ranked; pass --target-view %" PRId64 " to rank only that view", shared);
+        monitor_note(monitor,
+                     "warning: every target is in another view than its query, but all nodes are ranked; "
+                     "pass --target-view %" PRId64 " to rank only that view",
+                     shared);
 }
 
 static gembed_status rank_edges(const gembed_model *model, const bool *tested, const gembed_graph *edges,
@@ -197,7 +200,8 @@ static gembed_status rank_edges(const gembed_model *model, const bool *tested, c
     if (status == GEMBED_OK) snprintf(result->device, sizeof result->device, "%s", on.info.name);
     if (status == GEMBED_OK) status = match_graph(model, edges, &task.edges, err);
     if (status == GEMBED_OK && options->known) status = match_graph(model, options->known, &task.known, err);
-    if (status == GEMBED_OK && tested && !options->new_targets && options->target_view == GEMBED_DEFAULT) warn_if_targets_share_a_view(&task, monitor);
+    if (status == GEMBED_OK && tested && !options->new_targets && options->target_view == GEMBED_DEFAULT)
+        warn_if_targets_share_a_view(&task, monitor);
     const bool by_side = links_cross_sides(model, edges, options->target_view);
     task.left_only = by_side && options->known;
     if (status == GEMBED_OK && options->queries)

@@ -230,7 +230,10 @@ gembed_status gembed_embed(const gembed_model *model, const gembed_features *fea
     if (status == GEMBED_OK && ours.view == GEMBED_DEFAULT && model->info.views > 1)
         monitor_note(monitor, "%s: taken as view %" PRIu32, features->label, done.view);
     if (status == GEMBED_OK && matrix_value_count(&features->matrix) == 0)
-        monitor_note(monitor, "warning: %s has only names, so every row gets the same vector; a one-hot view's nodes are in the model already", features->label);
+        monitor_note(monitor,
+                     "warning: %s has only names, so every row gets the same vector; a one-hot view's nodes "
+                     "are in the model already",
+                     features->label);
     if (status == GEMBED_OK) status = model_derive(model, &features->names, &embedded, err);
     if (status == GEMBED_OK)
         status = embed_rows(model, features, ours.threads, monitor, embedded, &done, err);

@@ -56,7 +56,8 @@ static gembed_status prepare(encoder_selection *self, const gembed_select_option
     if (o->space_count == 0) { /* the last can stand for the most, so a budget should reach them first */
         o->spaces = self->spaces;
         for (int32_t space = SPACE_COUNT; space-- > 0;)
-            if (traits_of(space)->encoders && !(traits_of(space)->biased && has_one_dim)) self->spaces[o->space_count++] = space;
+            if (traits_of(space)->encoders && !(traits_of(space)->biased && has_one_dim))
+                self->spaces[o->space_count++] = space;
     }
     if (o->dim_count == 0) {
         o->dims = &self->base.training.dim;
@@ -84,7 +85,8 @@ static gembed_status try_candidate(encoder_selection *self, size_t index, gembed
     const gembed_train_options options = options_of(self, index);
     gembed_monitor callers = {.struct_size = sizeof callers};
     gembed_status status = sized_import(&callers, self->monitor, err);
-    const gembed_monitor monitor = {sizeof monitor, &callers, index == 0 ? relay_warning : NULL, relay_progress};
+    const gembed_monitor monitor = {sizeof monitor, &callers, index == 0 ? relay_warning : NULL,
+                                    relay_progress};
     gembed_model *model = NULL;
     gembed_train_report run = {.struct_size = sizeof run};
     gembed_encoder_report report = {.struct_size = sizeof report, .validation_auc = (double)NAN};

@@ -277,11 +277,17 @@ def test_a_crowded_or_a_steep_spectrum_still_gives_its_leading_subspace(shop: Wo
     names = [f"--one-hot={shop.text('names', list(map(str, range(2400))))}"]
     grid = [f"{i} {j}" for i in range(2400) for j in (i + 1, i + 60) if j < 2400 and (j % 60 or j > i + 1)]
     points = shop.fit([], [shop.text("grid", grid)], *names, "--gamma=0", "--dim=2")["points"]
-    for mode in (np.cos(np.pi * (np.arange(2400) % 60 + 0.5) / 60), np.cos(np.pi * (np.arange(2400) // 60 + 0.5) / 40)):
+    for mode in (
+        np.cos(np.pi * (np.arange(2400) % 60 + 0.5) / 60),
+        np.cos(np.pi * (np.arange(2400) // 60 + 0.5) / 40),
+    ):
         assert np.linalg.lstsq(points, mode)[1][0] < 0.1 * mode @ mode
     pairs = np.random.default_rng(8).integers(600, size=(30000, 2)) * 4 + np.arange(30000)[:, None] % 4
     heavy = [shop.text("heavy", [f"{i} {j} 1" for i, j in pairs] + ["0 4 1e6", "1 5 1e6"])]
-    rough, exact = (shop.fit([], heavy, *names, "--dim=5", "--gamma=1", f"--solver={solver}") for solver in ("auto", "iterative"))
+    rough, exact = (
+        shop.fit([], heavy, *names, "--dim=5", "--gamma=1", f"--solver={solver}")
+        for solver in ("auto", "iterative")
+    )
     assert rough["eigenvalues"] == pytest.approx(exact["eigenvalues"], rel=0.05)
 
 

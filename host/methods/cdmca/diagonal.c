@@ -198,7 +198,8 @@ static void take_best(subspace *s) {
     rotate(s, &s->image, coefficients);
 }
 
-/* A residual says little of a vector unless it is small beside its own value, and beside the spread of all those in the subspace. */
+/* A residual says little of a vector unless it is small beside its own value, and beside the spread of all
+ * those in the subspace. */
 static double scale_of(const subspace *s, size_t component) {
     return fmax(MIN_SCALE * s->norm, fmin(s->values[component], s->values[0] - s->values[s->current - 1]));
 }
@@ -214,7 +215,8 @@ static double largest_residual(const subspace *s, uint32_t count) {
     read_products(s, residuals, residuals, s->g);
     double largest = 0;
     for (size_t i = 0; i < count; i++)
-        if (i == 0 || s->values[i] > NEGLIGIBLE * s->norm) largest = fmax(largest, sqrt(s->g[i * count + i]) / scale_of(s, i));
+        if (i == 0 || s->values[i] > NEGLIGIBLE * s->norm)
+            largest = fmax(largest, sqrt(s->g[i * count + i]) / scale_of(s, i));
     return largest;
 }
 
@@ -282,7 +284,8 @@ eigenpairs diagonal_solve(const pencil *p, double gamma, uint32_t count, const i
         iterate solver = iterate_of(&s, found.iterations);
         cdmca_state_pause(limits->state, &solver, found.residual);
         const double low = fmin(-s.norm, NORM_MARGIN * least);
-        filter(&s, low, fmax(low / 2, fmin(least, s.values[wanted - 1] - MIN_GAP * scale_of(&s, wanted - 1))));
+        filter(&s, low,
+               fmax(low / 2, fmin(least, s.values[wanted - 1] - MIN_GAP * scale_of(&s, wanted - 1))));
         take_best(&s);
     }
     if (work->status == GEMBED_OK) read_result(&s, count, &found);

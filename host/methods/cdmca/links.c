@@ -13,8 +13,8 @@ static const double MIN_LINK_WEIGHT = 1e-40, MAX_LINK_WEIGHT = 1e40;
 
 static const double MIN_FACTOR = 1e-6, MAX_FACTOR = 1e6;
 
-static gembed_status add_graph(const gembed_graph *graph, double power, const double *factor, name_table *names,
-                               edge_list *edges, gembed_error *err) {
+static gembed_status add_graph(const gembed_graph *graph, double power, const double *factor,
+                               name_table *names, edge_list *edges, gembed_error *err) {
     if (graph->names.count > MAX_NODES - names->count)
         return FAILURE(err, GEMBED_ERROR_INPUT, "the links have more than %d nodes", MAX_NODES);
     uint32_t *nodes = allocate(graph->names.count, sizeof *nodes);
@@ -26,8 +26,9 @@ static gembed_status add_graph(const gembed_graph *graph, double power, const do
         const uint32_t source = nodes[edge.ends.source], target = nodes[edge.ends.target];
         const double weight = graph->arcs.weights ? listed_edge_weight(&edge) : 1;
         status = graph->arcs.weights || factor
-                     ? edge_list_add_weighted(edges, source, target,
-                                              (factor ? *factor : 1) * (power == 1 ? weight : pow(weight, power)), err)
+                     ? edge_list_add_weighted(
+                           edges, source, target,
+                           (factor ? *factor : 1) * (power == 1 ? weight : pow(weight, power)), err)
                      : edge_list_add(edges, source, target, err);
     }
     free(nodes);
@@ -42,7 +43,8 @@ static gembed_status unite(const gembed_graph *const *graphs, size_t count,
     for (size_t i = 0; i < count && status == GEMBED_OK; i++) {
         const double factor = options->link_weights ? options->link_weights[i] : 1;
         status = factor >= MIN_FACTOR && factor <= MAX_FACTOR
-                     ? add_graph(graphs[i], options->weight_power, options->link_weights ? &factor : NULL, &names, &edges, err)
+                     ? add_graph(graphs[i], options->weight_power, options->link_weights ? &factor : NULL,
+                                 &names, &edges, err)
                      : FAILURE(err, GEMBED_ERROR_ARGUMENT, "--link-weights must be from %g to %g", MIN_FACTOR,
                                MAX_FACTOR);
     }
@@ -133,9 +135,13 @@ static gembed_status check_links(const view_set *views, const gembed_monitor *mo
                            name_table_name(&views->names, views->first_node[view]));
     for (uint32_t view = 0; view < views->count; view++) {
         uint32_t unlinked = 0;
-        for (uint32_t node = views->first_node[view]; node < views->first_node[view + 1]; node++) unlinked += offsets[node] == offsets[node + 1];
-        if (unlinked && matrix_is_one_hot(&views->features[view]->matrix) && views->features[view]->matrix.columns >= views->features[view]->matrix.rows)
-            monitor_note(monitor, "warning: %s: %u of its names have no link, so they share one meaningless vector, and weaken the view's ridge; leave them out",
+        for (uint32_t node = views->first_node[view]; node < views->first_node[view + 1]; node++)
+            unlinked += offsets[node] == offsets[node + 1];
+        if (unlinked && matrix_is_one_hot(&views->features[view]->matrix) &&
+            views->features[view]->matrix.columns >= views->features[view]->matrix.rows)
+            monitor_note(monitor,
+                         "warning: %s: %u of its names have no link, so they share one meaningless vector, "
+                         "and weaken the view's ridge; leave them out",
                          views->features[view]->label, unlinked);
     }
     const double total = views->links->info.total_weight;
