@@ -35,13 +35,16 @@ static gembed_status read_plot_labels(const cli_settings *settings, const gembed
     return gembed_labels_read(settings->labels, &options, monitor, labels, err);
 }
 
-/* The reader of a tree's points refuses every other file that is no model. A pipe holds a model, and so
- * does a file that cannot be read. */
-static bool may_hold_points(const char *path) {
+/* Leaves `*model` NULL for the reader of a tree's points, which refuses every other file that is no model. A
+ * pipe holds a model. */
+static gembed_status open_unless_points(const cli_settings *settings, gembed_model **model,
+                                        gembed_error *err) {
+    const char *path = settings->operands[0];
     struct stat file;
+    const bool is_regular = strcmp(path, "-") != 0 && stat(path, &file) == 0 && S_ISREG(file.st_mode);
     errno = 0;
-    return strcmp(path, "-") != 0 && stat(path, &file) == 0 && S_ISREG(file.st_mode) &&
-           !gembed_is_model_file(path) && errno == 0;
+    if (!is_regular || gembed_is_model_file(path)) return open_mapped_model(settings, path, model, err);
+    return errno ? FAILURE(err, GEMBED_ERROR_IO, "%s: cannot read: %s", path, strerror(errno)) : GEMBED_OK;
 }
 
 static void describe_plot(const gembed_plot_report *drawn, report *result) {
@@ -61,8 +64,7 @@ static gembed_status run_plot(const cli_settings *settings, const gembed_monitor
     gembed_graph *edges = NULL;
     gembed_labels *labels = NULL;
     gembed_status status = check_before_reading(settings, err);
-    if (status == GEMBED_OK && !may_hold_points(settings->operands[0]))
-        status = open_mapped_model(settings, settings->operands[0], &model, err);
+    if (status == GEMBED_OK) status = open_unless_points(settings, &model, err);
     if (status == GEMBED_OK && settings->read.names && (model || settings->edges.count == 0))
         status =
             FAILURE(err, GEMBED_ERROR_ARGUMENT,
